@@ -1,0 +1,54 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+# CFLAGS belong to the user. Contraction is off so that every compiler rounds as the source
+# says; the kernels ask for FMA by name.
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/src
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -ffp-contract=off -fno-math-errno -fvisibility=hidden
+
+# The tests link libcore, where they also reach the hidden functions.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES =
+lib_LTLIBRARIES = libgradweave.la
+libgradweave_la_SOURCES =
+libgradweave_la_LIBADD = libcore.la
+libgradweave_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+
+include_HEADERS = include/gradweave.h
+pkginclude_HEADERS = \
+	include/gradweave/base.h \
+	include/gradweave/custom.h \
+	include/gradweave/diff.h \
+	include/gradweave/graph.h \
+	include/gradweave/inspect.h \
+	include/gradweave/ops.h \
+	include/gradweave/program.h \
+	include/gradweave/tape.h \
+	include/gradweave/tensor.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = gradweave.pc
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = autogen.sh
+
+include src/base/local.mk
+include src/kernels/local.mk
+include src/graph/local.mk
+include src/diff/local.mk
+include src/compile/local.mk
+include src/draw/local.mk
+include src/io/local.mk
+include src/formula/local.mk
+include src/nn/local.mk
+include src/cli/local.mk
+include examples/local.mk
+include docs/local.mk
+include tests/local.mk
+include tests/bench/local.mk
+include tests/fuzz/local.mk

@@ -1,0 +1,14 @@
+/* gradweave: automatic differentiation on computation graphs. */
+#ifndef GRADWEAVE_H
+#define GRADWEAVE_H
+
+#include <gradweave/base.h>
+#include <gradweave/custom.h>
+#include <gradweave/diff.h>
+#include <gradweave/graph.h>
+#include <gradweave/inspect.h>
+#include <gradweave/ops.h>
+#include <gradweave/program.h>
+#include <gradweave/tensor.h>
+
+#endif

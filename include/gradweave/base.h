@@ -1,0 +1,70 @@
+/* Statuses, allocators and the plain types that every other header uses. */
+#ifndef GRADWEAVE_BASE_H
+#define GRADWEAVE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What stands between these two is exported; the rest of the library is hidden. */
+#ifdef __cplusplus
+#define GW_BEGIN_DECLS                                                                             \
+    extern "C" {                                                                                   \
+    _Pragma("GCC visibility push(default)")
+#define GW_END_DECLS                                                                               \
+    _Pragma("GCC visibility pop")                                                                  \
+    }
+#else
+#define GW_BEGIN_DECLS _Pragma("GCC visibility push(default)")
+#define GW_END_DECLS _Pragma("GCC visibility pop")
+#endif
+
+#define GW_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+
+#define GW_VERSION "0.1.0"
+#define GW_MAX_RANK 4
+
+GW_BEGIN_DECLS
+
+typedef enum gw_status {
+    GW_OK,
+    GW_ERROR_MEMORY,   /* the allocator refused */
+    GW_ERROR_HANDLE,   /* a NULL graph, or a zeroed, dropped or foreign node */
+    GW_ERROR_SHAPE,    /* shapes that do not fit the op */
+    GW_ERROR_ARGUMENT, /* any other argument that makes no sense */
+    GW_ERROR_STATE,    /* a call that needs another before it */
+    GW_ERROR_LIMIT,    /* past a documented limit */
+    GW_ERROR_FORMAT,   /* a formula or file that cannot be understood */
+    GW_ERROR_SYSTEM,   /* a file or another program failed */
+    GW_ERROR_DIVERGED  /* training left the finite numbers */
+} gw_status;
+
+/* Where calls that have no graph put their error. Zero it first; the first error stays. */
+typedef struct gw_failure {
+    gw_status status;
+    char message[512];
+} gw_failure;
+
+/* `resize` acts as realloc, and frees when `size` is 0. The zero value uses the C library. */
+typedef struct gw_allocator {
+    void *(*resize)(void *context, void *block, size_t size);
+    void *context;
+} gw_allocator;
+
+typedef enum gw_type { GW_DOUBLE, GW_FLOAT } gw_type;
+
+/* Dense and row-major. Rank 0 is a scalar. */
+typedef struct gw_shape {
+    size_t rank;
+    size_t dims[GW_MAX_RANK];
+} gw_shape;
+
+/* The version of the linked library. */
+const char *gw_version(void);
+
+/* The instruction set that new graphs use: "avx512", "avx2", "neon" or "portable". */
+const char *gw_isa(void);
+
+GW_END_DECLS
+
+#endif

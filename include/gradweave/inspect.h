@@ -1,0 +1,61 @@
+/* Looking at the structure of a graph. None of these computes a value. */
+#ifndef GRADWEAVE_INSPECT_H
+#define GRADWEAVE_INSPECT_H
+
+#include <gradweave/graph.h>
+
+GW_BEGIN_DECLS
+
+typedef enum gw_node_kind {
+    GW_NODE_INVALID,
+    GW_NODE_VARIABLE, /* gw_var, gw_vector, gw_matrix, gw_tensor */
+    GW_NODE_DATA,     /* gw_const, gw_const_tensor, gw_batch */
+    GW_NODE_NUMBER,   /* gw_number, gw_row_count, and the numbers in derivatives */
+    GW_NODE_ELEMENTWISE,
+    GW_NODE_TENSOR_OP,
+    GW_NODE_CUSTOM
+} gw_node_kind;
+
+typedef struct gw_node_info {
+    gw_node_kind kind;
+    const char *op; /* the name of the function that builds it, without "gw_"; or a custom name */
+    size_t operands;
+    bool has_constant; /* as for scale, shift, power and leaky_relu */
+    double constant;
+    size_t axis;          /* of sum_axis, mean_axis, max_axis, concat, slice and pad */
+    size_t begin;         /* of slice; the entry of at */
+    bool blocks_gradient; /* as sign, the comparisons and stop_gradient do */
+} gw_node_info;
+
+gw_node_info gw_inspect(gw_node node);
+gw_node gw_operand(gw_node node, size_t k);
+
+/* Where operand k of a pad lies on its axis. In a derivative, one pad may add up several. */
+size_t gw_operand_begin(gw_node node, size_t k);
+
+gw_shape gw_shape_of(gw_node node);
+size_t gw_size(gw_node node);         /* its number of elements; 0 for a failed node */
+const char *gw_name_of(gw_node node); /* NULL when it has none */
+bool gw_same(gw_node a, gw_node b);
+
+/* The newest node of that name. Its graph is NULL when there is none, which is no error. */
+gw_node gw_find(gw_graph *graph, const char *name);
+
+/* Node `index`, for 0 ≤ index < gw_node_count. Ops such as softmax keep their parts as nodes. */
+gw_node gw_node_at(gw_graph *graph, size_t index);
+
+/* Counts the variables that `root` depends on, and writes the first `capacity`, oldest first. */
+size_t gw_variables(gw_node root, size_t capacity, gw_node *variables);
+
+/* Scopes are numbered from 1 in order of beginning; 0 is the graph itself. */
+typedef struct gw_scope_info {
+    const char *name;
+    size_t parent;
+} gw_scope_info;
+
+size_t gw_scope_of(gw_node node); /* the innermost */
+gw_scope_info gw_scope_at(const gw_graph *graph, size_t scope);
+
+GW_END_DECLS
+
+#endif

@@ -1,0 +1,91 @@
+/* Programs: a copy of part of a graph, made to run many times. */
+#ifndef GRADWEAVE_PROGRAM_H
+#define GRADWEAVE_PROGRAM_H
+
+#include <stdio.h>
+
+#include <gradweave/graph.h>
+
+GW_BEGIN_DECLS
+
+typedef struct gw_program gw_program;
+
+/* Makes `leaf` part of the program's state, and leaf ← value after each step. Outputs and all
+ * updates see the old state. With the leaf as its own value, only the caller changes it. */
+typedef struct gw_update {
+    gw_node leaf, value;
+} gw_update;
+
+typedef enum gw_pass {
+    GW_PASS_FOLD = 1,      /* computes what is constant, and drops steps that change nothing */
+    GW_PASS_SHARE = 2,     /* computes equal expressions once */
+    GW_PASS_FUSE = 4,      /* joins elementwise ops with each other and with products */
+    GW_PASS_PLACE = 8,     /* reuses buffers whose values are dead */
+    GW_PASS_UNROLL = 16,   /* turns tiny tensors into scalars */
+    GW_PASS_LANES = 32,    /* runs like scalars together in vector lanes */
+    GW_PASS_NATIVE = 64,   /* makes machine code, where the interpreter would run */
+    GW_PASS_CONTRACT = 128 /* joins a multiply and an add into one rounding */
+} gw_pass;
+
+typedef struct gw_compile_options {
+    size_t n_updates;
+    const gw_update *updates;
+    size_t threads;   /* at most; 0 follows the graph */
+    unsigned without; /* gw_pass flags to leave out */
+} gw_compile_options;
+
+/* Leaves that are neither inputs nor state are frozen at their current values. On failure the
+ * result is NULL and the graph holds the reason. A graph that holds an error refuses. */
+gw_program *gw_compile(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out);
+gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
+                            const gw_compile_options *options);
+
+/* A program for another thread, with its own copy of the state. NULL when out of memory. */
+gw_program *gw_program_clone(const gw_program *program);
+void gw_program_free(gw_program *program);
+
+/* One step. `in` and `out` hold the elements of the inputs and outputs in the order given. */
+gw_status gw_run(gw_program *program, const double *in, double *out);
+
+/* Many steps, with one array for each input and output; an output's may be NULL.
+ * With gw_batch inputs, a step takes as many rows as they were built with, and the last takes
+ * the rest. Arrays whose first axis is the batch hold `rows` rows; any other holds one value for
+ * each step. Without batch inputs, each row is a step.
+ * Arrays of the graph's own type are used in place. Outputs must not overlap inputs. */
+gw_status gw_run_rows(gw_program *program, size_t rows, const double *const *in,
+                      double *const *out);
+gw_status gw_run_rows_float(gw_program *program, size_t rows, const float *const *in,
+                            float *const *out);
+
+/* Why the last failed call on the program failed; NULL if none has. */
+const char *gw_program_error(const gw_program *program);
+
+typedef struct gw_program_info {
+    gw_type type;
+    size_t in_size, out_size, state_size; /* in elements */
+    size_t batch_rows;                    /* 0 without batch inputs */
+    size_t instructions;
+    size_t threads;
+    bool native;
+} gw_program_info;
+
+gw_program_info gw_program_inspect(const gw_program *program);
+
+/* The state as numbers, in the order of the updates; n is state_size. */
+gw_status gw_program_state(gw_program *program, size_t n, double *values);
+gw_status gw_program_set_state(gw_program *program, size_t n, const double *values);
+
+/* The state to and from its leaves, in the graph that the program was compiled from. */
+gw_status gw_program_store(gw_program *program, gw_graph *graph);
+gw_status gw_program_fetch(gw_program *program, gw_graph *graph);
+
+/* Lists the instructions. */
+gw_status gw_program_print(gw_program *program, FILE *stream);
+
+/* Writes C99 that needs only libm and defines `void name(const T *in, T *out)`, which acts as
+ * gw_run does. T is the graph's type, and the state starts from its current values. */
+gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream);
+
+GW_END_DECLS
+
+#endif

@@ -1,0 +1,59 @@
+/* Ops that mix or move elements. Axes count from 0. */
+#ifndef GRADWEAVE_TENSOR_H
+#define GRADWEAVE_TENSOR_H
+
+#include <gradweave/graph.h>
+
+GW_BEGIN_DECLS
+
+gw_node gw_dot(gw_node a, gw_node b);   /* Σ aᵢbᵢ of two vectors of one length */
+gw_node gw_outer(gw_node a, gw_node b); /* the matrix aᵢbⱼ of two vectors */
+
+/* (m,k)·(k,n). A vector is a row on the left and a column on the right. Further leading axes
+ * stack matrices, and broadcast one way. */
+gw_node gw_matmul(gw_node a, gw_node b);
+
+/* Swaps the last two axes. A scalar or vector comes back as it is. */
+gw_node gw_transpose(gw_node x);
+
+/* Over all elements. */
+gw_node gw_sum(gw_node x);
+gw_node gw_mean(gw_node x);
+gw_node gw_norm(gw_node x); /* √(Σ xᵢ²), without overflow */
+
+/* Along one axis, which the result lacks. Ties for the maximum share its gradient. */
+gw_node gw_sum_axis(gw_node x, size_t axis);
+gw_node gw_mean_axis(gw_node x, size_t axis);
+gw_node gw_max_axis(gw_node x, size_t axis);
+
+/* Along the last axis. */
+gw_node gw_softmax(gw_node x);     /* exp xᵢ / Σ exp xⱼ */
+gw_node gw_log_softmax(gw_node x); /* xᵢ − logsumexp x */
+gw_node gw_logsumexp(gw_node x);   /* ln Σ exp xⱼ; the result lacks the axis */
+
+/* Losses: scalars, summed over every row. They want equal shapes. */
+gw_node gw_cross_entropy(gw_node logits, gw_node targets);  /* −Σ t · log_softmax z */
+gw_node gw_squared_error(gw_node outputs, gw_node targets); /* ½ Σ (t − o)² */
+
+gw_node gw_reshape(gw_node x, gw_shape shape);   /* the same elements in the same order */
+gw_node gw_broadcast(gw_node x, gw_shape shape); /* repeats x along new axes and axes of 1 */
+gw_node gw_expand(gw_node x, size_t axis);       /* inserts an axis of 1, keeping a batch a batch */
+
+/* Joins n nodes of one shape along a new first axis: scalars into a vector. */
+gw_node gw_stack(size_t n, const gw_node *parts);
+/* Entry i of the first axis: a scalar of a vector, a row of a matrix. */
+gw_node gw_at(gw_node x, size_t i);
+
+gw_node gw_concat(size_t n, const gw_node *parts, size_t axis);
+gw_node gw_slice(gw_node x, size_t axis, size_t begin, size_t end); /* begin ≤ i < end */
+/* Zeros, `length` long on the axis, with x placed at `begin`: the reverse of gw_slice. */
+gw_node gw_pad(gw_node x, size_t axis, size_t begin, size_t length);
+
+/* Entries of the table's first axis, picked by a node of whole numbers: an embedding. */
+gw_node gw_gather(gw_node table, gw_node indices);
+/* A table of `length` entries, with x's entries added at the indices: the reverse of gw_gather. */
+gw_node gw_scatter(gw_node x, gw_node indices, size_t length);
+
+GW_END_DECLS
+
+#endif

@@ -1,0 +1,9 @@
+libcore_la_SOURCES += \
+	src/base/arena.c src/base/arena.h \
+	src/base/failure.c src/base/failure.h \
+	src/base/memory.c src/base/memory.h \
+	src/base/number.c src/base/number.h \
+	src/base/random.h \
+	src/base/text.c src/base/text.h \
+	src/base/utf8.c src/base/utf8.h \
+	src/base/version.c
