@@ -35,6 +35,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
+PICTURE_TARGETS =
 EXTRA_DIST = autogen.sh
 
 include src/base/local.mk
@@ -46,9 +47,14 @@ include src/draw/local.mk
 include src/io/local.mk
 include src/formula/local.mk
 include src/nn/local.mk
+include src/model/local.mk
 include src/cli/local.mk
 include examples/local.mk
 include docs/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/fuzz/local.mk
+
+# Draws docs/images again.
+pictures: $(PICTURE_TARGETS)
+.PHONY: pictures
