@@ -19,9 +19,11 @@ pkginclude_HEADERS = \
 	include/gradweave/base.h \
 	include/gradweave/custom.h \
 	include/gradweave/diff.h \
+	include/gradweave/draw.h \
 	include/gradweave/graph.h \
 	include/gradweave/inspect.h \
 	include/gradweave/ops.h \
+	include/gradweave/plot.h \
 	include/gradweave/program.h \
 	include/gradweave/tape.h \
 	include/gradweave/tensor.h

@@ -5,9 +5,11 @@
 #include <gradweave/base.h>
 #include <gradweave/custom.h>
 #include <gradweave/diff.h>
+#include <gradweave/draw.h>
 #include <gradweave/graph.h>
 #include <gradweave/inspect.h>
 #include <gradweave/ops.h>
+#include <gradweave/plot.h>
 #include <gradweave/program.h>
 #include <gradweave/tensor.h>
 

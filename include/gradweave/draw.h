@@ -1,0 +1,64 @@
+/* Pictures of graphs and networks, through Graphviz. A path's extension picks the format: .dot
+ * and .gv are text; .png, .svg and .pdf run the program `dot`. Files are replaced atomically. */
+#ifndef GRADWEAVE_DRAW_H
+#define GRADWEAVE_DRAW_H
+
+#include <stdio.h>
+
+#include <gradweave/graph.h>
+
+GW_BEGIN_DECLS
+
+typedef struct gw_draw_options {
+    const char *title;
+    size_t max_nodes;            /* boxes before the drawing collapses by itself; 0 is 60 */
+    const char *const *collapse; /* names of scopes to show as one box, ending in NULL */
+    size_t digits;               /* significant digits of numbers; 0 is 4 */
+    bool hide_gradients;         /* otherwise they are shown once there was a backward pass */
+    bool hide_legend;
+    bool top_down; /* instead of left to right */
+} gw_draw_options;
+
+/* The graph view: `root` and the nodes that it depends on. */
+gw_status gw_draw(gw_node root, const char *path, const gw_draw_options *options);
+
+/* The same as DOT text. The string is cut to fit as by snprintf, and the result is its whole
+ * length, or 0 after an error. */
+gw_status gw_draw_to_stream(gw_node root, FILE *stream, const gw_draw_options *options);
+size_t gw_draw_to_string(gw_node root, char *buffer, size_t size, const gw_draw_options *options);
+
+/* The step view: a frame for each step of the forward pass and then of the last backward pass,
+ * all in one layout. For "step.png" they are step-001.png, step-002.png and so on. Returns the
+ * number of frames, or 0 after an error. */
+size_t gw_draw_steps(gw_node root, const char *path, const gw_draw_options *options);
+
+typedef struct gw_layer_view {
+    size_t width;
+    const double *weights;  /* [width of the layer before][width]; NULL draws plain edges */
+    const double *biases;   /* [width], or NULL */
+    const char *activation; /* its name, or NULL */
+} gw_layer_view;
+
+typedef struct gw_network_view {
+    size_t inputs;
+    size_t layer_count;
+    const gw_layer_view *layers;      /* the hidden layers, then the output layer */
+    const char *const *input_labels;  /* [inputs], or NULL */
+    const char *const *output_labels; /* [width of the last layer], or NULL */
+} gw_network_view;
+
+typedef struct gw_network_view_options {
+    const char *title;
+    size_t max_units; /* circles in a layer before its middle is left out; 0 is 10 */
+    size_t digits;    /* significant digits of numbers; 0 is 3 */
+    bool hide_legend;
+    gw_allocator allocator;
+} gw_network_view_options;
+
+/* The network view: a circle for each unit and an edge for each weight. */
+gw_status gw_draw_network(const gw_network_view *network, const char *path,
+                          const gw_network_view_options *options, gw_failure *failure);
+
+GW_END_DECLS
+
+#endif

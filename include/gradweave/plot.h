@@ -1,0 +1,70 @@
+/* Plots with axes and legends. They are written as SVG, to a path that ends in .svg, and need no
+ * other program. Files are replaced atomically. */
+#ifndef GRADWEAVE_PLOT_H
+#define GRADWEAVE_PLOT_H
+
+#include <gradweave/base.h>
+
+GW_BEGIN_DECLS
+
+/* An automatic y axis is logarithmic for a loss that falls a hundredfold, and else linear. */
+typedef enum gw_axis_scale { GW_AXIS_AUTOMATIC, GW_AXIS_LINEAR, GW_AXIS_LOG } gw_axis_scale;
+
+typedef struct gw_plot_options {
+    const char *title, *x_label, *y_label;
+    double x_min, x_max, y_min, y_max; /* an axis whose two ends are 0 fits the data */
+    gw_axis_scale y_scale;             /* for loss curves and fitted curves */
+    gw_allocator allocator;
+} gw_plot_options;
+
+/* Points in order. Those that are not finite leave a gap, and the plot counts them in a note. */
+typedef struct gw_series {
+    const char *label; /* for the legend, or NULL */
+    size_t count;
+    const double *x; /* NULL is 1, 2, 3 ... */
+    const double *y;
+} gw_series;
+
+/* Computes n points at once: from points[n][inputs] to values[n][outputs]. A curve has one input
+ * and the other plots have two. Any result but GW_OK ends the plot with that status. */
+typedef gw_status gw_plot_callback(size_t n, const double *points, double *values, void *data);
+
+typedef struct gw_plot_function {
+    gw_plot_callback *evaluate;
+    void *data;
+    const char *label; /* for the legend, or NULL */
+} gw_plot_function;
+
+/* Loss against epoch, a line for each of n series. */
+gw_status gw_plot_loss(size_t n, const gw_series *losses, const char *path,
+                       const gw_plot_options *options, gw_failure *failure);
+
+/* The data as dots, and a line for each of n functions of one input and one output. */
+gw_status gw_plot_fit(const gw_series *data, size_t n, const gw_plot_function *curves,
+                      const char *path, const gw_plot_options *options, gw_failure *failure);
+
+/* n paths over the contours of a function of two inputs and one output. */
+gw_status gw_plot_descent(const gw_plot_function *surface, size_t n, const gw_series *paths,
+                          const char *path, const gw_plot_options *options, gw_failure *failure);
+
+typedef struct gw_boundary_view {
+    size_t count;
+    const double *points;           /* [count][2] */
+    const size_t *classes;          /* [count], each below class_count */
+    size_t class_count;             /* 0 is 2 */
+    const char *const *class_names; /* [class_count], or NULL */
+
+    /* With class_count outputs the highest score wins. With one (0 is 1), class 1 wins from the
+     * threshold up. Scores give smoother borders than decisions do. */
+    gw_plot_function scores;
+    size_t outputs;
+    double threshold;
+} gw_boundary_view;
+
+/* Labelled points over the regions that a classifier gives to each class. */
+gw_status gw_plot_boundary(const gw_boundary_view *boundary, const char *path,
+                           const gw_plot_options *options, gw_failure *failure);
+
+GW_END_DECLS
+
+#endif
