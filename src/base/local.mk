@@ -1,5 +1,6 @@
 libcore_la_SOURCES += \
 	src/base/arena.c src/base/arena.h \
+	src/base/atomic_file.c src/base/atomic_file.h \
 	src/base/failure.c src/base/failure.h \
 	src/base/memory.c src/base/memory.h \
 	src/base/number.c src/base/number.h \

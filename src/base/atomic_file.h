@@ -1,0 +1,25 @@
+/* Writing a file so that its old contents stay whole until the new ones are on disk. */
+#ifndef GW_BASE_ATOMIC_FILE_H
+#define GW_BASE_ATOMIC_FILE_H
+
+#include <limits.h>
+#include <stdio.h>
+
+#include <gradweave/base.h>
+
+typedef struct {
+    FILE *stream;
+    const char *path; /* the caller's, for messages */
+    char target[PATH_MAX];
+    char temporary[PATH_MAX]; /* empty for a device or pipe, which is written directly */
+} gw_atomic_file;
+
+/* After success, write to `stream` or its descriptor, then call exactly one of the two below.
+ * `path` must last until then. A replaced file keeps its permissions, and links to it. */
+gw_status gw_atomic_open(gw_atomic_file *file, const char *path, gw_failure *failure);
+
+/* Reports any earlier failed write too, so the writes need no checks of their own. */
+gw_status gw_atomic_commit(gw_atomic_file *file, gw_failure *failure);
+void gw_atomic_abandon(gw_atomic_file *file);
+
+#endif
