@@ -8,9 +8,14 @@
 #include <gradweave/draw.h>
 #include <gradweave/graph.h>
 #include <gradweave/inspect.h>
+#include <gradweave/layer.h>
+#include <gradweave/mlp.h>
 #include <gradweave/ops.h>
+#include <gradweave/optimizer.h>
+#include <gradweave/perceptron.h>
 #include <gradweave/plot.h>
 #include <gradweave/program.h>
 #include <gradweave/tensor.h>
+#include <gradweave/train.h>
 
 #endif

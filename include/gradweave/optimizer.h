@@ -1,0 +1,47 @@
+/* Optimizers. Each is a few nodes for every variable, and runs inside a program as its updates. */
+#ifndef GRADWEAVE_OPTIMIZER_H
+#define GRADWEAVE_OPTIMIZER_H
+
+#include <gradweave/program.h>
+
+GW_BEGIN_DECLS
+
+typedef enum gw_method {
+    GW_ADAM,  /* w ← w − η m̂ / (√v̂ + ε), with m and v the running means of g and g² */
+    GW_ADAMW, /* Adam, with the decay taken from w and kept out of m and v */
+    GW_SGD,   /* w ← w − η g */
+    GW_MOMENTUM /* v ← μ v + g, then w ← w − η v */
+} gw_method;
+
+typedef struct gw_optimizer_options {
+    gw_method method;
+    double rate;         /* η; 0 is 0.001 for Adam and AdamW, 0.1 for SGD, 0.01 for momentum */
+    double momentum;     /* μ, and Adam's β₁; 0 is 0.9 */
+    double beta2;        /* 0 is 0.999 */
+    double epsilon;      /* 0 is 1e-8 */
+    double weight_decay; /* λ in g + λw; 0 is none, but 0.01 for AdamW */
+    double clip_norm;    /* scales a longer gradient down to this length; 0 is no limit */
+} gw_optimizer_options;
+
+typedef struct gw_optimizer {
+    size_t n_updates;
+    const gw_update *updates; /* for gw_compile_with: the variables, then the optimizer's state */
+    gw_node rate;             /* a leaf; make it an input of the program to vary it */
+} gw_optimizer;
+
+/* Descends `loss` in the n variables; n = 0 is all that it depends on. Variables that reach the
+ * loss only through sign are an error. On failure the result is NULL and the graph says why. */
+gw_optimizer *gw_optimizer_new(gw_node loss, size_t n, const gw_node *variables,
+                               const gw_optimizer_options *options);
+
+/* The same for gradients from elsewhere, such as leaves that other machines fill. */
+gw_optimizer *gw_optimizer_from_gradients(size_t n, const gw_node *variables,
+                                          const gw_node *gradients,
+                                          const gw_optimizer_options *options);
+
+/* Its nodes stay in the graph, and programs compiled from it go on working. */
+void gw_optimizer_free(gw_optimizer *optimizer);
+
+GW_END_DECLS
+
+#endif
