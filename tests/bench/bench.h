@@ -1,0 +1,79 @@
+/* Timing and reporting for every benchmark, in C and C++. A benchmark prints one "name value"
+ * line for each figure, which a person or report.py reads. */
+#ifndef GW_BENCH_H
+#define GW_BENCH_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+/* In seconds. */
+static inline double bench_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* The seconds that one call of `work` takes: the best of the batches that fit in BENCH_SECONDS
+ * (0.2 unless set). Batches grow to a millisecond, so reading the clock does not count. */
+static inline double bench_best(void (*work)(void *context), void *context) {
+    const char *budget = getenv("BENCH_SECONDS");
+    const double deadline = bench_now() + (budget ? strtod(budget, NULL) : 0.2);
+    double best = INFINITY;
+    size_t calls = 1;
+    do {
+        const double start = bench_now();
+        for (size_t i = 0; i < calls; i++) work(context);
+        const double taken = bench_now() - start;
+        best = fmin(best, taken / (double)calls);
+        if (taken < 1e-3) {
+            calls *= 2;
+            if (bench_now() < deadline) best = INFINITY;
+        }
+    } while (isinf(best) || bench_now() < deadline);
+    return best;
+}
+
+static inline void bench_figure(const char *name, double value) {
+    printf("%s %.6g\n", name, value);
+}
+
+static inline void bench_time(double seconds) { bench_figure("microseconds", 1e6 * seconds); }
+
+/* A result that all tools must agree on before their times count. */
+static inline void bench_check(double value) { printf("check %.17g\n", value); }
+
+/* The most memory that the process has held so far. */
+static inline double bench_peak_bytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return 1024 * (double)usage.ru_maxrss;
+}
+
+/* Ends the benchmark with `complaint` unless all is well. */
+static inline void bench_require(bool well, const char *complaint) {
+    if (well) return;
+    fprintf(stderr, "%s\n", complaint ? complaint : "failed");
+    exit(EXIT_FAILURE);
+}
+
+/* Zeroed, and aligned to a cache line as the peers' arrays are. */
+static inline void *bench_array(size_t count, size_t size) {
+    const size_t bytes = (count * size / 64 + 1) * 64;
+    void *array = aligned_alloc(64, bytes);
+    bench_require(array != NULL, "out of memory");
+    return memset(array, 0, bytes);
+}
+
+/* Whether `word` is among the program's arguments. */
+static inline bool bench_asked(char *const *argv, const char *word) {
+    while (*++argv)
+        if (strcmp(*argv, word) == 0) return true;
+    return false;
+}
+
+#endif
