@@ -33,9 +33,6 @@ pkginclude_HEADERS = \
 	include/gradweave/tensor.h \
 	include/gradweave/train.h
 
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = gradweave.pc
-
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
@@ -43,7 +40,7 @@ EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
 PICTURE_TARGETS =
-EXTRA_DIST = autogen.sh
+EXTRA_DIST = autogen.sh quickstart
 
 include src/base/local.mk
 include src/kernels/local.mk
@@ -56,6 +53,7 @@ include src/formula/local.mk
 include src/nn/local.mk
 include src/model/local.mk
 include src/cli/local.mk
+include src/package/local.mk
 include examples/local.mk
 include docs/local.mk
 include tests/local.mk

@@ -12,9 +12,12 @@ LT_INIT([pic-only])
 AC_SEARCH_LIBS([exp], [m])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
+# Only the tests need Check. Without it the library builds, and `make check` says what is missing.
 PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([CHECK], [check >= 0.12], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
-AC_CONFIG_FILES([Makefile gradweave.pc:src/gradweave.pc.in])
+AC_CONFIG_FILES([Makefile
+  gradweave.pc:src/package/gradweave.pc.in
+  gradweave-config-version.cmake:src/package/gradweave-config-version.cmake.in])
 AC_OUTPUT

@@ -1,15 +1,27 @@
 # Each tests/NAME_test.c is a program: list it under HAVE_CHECK in its folder's local.mk.
 AM_CPPFLAGS += $(CHECK_CFLAGS)
 LDADD = tests/libsupport.la libcore.la $(CHECK_LIBS)
-AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)';
+AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' \
+	CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' LIBS='$(LIBS)';
 TESTS += $(check_PROGRAMS)
+
+project_tests = tests/docs_test.py tests/exports_test.sh tests/layers_test.sh
+TESTS += $(project_tests)
+EXTRA_DIST += $(project_tests) tests/public_functions.sh
+
+# The docs test reads every page, so every page is distributed.
+dist-hook:
+	$(MKDIR_P) $(distdir)/docs
+	cp -Rf $(srcdir)/docs/. $(distdir)/docs
 
 if HAVE_CHECK
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support.c tests/support.h
 check_PROGRAMS += tests/base_test
 else
-check-local:
+# As a prerequisite of the tests, this stops `make check` before any of them runs.
+check_DATA = tests/check-is-missing
+tests/check-is-missing:
 	@echo 'The tests need Check. Install it (Debian: check), then run configure again.' >&2
 	@exit 1
 endif
