@@ -8,6 +8,7 @@ TESTS += $(check_PROGRAMS)
 project_tests = tests/docs_test.py tests/exports_test.sh tests/layers_test.sh
 TESTS += $(project_tests)
 EXTRA_DIST += $(project_tests) tests/public_functions.sh
+EXTRA_DIST += tests/install/CMakeLists.txt tests/install/isa.c
 
 # The docs test reads every page, so every page is distributed.
 dist-hook:

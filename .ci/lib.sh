@@ -1,0 +1,140 @@
+# What the checks share. Each check is a script beside this file, and works in build-ci/NAME.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+top=$PWD
+work=$top/build-ci
+jobs=${JOBS:-$(nproc)}
+mkdir -p "$work"
+
+# Installs those of the Debian packages that are missing.
+need() {
+    local package missing=() as_root=()
+    command -v dpkg-query >/dev/null || return 0
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing: ${missing[*]}"
+    "${as_root[@]}" apt-get -qq update || true
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+need_build_tools() {
+    need gcc libc6-dev make autoconf automake libtool pkg-config graphviz check python3
+    [[ -f $top/configure ]] || quietly "$top/autogen.sh"
+}
+
+# configure_in NAME ARGUMENT...: enters build-ci/NAME, configured.
+configure_in() {
+    need_build_tools
+    mkdir -p "$work/$1"
+    cd "$work/$1"
+    shift
+    quietly "$top/configure" "$@"
+}
+
+# Warnings are errors. This goes to make alone, because configure's own probes draw warnings.
+strict_make() { make -s -j"$jobs" CPPFLAGS=-Werror "$@"; }
+
+# The build that several checks run in different surroundings.
+enter_gcc_build() {
+    configure_in gcc CC=gcc --disable-static
+    strict_make
+}
+
+# The value of a variable of the Makefile here.
+make_variable() { make -s --eval "print-variable: ; @echo \$($1)" print-variable; }
+
+# Sums the results that `make check` left here into one line, and adds it to $TALLY, if set.
+count_tests() {
+    local result
+    while read -r result; do
+        awk -v verdict="$(sed -n 's/^:test-result: //p' "$result")" '
+            /^[0-9]+%: Checks: / { bad += $5 + $7; good += $3 - $5 - $7 }
+            /^[0-9]+ passed, [0-9]+ failed/ { good += $1; bad += $3 }
+            END {
+                if (verdict == "SKIP") print 0, 0, 1
+                else if (verdict == "PASS") print (good ? good : 1), 0, 0
+                else print good + 0, (bad ? bad : 1), 0
+            }' "${result%.trs}.log"
+    done < <(find . -name '*.trs') | awk '
+        { passed += $1; failed += $2; skipped += $3 }
+        END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' |
+        tee -a "${TALLY:-/dev/null}" | sed 's/^/tests: /'
+}
+
+# run_tests MAKE_ARGUMENT...: `make check` here, counted.
+run_tests() {
+    local status=0
+    find . -name '*.trs' -delete
+    strict_make check VERBOSE=1 "$@" >check.out 2>&1 || status=$?
+    ((status == 0)) || cat check.out
+    grep '^SKIP' check.out || true
+    count_tests
+    return $status
+}
+
+# run_tests_under EMULATOR: the Check programs alone, since scripts start the command by themselves.
+run_tests_under() {
+    local programs
+    programs=$(make_variable check_PROGRAMS | tr ' ' '\n' | grep '_test$' | xargs)
+    run_tests LOG_COMPILER="$1" TESTS="$programs"
+}
+
+# build_check NAME CONFIGURE_ARGUMENT...: builds Check for another target, from Debian's source
+# package, and sets check_variables for our configure. The system's package lists are not touched.
+build_check() {
+    local prefix=$work/check-$1 sources=$work/check-source
+    shift
+    # shellcheck disable=SC2034 # for the caller
+    check_variables=(CHECK_CFLAGS="-I$prefix/include" CHECK_LIBS="-L$prefix/lib -lcheck")
+    [[ ! -f $prefix/lib/libcheck.a ]] || return 0
+    need_build_tools
+    compgen -G "$sources/check_*.orig.tar.*" >/dev/null || fetch_check "$sources"
+    mkdir -p "$prefix/source"
+    (
+        cd "$prefix/source"
+        tar -xf "$sources"/check_*.orig.tar.* --strip-components=1
+        [[ -f configure ]] || quietly autoreconf --install
+        quietly ./configure --prefix="$prefix" --disable-shared --disable-subunit \
+            --disable-build-docs --disable-dependency-tracking CFLAGS=-O1 "$@"
+        quietly make -j"$jobs" -C lib
+        quietly make -j"$jobs" -C src install
+        install -m 644 check_stdint.h "$prefix/include"
+    )
+}
+
+fetch_check() (
+    mkdir -p "$1"/{lists/partial,cache}
+    cd "$1"
+    local keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+    local private=(-o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null
+        -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD/cache")
+    apt-get indextargets --no-release-info \
+        --format "deb-src [signed-by=$keyring] \$(REPO_URI) \$(RELEASE) \$(COMPONENT)" \
+        'Identifier: Packages' "Release: $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" |
+        sort -u >sources.list
+    quietly apt-get "${private[@]}" update
+    quietly apt-get "${private[@]}" source --download-only check
+)
+
+# isa_under EMULATOR: the instruction set that the library built here chooses.
+isa_under() {
+    $(make_variable CC) -I"$top/include" "$top/tests/install/isa.c" .libs/libcore.a -lm -o isa
+    $1 ./isa
+}
