@@ -17,9 +17,11 @@ libgradweave_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 include_HEADERS = include/gradweave.h
 pkginclude_HEADERS = \
 	include/gradweave/base.h \
+	include/gradweave/check.h \
 	include/gradweave/custom.h \
 	include/gradweave/diff.h \
 	include/gradweave/draw.h \
+	include/gradweave/formula.h \
 	include/gradweave/graph.h \
 	include/gradweave/inspect.h \
 	include/gradweave/layer.h \

@@ -3,9 +3,11 @@
 #define GRADWEAVE_H
 
 #include <gradweave/base.h>
+#include <gradweave/check.h>
 #include <gradweave/custom.h>
 #include <gradweave/diff.h>
 #include <gradweave/draw.h>
+#include <gradweave/formula.h>
 #include <gradweave/graph.h>
 #include <gradweave/inspect.h>
 #include <gradweave/layer.h>

@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/base/atomic_file.c src/base/atomic_file.h \
 	src/base/failure.c src/base/failure.h \
 	src/base/memory.c src/base/memory.h \
+	src/base/names.c src/base/names.h \
 	src/base/number.c src/base/number.h \
 	src/base/random.h \
 	src/base/text.c src/base/text.h \
