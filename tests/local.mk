@@ -5,7 +5,8 @@ AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_to
 	CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' LIBS='$(LIBS)';
 TESTS += $(check_PROGRAMS)
 
-project_tests = tests/docs_test.py tests/exports_test.sh tests/layers_test.sh
+project_tests = tests/amalgamation_test.sh tests/docs_test.py tests/exports_test.sh \
+	tests/layers_test.sh
 TESTS += $(project_tests)
 EXTRA_DIST += $(project_tests) tests/public_functions.sh
 EXTRA_DIST += tests/install/CMakeLists.txt tests/install/isa.c

@@ -10,3 +10,11 @@ EXTRA_DIST += src/package/gradweave-config.cmake.in
 gradweave-config.cmake: src/package/gradweave-config.cmake.in Makefile
 	$(AM_V_GEN)$(SED) -e 's|[@]libdir@|$(libdir)|' -e 's|[@]includedir@|$(includedir)|' \
 		-e 's|[@]LIBS@|$(LIBS)|' $(srcdir)/src/package/gradweave-config.cmake.in > $@
+
+EXTRA_DIST += src/package/amalgamate.py src/package/c_names.py
+CLEANFILES += amalgamation/gradweave.c amalgamation/gradweave.h
+
+amalgamation:
+	$(AM_V_GEN)CC='$(CC)' python3 -B $(srcdir)/src/package/amalgamate.py $(srcdir) amalgamation \
+		$(libcore_la_SOURCES)
+.PHONY: amalgamation
