@@ -89,12 +89,10 @@ run_tests() {
     return $status
 }
 
+test_programs() { make_variable check_PROGRAMS | tr ' ' '\n' | grep '_test$' | xargs; }
+
 # run_tests_under EMULATOR: the Check programs alone, since scripts start the command by themselves.
-run_tests_under() {
-    local programs
-    programs=$(make_variable check_PROGRAMS | tr ' ' '\n' | grep '_test$' | xargs)
-    run_tests LOG_COMPILER="$1" TESTS="$programs"
-}
+run_tests_under() { run_tests LOG_COMPILER="$1" TESTS="$(test_programs)"; }
 
 # build_check NAME CONFIGURE_ARGUMENT...: builds Check for another target, from Debian's source
 # package, and sets check_variables for our configure. The system's package lists are not touched.

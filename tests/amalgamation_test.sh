@@ -21,8 +21,8 @@ cat >src/body.h <<'END'
 #include <gradweave.h>
 typedef TYPE real;
 #define PASTED(name) static int name##_of_real(void) { return sizeof(real); }
-PASTED(size)
-static int size(void) { return size_of_real(); }
+PASTED(bytes)
+static int size(void) { return bytes_of_real(); }
 const gw_table TABLE = {.size = size};
 #endif
 END
