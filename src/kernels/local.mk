@@ -1,0 +1,30 @@
+libcore_la_SOURCES += \
+	src/kernels/cpu.c \
+	src/kernels/cpu.h \
+	src/kernels/elements.c \
+	src/kernels/elements.h \
+	src/kernels/isa.h \
+	src/kernels/kernels.c \
+	src/kernels/kernels.h \
+	src/kernels/map.h \
+	src/kernels/pool.c \
+	src/kernels/pool.h \
+	src/kernels/primitives.h \
+	src/kernels/product.h \
+	src/kernels/reduce.h \
+	src/kernels/sizes.h \
+	src/kernels/tile.h \
+	src/kernels/variant.h \
+	src/kernels/variants/avx2_double.c \
+	src/kernels/variants/avx2_float.c \
+	src/kernels/variants/avx512_double.c \
+	src/kernels/variants/avx512_float.c \
+	src/kernels/variants/neon_double.c \
+	src/kernels/variants/neon_float.c \
+	src/kernels/variants/portable_double.c \
+	src/kernels/variants/portable_float.c \
+	src/kernels/vec_math.h
+
+if HAVE_CHECK
+check_PROGRAMS += tests/kernels_test
+endif

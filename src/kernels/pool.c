@@ -1,0 +1,165 @@
+#include "kernels/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "kernels/cpu.h"
+
+/* Long enough to bridge the serial parts of a training step; then the thread sleeps. */
+enum { SPINS_BEFORE_SLEEP = 4000 };
+
+/* Each thread gets the same share of every job, so its data stays in its own cache. It takes
+ * tasks from the front of that share, and others steal from the back. */
+typedef struct {
+    _Atomic uint64_t share; /* first task << 32 | end */
+    gw_pool *pool;
+    pthread_t id;
+    char own_cache_lines[2 * GW_ALIGNMENT];
+} pool_thread;
+
+typedef struct {
+    pthread_cond_t changed;
+    atomic_size_t sleepers;
+} pool_signal;
+
+struct gw_pool {
+    gw_task *run;
+    const void *job;
+    gw_float_mode mode;
+    atomic_size_t unfinished;
+    char own_cache_lines[GW_ALIGNMENT];
+    atomic_bool stopping;
+    pthread_mutex_t lock;
+    pool_signal work, done;
+    gw_allocator allocator;
+    pid_t process;
+    atomic_size_t count;
+    pool_thread threads[];
+};
+
+size_t gw_usable_threads(size_t at_most) {
+    cpu_set_t set;
+    const size_t cpus = sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : 1;
+    return gw_smaller(gw_smaller(cpus, GW_MAX_THREADS), at_most ? at_most : SIZE_MAX);
+}
+
+static bool share_is_empty(uint64_t share) { return share >> 32 == (uint32_t)share; }
+
+static bool has_work(pool_thread *thread) {
+    return !share_is_empty(thread->share) || thread->pool->stopping;
+}
+
+static bool job_is_done(pool_thread *thread) { return thread->pool->unfinished == 0; }
+
+static void wait_until(bool (*ready)(pool_thread *), pool_thread *thread, pool_signal *signal) {
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
+        if (ready(thread)) return;
+        gw_cpu_relax();
+    }
+    pthread_mutex_lock(&thread->pool->lock);
+    signal->sleepers++;
+    while (!ready(thread)) pthread_cond_wait(&signal->changed, &thread->pool->lock);
+    signal->sleepers--;
+    pthread_mutex_unlock(&thread->pool->lock);
+}
+
+static void wake_sleepers(gw_pool *pool, pool_signal *signal) {
+    if (signal->sleepers == 0 || pool->process != getpid()) return;
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_broadcast(&signal->changed);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static bool claim_task(pool_thread *owner, bool from_front, size_t *task) {
+    uint64_t share = owner->share;
+    while (!share_is_empty(share)) {
+        const uint64_t rest = from_front ? share + ((uint64_t)1 << 32) : share - 1;
+        *task = from_front ? share >> 32 : (uint32_t)rest;
+        if (atomic_compare_exchange_weak(&owner->share, &share, rest)) return true;
+    }
+    return false;
+}
+
+/* A claimed task keeps its job alive, so the job is read only after a claim. */
+static void work_while_tasks_last(gw_pool *pool, size_t self) {
+    size_t finished = 0;
+    for (size_t i = 0, task; i < pool->count; i++) {
+        while (claim_task(&pool->threads[(self + i) % pool->count], i == 0, &task)) {
+            if (self != 0 && finished == 0) gw_set_float_mode(pool->mode);
+            pool->run(pool->job, task, self);
+            finished++;
+        }
+    }
+    if (finished && atomic_fetch_sub(&pool->unfinished, finished) == finished)
+        wake_sleepers(pool, &pool->done);
+}
+
+static void *serve_pool(void *argument) {
+    pool_thread *thread = argument;
+    gw_pool *pool = thread->pool;
+    while (!pool->stopping) {
+        work_while_tasks_last(pool, (size_t)(thread - pool->threads));
+        wait_until(has_work, thread, &pool->work);
+    }
+    return NULL;
+}
+
+gw_pool *gw_pool_new(const gw_allocator *allocator, size_t threads) {
+    gw_pool *pool = gw_allocate_zeros(allocator, 1, sizeof *pool + threads * sizeof(pool_thread));
+    if (!pool) return NULL;
+    pool->allocator = *allocator;
+    pool->process = getpid();
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work.changed, NULL);
+    pthread_cond_init(&pool->done.changed, NULL);
+    for (size_t i = 0; i < threads; i++) pool->threads[i].pool = pool;
+
+    /* Signals belong to the user's own threads. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    for (pool->count = 1; pool->count < threads; pool->count++) {
+        pool_thread *thread = &pool->threads[pool->count];
+        if (pthread_create(&thread->id, NULL, serve_pool, thread) != 0) break;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return pool;
+}
+
+void gw_pool_free(gw_pool *pool) {
+    if (!pool) return;
+    /* The child of a fork has the pool without its threads. */
+    if (pool->process == getpid()) {
+        pool->stopping = true;
+        wake_sleepers(pool, &pool->work);
+        for (size_t i = 1; i < pool->count; i++) pthread_join(pool->threads[i].id, NULL);
+        pthread_cond_destroy(&pool->work.changed);
+        pthread_cond_destroy(&pool->done.changed);
+        pthread_mutex_destroy(&pool->lock);
+    }
+    const gw_allocator allocator = pool->allocator;
+    gw_release(&allocator, pool);
+}
+
+size_t gw_pool_threads(const gw_pool *pool) { return pool ? pool->count : 1; }
+
+void gw_pool_run(gw_pool *pool, size_t tasks, gw_task *run, const void *job) {
+    if (!pool || tasks < 2) {
+        for (size_t task = 0; task < tasks; task++) run(job, task, 0);
+        return;
+    }
+    pool->run = run;
+    pool->job = job;
+    pool->mode = gw_get_float_mode();
+    atomic_store_explicit(&pool->unfinished, tasks, memory_order_relaxed);
+    const uint64_t count = pool->count;
+    for (uint64_t i = count; i-- > 0;)
+        pool->threads[i].share = tasks * i / count << 32 | tasks * (i + 1) / count;
+    wake_sleepers(pool, &pool->work);
+    work_while_tasks_last(pool, 0);
+    wait_until(job_is_done, &pool->threads[0], &pool->done);
+}

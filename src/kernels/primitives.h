@@ -1,0 +1,96 @@
+/* The operations on single numbers that every engine implements. Ops are written in these.
+ * A row is X(NAME, name, operands, value); the value is also what C source out prints. */
+#ifndef GW_KERNELS_PRIMITIVES_H
+#define GW_KERNELS_PRIMITIVES_H
+
+#include <math.h>
+
+#include <gradweave/base.h>
+
+/* clang-format off */
+
+/* An instruction or two on any CPU. max and min give b when either is NaN. */
+#define GW_ARITHMETIC(X)                              \
+    X(COPY,       copy,       1, a)                   \
+    X(ADD,        add,        2, a + b)               \
+    X(SUB,        sub,        2, a - b)               \
+    X(MUL,        mul,        2, a * b)               \
+    X(DIV,        div,        2, a / b)               \
+    X(NEG,        neg,        1, -a)                  \
+    X(ABS,        abs,        1, fabs(a))             \
+    X(SQRT,       sqrt,       1, sqrt(a))             \
+    X(MAX,        max,        2, a > b ? a : b)       \
+    X(MIN,        min,        2, a < b ? a : b)       \
+    X(LESS,       less,       2, a < b)               \
+    X(LESS_EQUAL, less_equal, 2, a <= b)              \
+    X(EQUAL,      equal,      2, a == b)              \
+    X(NOT_EQUAL,  not_equal,  2, a != b)              \
+    X(WHERE,      where,      3, a != 0 ? b : c)      \
+    X(FMA,        fma,        3, a * b + c)           \
+    X(FMS,        fms,        3, a * b - c)           \
+    X(FNMA,       fnma,       3, c - a * b)
+
+/* vec_math.h has these for whole vectors. */
+#define GW_VECTOR_FUNCTIONS(X)                        \
+    X(EXP,        exp,        1, exp(a))              \
+    X(EXPM1,      expm1,      1, expm1(a))            \
+    X(LOG,        log,        1, log(a))              \
+    X(LOG1P,      log1p,      1, log1p(a))            \
+    X(TANH,       tanh,       1, tanh(a))             \
+    X(SIGMOID,    sigmoid,    1, 1 / (1 + exp(-a)))
+
+/* libm computes these, lane by lane. */
+#define GW_LIBM_FUNCTIONS(X)                          \
+    X(SIN,        sin,        1, sin(a))              \
+    X(COS,        cos,        1, cos(a))              \
+    X(TAN,        tan,        1, tan(a))              \
+    X(ASIN,       asin,       1, asin(a))             \
+    X(ACOS,       acos,       1, acos(a))             \
+    X(ATAN,       atan,       1, atan(a))             \
+    X(ATAN2,      atan2,      2, atan2(a, b))         \
+    X(SINH,       sinh,       1, sinh(a))             \
+    X(COSH,       cosh,       1, cosh(a))             \
+    X(ERF,        erf,        1, erf(a))              \
+    X(ERFC,       erfc,       1, erfc(a))             \
+    X(POW,        pow,        2, pow(a, b))           \
+    X(HYPOT,      hypot,      2, hypot(a, b))
+
+/* clang-format on */
+
+#define GW_PRIMITIVES(X) GW_ARITHMETIC(X) GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)
+
+#define GW_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
+#define GW_UNUSED __attribute__((unused))
+
+typedef enum {
+#define X(NAME, name, operands, value) GW_DO_##NAME,
+    GW_PRIMITIVES(X)
+#undef X
+        GW_PRIMITIVE_COUNT
+} gw_primitive;
+
+typedef struct {
+    const char *name;
+    size_t operands;
+    const char *c_source;
+} gw_primitive_info;
+
+extern const gw_primitive_info gw_primitives[GW_PRIMITIVE_COUNT];
+
+GW_ALWAYS_INLINE double gw_primitive_value(gw_primitive primitive, double a, double b, double c) {
+    switch (primitive) {
+#define X(NAME, name, operands, value)                                                             \
+    case GW_DO_##NAME: return (value);
+        GW_PRIMITIVES(X)
+#undef X
+    default: return NAN;
+    }
+}
+
+/* slot[out] = primitive(slot[in[0]], ...). Operands that it does not read still name a slot. */
+typedef struct {
+    gw_primitive primitive;
+    uint32_t out, in[3];
+} gw_instruction;
+
+#endif

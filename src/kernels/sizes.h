@@ -1,0 +1,43 @@
+/* Block sizes, shared by the kernels and by the code that reserves their scratch memory. */
+#ifndef GW_KERNELS_SIZES_H
+#define GW_KERNELS_SIZES_H
+
+#include "base/memory.h"
+#include "kernels/kernels.h"
+
+enum {
+    GW_SLOT_RECORD_BYTES = 32, /* where one slot of a map is, for the current block */
+    GW_STRIP_BYTES = 256,      /* a product works through c in strips of columns this wide */
+    GW_STAGED_ROWS = 24,       /* rows of a strip that wait together for a product's map */
+    /* Below these, waking a thread costs more than it saves. */
+    GW_THREADED_MAP_WORK = 1 << 17,
+    GW_THREADED_PRODUCT_WORK = 1 << 20
+};
+
+/* Each slot holds a block of values. Together they should fit the first-level cache. */
+static inline size_t gw_block_bytes(size_t n_slots) {
+    return n_slots <= 16 ? 2048 : n_slots <= 64 ? 512 : 256;
+}
+
+static inline size_t gw_slot_table_bytes(size_t n_slots) {
+    return gw_round_up(n_slots * GW_SLOT_RECORD_BYTES, GW_ALIGNMENT);
+}
+
+static inline size_t gw_map_scratch_bytes(const gw_map *map) {
+    return gw_slot_table_bytes(map->n_slots) + map->n_slots * gw_block_bytes(map->n_slots);
+}
+
+static inline bool gw_map_wants_threads(const gw_map *map) {
+    const size_t points = map->dims[0] * map->dims[1] * map->dims[2] * map->dims[3];
+    return points > 64 && points >= GW_THREADED_MAP_WORK / map->n_code;
+}
+
+static inline bool gw_product_wants_threads(const gw_product *product) {
+    return product->m * product->n >= GW_THREADED_PRODUCT_WORK / product->k;
+}
+
+static inline char *gw_scratch_of(const gw_workers *workers, size_t thread) {
+    return workers->each + thread * workers->has.each;
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* Included per type and instruction set: compiles the kernels as the table KERNEL_TABLE, for
+ * KERNEL_BITS and for KERNEL_AVX512, KERNEL_AVX2, KERNEL_NEON or none of them. */
+
+#include <float.h>
+
+#include "kernels/sizes.h"
+
+#if defined(KERNEL_AVX512) || defined(KERNEL_AVX2)
+#include <immintrin.h>
+#elif defined(KERNEL_NEON)
+#include <arm_neon.h>
+#endif
+
+/* Asked for here, so that the library needs no compiler flags and runs on any CPU. */
+#if defined(KERNEL_AVX512) && defined(__clang__)
+#pragma clang attribute push(__attribute__((target("avx512f,avx512dq,avx512vl,avx2,fma"))),        \
+                             apply_to = function)
+#elif defined(KERNEL_AVX2) && defined(__clang__)
+#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
+#elif defined(KERNEL_AVX512)
+#pragma GCC push_options
+#pragma GCC target("avx512f,avx512dq,avx512vl,avx2,fma")
+#elif defined(KERNEL_AVX2)
+#pragma GCC push_options
+#pragma GCC target("avx2,fma")
+#endif
+
+#define GW_UNROLL _Pragma("GCC unroll 32")
+
+/* Each builds on those before it. */
+#include "kernels/isa.h"
+
+#include "kernels/vec_math.h"
+
+#include "kernels/map.h"
+#include "kernels/reduce.h"
+#include "kernels/tile.h"
+
+#include "kernels/product.h"
+
+#define X(NAME, name, operands, value)                                                             \
+    static vec name##_of_vector(vec a, vec b) { return vec_apply(GW_DO_##NAME, a, b, b); }
+GW_VECTOR_FUNCTIONS(X)
+GW_LIBM_FUNCTIONS(X)
+#undef X
+
+#define X(NAME, name, operands, value)                                                             \
+    static real name##_of_scalar(real a, real b) {                                                 \
+        return (real)gw_primitive_value(GW_DO_##NAME, a, b, b);                                    \
+    }
+GW_LIBM_FUNCTIONS(X)
+#undef X
+
+#if (defined(KERNEL_AVX512) || defined(KERNEL_AVX2)) && defined(__clang__)
+#pragma clang attribute pop
+#elif defined(KERNEL_AVX512) || defined(KERNEL_AVX2)
+#pragma GCC pop_options
+#endif
+
+const gw_kernels KERNEL_TABLE = {
+    .isa = KERNEL_ISA,
+    .type = BY_TYPE(GW_FLOAT, GW_DOUBLE),
+    .lanes = LANES,
+    .map = run_map,
+    .reduce = run_reduction,
+    .product = run_product,
+    .interpret = run_scalars,
+#define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_vector,
+    .on_vector = {GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)},
+#undef X
+#define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_scalar,
+    .on_scalar = {GW_LIBM_FUNCTIONS(X)},
+#undef X
+};

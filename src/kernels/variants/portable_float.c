@@ -1,0 +1,3 @@
+#define KERNEL_BITS 32
+#define KERNEL_TABLE gw_portable_float
+#include "kernels/variant.h"
