@@ -26,7 +26,8 @@ typedef struct gw_custom_op {
     void (*tensor)(const gw_array *x, double *y, void *data);
     gw_shape (*shape)(const gw_shape *x, void *data);
 
-    /* grad · ∂y/∂x[wrt], built from nodes, with the shape of x[wrt]. Nodes built here last only
+    /* grad · ∂y/∂x[wrt], built from nodes: elementwise for a scalar op, else with the shape of
+     * x[wrt]. Handles of nodes built here last only
      * for the call. Without it, differentiating through the op is an error. */
     gw_node (*derivative)(const gw_node *x, gw_node y, gw_node grad, size_t wrt, void *data);
 

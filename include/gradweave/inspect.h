@@ -38,6 +38,9 @@ size_t gw_size(gw_node node);         /* its number of elements; 0 for a failed 
 const char *gw_name_of(gw_node node); /* NULL when it has none */
 bool gw_same(gw_node a, gw_node b);
 
+/* A number that changes whenever the leaf is written, for code that caches what it computed. */
+uint64_t gw_revision(gw_node leaf);
+
 /* The newest node of that name. Its graph is NULL when there is none, which is no error. */
 gw_node gw_find(gw_graph *graph, const char *name);
 

@@ -1,0 +1,37 @@
+libcore_la_SOURCES += \
+	src/graph/build.h \
+	src/graph/custom.c \
+	src/graph/draft.c \
+	src/graph/draft.h \
+	src/graph/elementwise.c \
+	src/graph/evaluate.c \
+	src/graph/evaluate.h \
+	src/graph/extent.c \
+	src/graph/extent.h \
+	src/graph/graph.c \
+	src/graph/handles.c \
+	src/graph/handles.h \
+	src/graph/inspect.c \
+	src/graph/leaves.c \
+	src/graph/names.c \
+	src/graph/names.h \
+	src/graph/number_rules.h \
+	src/graph/op_table.c \
+	src/graph/op_table.h \
+	src/graph/operation.c \
+	src/graph/operation.h \
+	src/graph/parts.c \
+	src/graph/products.c \
+	src/graph/recipe.c \
+	src/graph/recipe.h \
+	src/graph/reductions.c \
+	src/graph/rules.h \
+	src/graph/scopes.c \
+	src/graph/shaping.c \
+	src/graph/simplify.c \
+	src/graph/store.c \
+	src/graph/store.h
+
+if HAVE_CHECK
+check_PROGRAMS += tests/graph_test
+endif

@@ -1,0 +1,53 @@
+/* What the constructors and the derivative rules share. All of these pass a failed node on. */
+#ifndef GW_GRAPH_BUILD_H
+#define GW_GRAPH_BUILD_H
+
+#include "graph/handles.h"
+
+/* Any elementwise op. In a draft the result is simplified. */
+gw_node gw_elementwise(gw_op op, const gw_node *operands, double constant);
+
+/* A simpler node with the same value, or GW_NO_NODE. */
+gw_node gw_simplify(gw_op op, const gw_node *operands, double constant, gw_extent shape);
+
+gw_node gw_leaf(gw_graph *graph, gw_op op, gw_extent shape, const double *values);
+gw_node gw_axis_length(gw_graph *graph, gw_extent shape, size_t axis);
+
+/* These keep the batch axes of `shape`, and return x itself if it has that shape. */
+gw_node gw_reshape_to(gw_node x, gw_extent shape);
+gw_node gw_broadcast_to(gw_node x, gw_extent shape);
+gw_node gw_sum_to(gw_node x, gw_extent shape); /* undoes a broadcast */
+
+/* Repeats a reduction of an array with that shape along the axis that it lost. */
+gw_node gw_spread(gw_node reduced, gw_extent shape, size_t axis);
+
+static inline gw_node gw_filled(gw_graph *graph, double value, gw_extent shape) {
+    return gw_broadcast_to(gw_number(graph, value), shape);
+}
+
+/* A constructor that builds several nodes ends with this, so that a failure changes nothing. */
+static inline gw_node gw_keep_unless_failed(gw_graph *graph, size_t count_before, gw_node result) {
+    if (gw_is_live(result)) return result;
+    gw_truncate(graph, count_before);
+    return gw_failed(graph);
+}
+
+bool gw_check_axis(const char *caller, gw_node x, size_t axis);
+bool gw_check_rank(const char *caller, gw_graph *graph, size_t rank);
+bool gw_check_settable(const char *caller, gw_node leaf);
+bool gw_check_joint_shape(const char *caller, size_t n, const gw_node *operands, gw_extent *shape);
+
+/* Where a tensor op's rule applies: what does the gradient g of y send to operand k? */
+typedef struct {
+    gw_operation operation;
+    gw_node y, g;
+    size_t k;
+    gw_node x;     /* operand k */
+    gw_node other; /* its partner, where operands come in pairs */
+} gw_site;
+
+#define X(NAME, name, method, trait) gw_node gw_##name##_rule(const gw_site *at);
+GW_TENSOR_OPS(X)
+#undef X
+
+#endif

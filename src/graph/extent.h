@@ -1,0 +1,68 @@
+/* Shapes that know which of their axes count the rows of a batch. */
+#ifndef GW_GRAPH_EXTENT_H
+#define GW_GRAPH_EXTENT_H
+
+#include <gradweave/base.h>
+
+#define GW_MAX_ELEMENTS ((uint64_t)1 << 40)
+
+enum { GW_ALL_AXES = GW_MAX_RANK };
+
+/* The zero value is a scalar. */
+typedef struct {
+    uint32_t rank;
+    uint32_t batch; /* a bit for each axis */
+    size_t dims[GW_MAX_RANK];
+} gw_extent;
+
+/* The elements before, on and after an axis. */
+typedef struct {
+    size_t outer, length, inner;
+} gw_split;
+
+typedef struct {
+    char text[96];
+} gw_extent_text;
+
+gw_extent gw_extent_from(gw_shape shape); /* of rank GW_MAX_RANK at most */
+gw_shape gw_extent_shape(gw_extent extent);
+gw_extent_text gw_extent_print(gw_extent extent); /* "(3,2)" or "()" */
+
+static inline size_t gw_extent_size(gw_extent extent) {
+    size_t size = 1;
+    for (size_t axis = 0; axis < extent.rank; axis++) size *= extent.dims[axis];
+    return size;
+}
+
+static inline bool gw_is_batch_axis(gw_extent extent, size_t axis) {
+    return extent.batch >> axis & 1;
+}
+
+bool gw_extent_equal(gw_extent a, gw_extent b);     /* in their lengths */
+bool gw_extent_identical(gw_extent a, gw_extent b); /* in their batch axes too */
+gw_split gw_extent_split(gw_extent extent, size_t axis);
+gw_extent gw_extent_without(gw_extent extent, size_t axis);
+gw_extent gw_extent_swapped(gw_extent extent); /* the last two axes */
+
+/* The rank is below GW_MAX_RANK. */
+gw_extent gw_extent_with(gw_extent extent, size_t axis, size_t length, bool batch);
+
+/* The same axis of `from` added at the end. */
+gw_extent gw_extent_append(gw_extent extent, gw_extent from, size_t axis);
+
+/* Whether `small` broadcasts to `large`, and the batch axes that it then gives it. */
+bool gw_extent_covers(gw_extent large, gw_extent small);
+uint32_t gw_extent_batch_in(gw_extent large, gw_extent small);
+
+/* The one of the n that covers the rest. False if there is none. */
+bool gw_extent_joint(size_t n, const gw_extent *extents, gw_extent *joint);
+
+/* Lengths and strides padded on the left to GW_MAX_RANK axes. An axis of 1 has stride 0. */
+void gw_extent_dims(gw_extent extent, size_t dims[GW_MAX_RANK]);
+void gw_extent_strides(gw_extent extent, size_t strides[GW_MAX_RANK]);
+
+/* Where element i of an array with these dims lies in one with these strides. */
+size_t gw_strided_offset(const size_t dims[GW_MAX_RANK], const size_t strides[GW_MAX_RANK],
+                         size_t i);
+
+#endif

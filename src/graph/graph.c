@@ -1,0 +1,109 @@
+/* A graph's life: making, rewinding, freeing, and its error. */
+#include "graph/handles.h"
+
+gw_graph *gw_graph_new(void) { return gw_graph_new_with(NULL); }
+
+gw_graph *gw_graph_new_with(const gw_graph_options *options) {
+    const gw_graph_options chosen = options ? *options : (gw_graph_options){0};
+    gw_graph *graph = gw_allocate_zeros(&chosen.allocator, 1, sizeof *graph);
+    if (!graph) return NULL;
+    graph->options = chosen;
+    if (chosen.type != GW_DOUBLE && chosen.type != GW_FLOAT) {
+        graph->options.type = GW_DOUBLE;
+        gw_fail(graph, GW_ERROR_ARGUMENT, "graph_new: the type is neither GW_DOUBLE nor GW_FLOAT");
+    }
+    graph->tape.stamp = GW_STAMP_FIRST;
+    graph->outdated_from = graph->draft_from = SIZE_MAX;
+    graph->gradients.output = GW_NO_INDEX;
+    graph->kernels = gw_kernels_for(gw_choose_isa(), graph->options.type);
+    return graph;
+}
+
+void gw_graph_free(gw_graph *graph) {
+    if (!graph) return;
+    const gw_allocator allocator = graph->options.allocator;
+    gw_free_names(graph);
+    gw_drop_scopes(graph, 0, 0);
+    gw_arena_free(&graph->buffers, &allocator);
+    gw_arena_free(&graph->gradients.buffers, &allocator);
+    gw_workers_free(&graph->workers, &allocator);
+    void *const blocks[] = {graph->tape.records,
+                            graph->tape.values,
+                            graph->eras,
+                            graph->details,
+                            graph->links,
+                            graph->scopes,
+                            graph->gradients.adjoints,
+                            graph->sources,
+                            graph};
+    for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&allocator, blocks[i]);
+}
+
+gw_graph_options gw_graph_options_of(const gw_graph *graph) {
+    return graph ? graph->options : (gw_graph_options){0};
+}
+
+size_t gw_node_count(const gw_graph *graph) { return graph ? graph->tape.count : 0; }
+
+/* A new stamp tells the nodes to come from the dropped ones, whose indices they will take. */
+static void begin_era(gw_graph *graph, size_t count) {
+    gw_tape *tape = &graph->tape;
+    gw_truncate(graph, count);
+    tape->kept_stamp = graph->n_eras ? graph->eras[graph->n_eras - 1].stamp : GW_STAMP_FAILED;
+    tape->kept_count = (uint32_t)count;
+    tape->stamp = tape->stamp < UINT32_MAX - 1 ? tape->stamp + 2 : GW_STAMP_FIRST;
+}
+
+void gw_graph_reset(gw_graph *graph) {
+    if (!graph || !gw_check_outside_draft("graph_reset", graph)) return;
+    if (graph->n_scopes) gw_drop_scopes(graph, 0, 0);
+    graph->n_eras = 0;
+    begin_era(graph, 0);
+    graph->gradients.state = GW_GRADIENTS_NONE;
+    graph->failure.status = GW_OK;
+}
+
+gw_position gw_mark(gw_graph *graph) {
+    if (!graph) return (gw_position){0};
+    const size_t count = graph->tape.count;
+    const gw_node before_all = {graph, GW_NO_INDEX, GW_STAMP_FIRST};
+    return (gw_position){count ? gw_handle(graph, count - 1) : before_all, graph->n_scopes};
+}
+
+gw_status gw_rewind(gw_position mark) {
+    gw_graph *graph = mark.last.graph;
+    if (!graph || !gw_check_outside_draft("rewind", graph)) return gw_failed_status(graph);
+    const size_t count = mark.last.index == GW_NO_INDEX ? 0 : mark.last.index + 1;
+    if (count > 0 && !gw_is_live(mark.last)) {
+        gw_fail(graph, GW_ERROR_HANDLE, "rewind: an earlier rewind or reset dropped the mark");
+        return GW_ERROR_HANDLE;
+    }
+    if (count < graph->tape.count) {
+        /* Without room to remember the era, its nodes could not be told from the dropped. */
+        if (count > graph->tape.kept_count) {
+            if (!GW_RESERVE(gw_allocator_of(graph), graph->eras, graph->era_capacity,
+                            graph->n_eras + 1)) {
+                gw_out_of_memory(graph);
+                return GW_ERROR_MEMORY;
+            }
+            graph->eras[graph->n_eras++] = (gw_era){graph->tape.stamp, graph->tape.kept_count};
+        }
+        while (graph->n_eras > 0 && graph->eras[graph->n_eras - 1].begin >= count) graph->n_eras--;
+        begin_era(graph, count);
+    }
+    if (graph->n_scopes) gw_drop_scopes(graph, mark.scopes, count);
+    return GW_OK;
+}
+
+const char *gw_error(const gw_graph *graph) {
+    if (!graph) return "the graph is NULL";
+    return graph->failure.status == GW_OK ? NULL : graph->failure.message;
+}
+
+gw_status gw_error_status(const gw_graph *graph) {
+    return graph ? graph->failure.status : GW_ERROR_HANDLE;
+}
+
+void gw_error_clear(gw_graph *graph) {
+    if (graph) graph->failure.status = GW_OK;
+}

@@ -1,0 +1,34 @@
+#include "graph/recipe.h"
+
+typedef struct {
+    gw_recipe *recipe;
+    uint32_t slot;
+} recipe_term;
+
+static recipe_term recipe_step(gw_primitive primitive, recipe_term a, recipe_term b,
+                               recipe_term c) {
+    const uint32_t slot = GW_RECIPE_STEPS + (uint32_t)a.recipe->n_steps;
+    a.recipe->steps[a.recipe->n_steps++] =
+        (gw_instruction){primitive, slot, {a.slot, b.slot, c.slot}};
+    return (recipe_term){a.recipe, slot};
+}
+
+static recipe_term recipe_number(gw_recipe *recipe, double value) {
+    recipe->numbers[recipe->n_numbers] = value;
+    return (recipe_term){recipe, GW_RECIPE_NUMBERS + (uint32_t)recipe->n_numbers++};
+}
+
+#define RULE_TERM recipe_term
+#define RULE_NONE ((recipe_term){NULL, 0})
+#define RULE_WORD(NAME, a, b, c) recipe_step(GW_DO_##NAME, a, b, c)
+#define RULE_NUMBER(like, value) recipe_number((like).recipe, value)
+#include "graph/rules.h"
+
+void gw_recipe_of(gw_op op, double constant, gw_recipe *recipe) {
+    recipe->n_numbers = recipe->n_steps = 0;
+    const recipe_term a = {recipe, 0}, c = {recipe, 2};
+    const recipe_term b = gw_ops[op].form == GW_FORM_CONSTANT ? recipe_number(recipe, constant)
+                                                              : (recipe_term){recipe, 1};
+    const recipe_term y = rule_value(op, a, b, c);
+    if (y.slot < GW_RECIPE_STEPS) recipe_step(GW_DO_COPY, y, a, a);
+}

@@ -1,0 +1,21 @@
+/* The value of an elementwise op as a few primitives, for the kernels and the compiler. */
+#ifndef GW_GRAPH_RECIPE_H
+#define GW_GRAPH_RECIPE_H
+
+#include "graph/op_table.h"
+#include "kernels/primitives.h"
+
+/* The slots of a recipe are the operands, the numbers, then one for each step. */
+enum { GW_RECIPE_NUMBERS = 3, GW_RECIPE_STEPS = 8, GW_RECIPE_SLOTS = 24 };
+
+/* The last step gives the result. */
+typedef struct {
+    size_t n_numbers, n_steps;
+    double numbers[GW_RECIPE_STEPS - GW_RECIPE_NUMBERS];
+    gw_instruction steps[GW_RECIPE_SLOTS - GW_RECIPE_STEPS];
+} gw_recipe;
+
+/* Any other op, such as broadcast, gives a copy of its operand. */
+void gw_recipe_of(gw_op op, double constant, gw_recipe *recipe);
+
+#endif
