@@ -1,0 +1,22 @@
+/* The reverse pass that leaves numbers on the nodes. */
+#ifndef GW_DIFF_BACKWARD_H
+#define GW_DIFF_BACKWARD_H
+
+#include "graph/evaluate.h"
+
+/* Tensor ops send nothing to data unless `with_data`: it is rarely read, and often the largest. */
+gw_status gw_run_backward(gw_graph *graph, uint32_t output, bool with_data);
+
+/* ∂node/∂operand k of a plain scalar. */
+double gw_scalar_slope(const gw_graph *graph, size_t index, size_t k);
+
+/* Makes the node's gradient current, or records why it cannot be. */
+bool gw_ready_gradient(const char *caller, gw_node node);
+
+/* Its data is NULL where the gradient is 0 throughout. */
+gw_numbers gw_gradient_at(const gw_graph *graph, size_t index);
+
+/* Whether the node has one element, as a gradient's output must. */
+bool gw_check_one_element(const char *caller, gw_node output);
+
+#endif

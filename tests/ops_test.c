@@ -1,0 +1,180 @@
+/* Every row of the op table against finite differences, and tensor ops against known values. */
+#include "support.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "graph/op_table.h"
+
+static gw_graph *g;
+static gw_random chance;
+static void new_graph(void) { g = gw_graph_new(), chance.state = 3; }
+static void free_graph(void) { gw_graph_free(g); }
+
+static gw_node variable(gw_shape shape, double low) {
+    const gw_node x = gw_tensor(g, NULL, shape, NULL);
+    for (size_t i = 0; i < gw_size(x); i++) gw_set_at(x, i, gw_random_between(&chance, low, 0.9));
+    return x;
+}
+
+static void expect_true_gradients(gw_node y, double factor) {
+    const gw_node total = gw_sum(gw_mul(y, gw_stop_gradient(variable(gw_shape_of(y), 0.1))));
+    gw_node xs[8];
+    const size_t n = gw_variables(y, GW_LENGTH(xs), xs);
+    ck_assert_int_eq(gw_backward(total), GW_OK);
+    for (size_t k = 0; k < n; k++) {
+        const gw_node derivative = gw_derive(total, xs[k]);
+        for (size_t i = 0; i < gw_size(xs[k]); i++) {
+            const double x = gw_value_at(xs[k], i), step = 1e-6;
+            gw_set_at(xs[k], i, x + step);
+            const double above = gw_value(total);
+            gw_set_at(xs[k], i, x - step);
+            const double slope = factor * (above - gw_value(total)) / (2 * step);
+            gw_set_at(xs[k], i, x);
+            ck_assert_msg(is_close(gw_grad_at(xs[k], i), slope, 1e-6, 1), "%s, operand %zu",
+                          gw_inspect(y).op, k);
+            ASSERT_CLOSE(gw_value_at(derivative, i), gw_grad_at(xs[k], i), 1e-13);
+        }
+    }
+    ASSERT_NO_ERROR(g);
+}
+
+START_TEST(elementwise_op_has_its_derivative) {
+    const gw_op op = (gw_op)(GW_OP_ADD + _i);
+    const gw_op_info info = gw_op_at((size_t)_i);
+    const gw_shape shapes[] = {{0}, {2, {3, 5}}, {1, {5}}, {2, {3, 1}}};
+    const bool positive = op == GW_OP_POW || op == GW_OP_POWER || op == GW_OP_SQRT ||
+                          op == GW_OP_LOG || op == GW_OP_DIV;
+    for (size_t round = 0; round < 8; round++) {
+        gw_node operands[3];
+        for (size_t k = 0; k < info.operands; k++)
+            operands[k] = variable(shapes[round < 6                              ? 0
+                                          : round == 6 || op == GW_OP_BCE_LOGITS ? 1
+                                                                                 : 1 + k],
+                                   positive ? 0.2 : -0.9);
+        if (info.has_constant) operands[1] = gw_number(g, 0.7);
+        const gw_node y = gw_apply(info.name, info.operands + info.has_constant, operands);
+        if (op == GW_OP_STRAIGHT_THROUGH_SIGN) {
+            gw_backward(gw_sum(y));
+            ASSERT_CLOSE(gw_grad_at(operands[0], 0), 1, 0);
+        } else {
+            expect_true_gradients(y, op == GW_OP_STOP_GRADIENT ? 0 : 1);
+        }
+        /* Scalars use libm and tensors the kernels. */
+        const double first = gw_value_at(y, 0);
+        for (size_t k = 0; k < info.operands; k++)
+            operands[k] = gw_const(g, gw_value_at(operands[k], 0));
+        ASSERT_RELATIVE(gw_value(gw_apply(info.name, info.operands + info.has_constant, operands)),
+                        first, 2e-15);
+    }
+}
+END_TEST
+
+static void reverse_values(const gw_array *x, double *y, void *data) {
+    (void)data;
+    for (size_t i = 0, n = x->shape.dims[0]; i < n; i++) y[i] = x->values[n - 1 - i];
+}
+
+static gw_node reverse_derivative(const gw_node *x, gw_node y, gw_node grad, size_t wrt,
+                                  void *data);
+static const gw_custom_op reverse = {"reverse", 1, .tensor = reverse_values,
+                                     .derivative = reverse_derivative};
+
+static gw_node reverse_derivative(const gw_node *x, gw_node y, gw_node grad, size_t wrt,
+                                  void *data) {
+    (void)x, (void)y, (void)wrt, (void)data;
+    return gw_custom(&reverse, &grad);
+}
+
+static gw_node tensor_op(gw_op op, size_t axis) {
+    const gw_node t = variable((gw_shape){3, {2, 3, 4}}, -1),
+                  u = variable((gw_shape){3, {2, 3, 4}}, -1);
+    const gw_node v = variable((gw_shape){1, {4}}, -1), w = variable((gw_shape){1, {4}}, -1);
+    const gw_node picks =
+        gw_const_tensor(g, NULL, (gw_shape){2, {2, 3}}, (double[]){1, 0, 1, 1, 1, 0});
+    switch (op) {
+    case GW_OP_DOT: return gw_dot(v, w);
+    case GW_OP_OUTER: return gw_outer(v, gw_slice(w, 0, 0, 1 + axis));
+    case GW_OP_MATMUL:
+        return axis == 0   ? gw_matmul(t, gw_transpose(u))
+               : axis == 1 ? gw_matmul(gw_matmul(t, v), gw_at(u, 1))
+                           : gw_matmul(v, gw_matmul(gw_transpose(t), gw_at(u, 0)));
+    case GW_OP_SUM: return gw_sum(t);
+    case GW_OP_SUM_AXIS: return gw_sum_axis(t, axis);
+    case GW_OP_MAX_AXIS: return gw_max_axis(t, axis);
+    case GW_OP_MEAN: return gw_mean(t);
+    case GW_OP_MEAN_AXIS: return gw_mean_axis(t, axis);
+    case GW_OP_NORM: return gw_norm(t);
+    case GW_OP_SOFTMAX: return gw_softmax(axis ? t : v);
+    case GW_OP_LOG_SOFTMAX: return gw_log_softmax(axis ? t : v);
+    case GW_OP_LOGSUMEXP: return gw_logsumexp(axis ? t : v);
+    case GW_OP_CROSS_ENTROPY: return gw_cross_entropy(t, u);
+    case GW_OP_SQUARED_ERROR: return gw_squared_error(t, u);
+    case GW_OP_TRANSPOSE: return gw_transpose(t);
+    case GW_OP_RESHAPE: return gw_reshape(t, (gw_shape){2, {4, 6}});
+    case GW_OP_BROADCAST: return gw_broadcast(gw_expand(v, 1), (gw_shape){4, {2, 1, 4, 3}});
+    case GW_OP_STACK: return gw_stack(3, (gw_node[]){t, u, t});
+    case GW_OP_CONCAT: return gw_concat(2, (gw_node[]){t, u}, axis);
+    case GW_OP_PAD: return gw_pad(t, axis, 1, 7);
+    case GW_OP_AT: return gw_at(axis ? t : v, 1);
+    case GW_OP_SLICE: return gw_slice(t, axis, 1, 2);
+    case GW_OP_GATHER: return gw_gather(t, picks);
+    case GW_OP_SCATTER: return gw_scatter(t, picks, 3);
+    case GW_OP_CUSTOM: return gw_custom(&reverse, &v);
+    default: return gw_fail(g, GW_ERROR_ARGUMENT, "%s has no test", gw_ops[op].name);
+    }
+}
+
+START_TEST(tensor_op_has_its_derivative) {
+    for (size_t axis = 0; axis < 3; axis++) expect_true_gradients(tensor_op((gw_op)_i, axis), 1);
+}
+END_TEST
+
+static void expect_values(gw_node node, size_t n, const double *values) {
+    ck_assert_uint_eq(gw_size(node), n);
+    for (size_t i = 0; i < n; i++) ASSERT_CLOSE(gw_value_at(node, i), values[i], 1e-15);
+}
+#define EXPECT(node, ...)                                                                          \
+    expect_values(node, GW_LENGTH(((double[]){__VA_ARGS__})), (double[]){__VA_ARGS__})
+
+START_TEST(ops_have_their_known_values) {
+    const gw_node m = gw_matrix(g, "m", 2, 3, (double[]){1, 2, 3, 4, 5, 6}),
+                  v = gw_vector(g, "v", 3, (double[]){-1, 0, 2});
+    const gw_node picks = gw_vector(g, NULL, 3, (double[]){1, 1, 0}), one = gw_const(g, 1);
+    const double z = exp(-1) + 1 + exp(2);
+    EXPECT(gw_matmul(m, v), 5, 8);
+    EXPECT(gw_matmul(m, gw_transpose(m)), 14, 32, 32, 77);
+    EXPECT(gw_matmul(gw_transpose(m), gw_slice(v, 0, 1, 3)), 8, 10, 12);
+    EXPECT(gw_outer(gw_slice(v, 0, 1, 3), v), 0, 0, 0, -2, 0, 4);
+    EXPECT(gw_transpose(m), 1, 4, 2, 5, 3, 6);
+    EXPECT(gw_sum_axis(m, 0), 5, 7, 9);
+    EXPECT(gw_mean_axis(m, 1), 2, 5);
+    EXPECT(gw_max_axis(m, 1), 3, 6);
+    EXPECT(gw_mean(m), 3.5);
+    EXPECT(gw_norm(m), sqrt(91));
+    EXPECT(gw_softmax(v), exp(-1) / z, 1 / z, exp(2) / z);
+    EXPECT(gw_logsumexp(v), log(z));
+    EXPECT(gw_cross_entropy(v, picks), 2 * log(z) + 1);
+    EXPECT(gw_concat(2, (gw_node[]){m, gw_slice(m, 1, 0, 1)}, 1), 1, 2, 3, 1, 4, 5, 6, 4);
+    EXPECT(gw_pad(m, 1, 1, 4), 0, 1, 2, 3, 0, 4, 5, 6);
+    EXPECT(gw_gather(v, picks), 0, 0, -1);
+    EXPECT(gw_scatter(v, picks, 3), 2, -1, 0);
+    EXPECT(gw_sign(v), -1, 1, 1);
+    EXPECT(gw_clamp(v, gw_const(g, -0.5), one), -0.5, 0, 1);
+    EXPECT(gw_leaky_relu(v, 0.1), -0.1, 0, 2);
+    EXPECT(gw_gelu(one), 0.8413447460685429);
+    EXPECT(gw_softplus(one), log(1 + exp(1)));
+    EXPECT(gw_bce_logits(one, one), log(1 + exp(-1)));
+    EXPECT(gw_greater_equal(v, gw_const(g, 0)), 0, 1, 1);
+    const gw_node nan = gw_vector(g, NULL, 1, (double[]){NAN});
+    const gw_node passing[] = {gw_relu(nan),     gw_sign(nan),     gw_max(nan, one),
+                               gw_max(one, nan), gw_min(nan, one), gw_clamp(nan, one, one)};
+    for (size_t i = 0; i < GW_LENGTH(passing); i++) EXPECT(passing[i], NAN);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, new_graph, free_graph);
+    tcase_add_loop_test(tests, elementwise_op_has_its_derivative, 0, GW_OP_DOT - GW_OP_ADD);
+    tcase_add_loop_test(tests, tensor_op_has_its_derivative, GW_OP_DOT, GW_OP_COUNT);
+    tcase_add_test(tests, ops_have_their_known_values);
+}
