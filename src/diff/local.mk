@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/diff/backward.c \
 	src/diff/backward.h \
+	src/diff/check.c src/diff/check.h src/diff/check_gradient.c src/diff/trace.c \
+	src/diff/check_claim.c src/diff/check_claim.h src/diff/check_point.c \
 	src/diff/derive.c \
 	src/diff/flow.c \
 	src/diff/flow.h \

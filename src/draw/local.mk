@@ -1,3 +1,6 @@
+libcore_la_SOURCES += src/draw/formula.c src/draw/formula.h src/draw/formula_atoms.c \
+	src/draw/formula_notation.c src/draw/formula_plan.c
+
 libcore_la_SOURCES += \
 	src/draw/axis.c src/draw/axis.h \
 	src/draw/canvas.c src/draw/canvas.h \

@@ -1,0 +1,201 @@
+/* Calls by name. Elementwise ops come from the library's own list, so only the others have a
+ * row here. */
+#include <string.h>
+
+#include "base/failure.h"
+#include "base/memory.h"
+#include "formula/parser.h"
+
+typedef struct {
+    const gw_node *x;
+    size_t nodes;
+    size_t counts[3];
+    gw_shape shape;
+} call_arguments;
+
+typedef struct {
+    const char *name;
+    const char *usage;
+    /* x is a node, + more nodes, n a whole number and s a shape. The nodes come first. */
+    const char *signature;
+    gw_node (*unary)(gw_node);
+    gw_node (*binary)(gw_node, gw_node);
+    gw_node (*along)(gw_node, size_t);
+    gw_node (*general)(const call_arguments *);
+} tensor_function;
+
+static gw_node call_reshape(const call_arguments *a) { return gw_reshape(a->x[0], a->shape); }
+static gw_node call_broadcast(const call_arguments *a) { return gw_broadcast(a->x[0], a->shape); }
+static gw_node call_stack(const call_arguments *a) { return gw_stack(a->nodes, a->x); }
+static gw_node call_concat(const call_arguments *a) {
+    return gw_concat(a->nodes, a->x, a->counts[0]);
+}
+static gw_node call_scatter(const call_arguments *a) {
+    return gw_scatter(a->x[0], a->x[1], a->counts[0]);
+}
+
+static gw_node call_slice(const call_arguments *a) {
+    return gw_slice(a->x[0], a->counts[0], a->counts[1], a->counts[2]);
+}
+
+static gw_node call_pad(const call_arguments *a) {
+    return gw_pad(a->x[0], a->counts[0], a->counts[1], a->counts[2]);
+}
+
+static gw_node largest_element(gw_node x) {
+    return gw_max_axis(gw_reshape(x, (gw_shape){1, {gw_size(x)}}), 0);
+}
+
+static gw_node smallest_element(gw_node x) { return gw_neg(largest_element(gw_neg(x))); }
+
+/* Rows of one name stand together, and differ in their number of arguments. */
+static const tensor_function tensor_functions[] = {
+    {"dot", "a, b", "xx", .binary = gw_dot},
+    {"outer", "a, b", "xx", .binary = gw_outer},
+    {"matmul", "a, b", "xx", .binary = gw_matmul},
+    {"transpose", "x", "x", .unary = gw_transpose},
+    {"sum", "x", "x", .unary = gw_sum},
+    {"sum", "x, axis", "xn", .along = gw_sum_axis},
+    {"mean", "x", "x", .unary = gw_mean},
+    {"mean", "x, axis", "xn", .along = gw_mean_axis},
+    {"max", "a, b", "xx", .binary = gw_max},
+    {"max", "x", "x", .unary = largest_element},
+    {"min", "a, b", "xx", .binary = gw_min},
+    {"min", "x", "x", .unary = smallest_element},
+    {"norm", "x", "x", .unary = gw_norm},
+    {"sum_axis", "x, axis", "xn", .along = gw_sum_axis},
+    {"mean_axis", "x, axis", "xn", .along = gw_mean_axis},
+    {"max_axis", "x, axis", "xn", .along = gw_max_axis},
+    {"softmax", "x", "x", .unary = gw_softmax},
+    {"log_softmax", "x", "x", .unary = gw_log_softmax},
+    {"logsumexp", "x", "x", .unary = gw_logsumexp},
+    {"cross_entropy", "logits, targets", "xx", .binary = gw_cross_entropy},
+    {"squared_error", "outputs, targets", "xx", .binary = gw_squared_error},
+    {"reshape", "x, [rows, columns]", "xs", .general = call_reshape},
+    {"broadcast", "x, [rows, columns]", "xs", .general = call_broadcast},
+    {"expand", "x, axis", "xn", .along = gw_expand},
+    {"stack", "a, b, ...", "x+", .general = call_stack},
+    {"at", "x, i", "xn", .along = gw_at},
+    {"concat", "a, b, ..., axis", "x+n", .general = call_concat},
+    {"slice", "x, axis, begin, end", "xnnn", .general = call_slice},
+    {"pad", "x, axis, begin, length", "xnnn", .general = call_pad},
+    {"gather", "table, indices", "xx", .binary = gw_gather},
+    {"scatter", "x, indices, length", "xxn", .general = call_scatter},
+    {"row_count", "x", "x", .unary = gw_row_count},
+};
+
+/* A node of the same name comes first, as σ is also a common name for a value. */
+static const char *const function_aliases[][2] = {
+    {"ln", "log"},      {"σ", "sigmoid"},   {"Σ", "sum"},       {"sgn", "sign"},
+    {"arcsin", "asin"}, {"arccos", "acos"}, {"arctan", "atan"}, {"ReLU", "relu"},
+};
+
+/* A function is known by row · FUNCTION_LISTS + list. */
+enum { ELEMENTWISE_LIST = 1, TENSOR_LIST, CUSTOM_LIST, FUNCTION_LISTS };
+
+static bool enter_function(gw_parser *parser, const char *name, size_t list, size_t row) {
+    return !name || gw_name_table_set(&parser->functions, name, row * FUNCTION_LISTS + list) ||
+           gw_parser_no_memory(parser);
+}
+
+static bool enter_functions(gw_parser *parser) {
+    bool ok = true;
+    for (size_t i = 0; ok && gw_op_at(i).name; i++)
+        ok = enter_function(parser, gw_op_at(i).name, ELEMENTWISE_LIST, i);
+    for (size_t i = GW_LENGTH(tensor_functions); ok && i-- > 0;)
+        ok = enter_function(parser, tensor_functions[i].name, TENSOR_LIST, i);
+    for (size_t i = 0; ok && parser->options.ops && parser->options.ops[i]; i++)
+        ok = enter_function(parser, parser->options.ops[i]->name, CUSTOM_LIST, i);
+    return ok;
+}
+
+bool gw_parser_find_function(gw_parser *parser, const char *name, size_t *function) {
+    if (parser->functions.count == 0 && !enter_functions(parser)) return false;
+    *function = gw_name_table_get(&parser->functions, name);
+    for (size_t i = 0; !*function && i < GW_LENGTH(function_aliases); i++) {
+        if (strcmp(name, function_aliases[i][0]) != 0) continue;
+        gw_node node;
+        if (!gw_parser_lookup(parser, name, &node)) return false;
+        if (!node.graph) *function = gw_name_table_get(&parser->functions, function_aliases[i][1]);
+    }
+    return true;
+}
+
+bool gw_parser_callee(gw_parser *parser, size_t *function) {
+    const char *name = gw_parser_word(parser, parser->token);
+    if (!name || !gw_parser_find_function(parser, name, function)) return false;
+    if (*function) return true;
+    gw_failure cause = {0};
+    gw_failure_set(&cause, GW_ERROR_FORMAT, "%s is not a function", name);
+    return gw_parser_missing_times(parser, cause.message, parser->token, parser->next);
+}
+
+static bool read_shape_argument(gw_parser *parser, const gw_parsed *list, gw_shape *shape) {
+    const size_t rank = list->shape.rank ? list->shape.dims[0] : 1;
+    if (list->node.graph || list->shape.rank > 1 || rank > GW_MAX_RANK)
+        return gw_parser_fail(parser, list->at,
+                              "expected a shape such as [2, 3], of %d axes at most", GW_MAX_RANK);
+    shape->rank = rank;
+    for (size_t i = 0; i < rank; i++)
+        if (!gw_parser_count(parser, parser->numbers[list->first + i], list->at, &shape->dims[i]))
+            return false;
+    return true;
+}
+
+/* Reads the arguments that follow the nodes. */
+static bool read_call_settings(gw_parser *parser, const char *kinds, size_t operand,
+                               call_arguments *arguments) {
+    for (size_t i = 0; kinds[i]; i++, operand++) {
+        const gw_parsed *parsed = &parser->operands[operand];
+        if (kinds[i] == 's') return read_shape_argument(parser, parsed, &arguments->shape);
+        double number = -1;
+        gw_parser_is_number(parser, operand, &number);
+        if (!gw_parser_count(parser, number, parsed->at, &arguments->counts[i])) return false;
+    }
+    return true;
+}
+
+static bool signature_takes(const char *signature, size_t count) {
+    return strchr(signature, '+') ? count >= strlen(signature) - 1 : count == strlen(signature);
+}
+
+static gw_node build_tensor_call(const tensor_function *f, const call_arguments *a) {
+    if (f->unary) return f->unary(a->x[0]);
+    if (f->binary) return f->binary(a->x[0], a->x[1]);
+    return f->along ? f->along(a->x[0], a->counts[0]) : f->general(a);
+}
+
+static bool call_tensor_function(gw_parser *parser, gw_open_item call, size_t row) {
+    const size_t count = parser->operand_count - call.base, at = call.token.begin;
+    const tensor_function *first = &tensor_functions[row];
+    while (!signature_takes(tensor_functions[row].signature, count))
+        if (++row == GW_LENGTH(tensor_functions) ||
+            strcmp(tensor_functions[row].name, first->name) != 0)
+            return gw_parser_fail(parser, at, "expected %s(%s), not %zu argument%s", first->name,
+                                  first->usage, count, count == 1 ? "" : "s");
+    const tensor_function *function = &tensor_functions[row];
+    const char *settings = function->signature + strspn(function->signature, "x+");
+    call_arguments arguments = {.nodes = count - strlen(settings)};
+    if (!read_call_settings(parser, settings, call.base + arguments.nodes, &arguments))
+        return false;
+    arguments.x = gw_parser_nodes(parser, call.base, arguments.nodes);
+    return arguments.x &&
+           gw_parser_replace(parser, call.base, build_tensor_call(function, &arguments), at);
+}
+
+bool gw_parser_call(gw_parser *parser, gw_open_item call) {
+    const size_t list = call.function % FUNCTION_LISTS, row = call.function / FUNCTION_LISTS;
+    if (list == TENSOR_LIST) return call_tensor_function(parser, call, row);
+    const gw_custom_op *custom = list == CUSTOM_LIST ? parser->options.ops[row] : NULL;
+    const gw_op_info op =
+        custom ? (gw_op_info){custom->name, custom->operands, false} : gw_op_at(row);
+    const size_t count = parser->operand_count - call.base, wanted = op.operands + op.has_constant;
+    if (count != wanted)
+        return gw_parser_fail(parser, call.token.begin, "%s takes %zu argument%s, not %zu", op.name,
+                              wanted, wanted == 1 ? "" : "s", count);
+    const gw_node *x = gw_parser_nodes(parser, call.base, count);
+    if (!x) return false;
+    if (count == 0) return gw_parser_fail(parser, call.token.begin, "%s has no operands", op.name);
+    const gw_node result = custom ? gw_custom(custom, x) : gw_apply(op.name, count, x);
+    return gw_parser_replace(parser, call.base, result, call.token.begin);
+}

@@ -1,0 +1,50 @@
+/* From the text of a formula to its tokens. */
+#ifndef GW_FORMULA_LEXER_H
+#define GW_FORMULA_LEXER_H
+
+#include "base/text.h"
+
+typedef enum {
+    GW_TOKEN_END,
+    GW_TOKEN_BAD,
+    GW_TOKEN_NUMBER,
+    GW_TOKEN_NAME,
+    GW_TOKEN_SUPERSCRIPT, /* a whole exponent, such as ⁻¹² */
+    GW_TOKEN_TRANSPOSE,
+    GW_TOKEN_ROOT,
+    GW_TOKEN_OPEN,
+    GW_TOKEN_CLOSE,
+    GW_TOKEN_OPEN_SQUARE,
+    GW_TOKEN_CLOSE_SQUARE,
+    GW_TOKEN_COMMA,
+    GW_TOKEN_COLON,
+    GW_TOKEN_SEMICOLON,
+    GW_TOKEN_ASSIGN,
+    GW_TOKEN_LESS, /* this and the rest stand between two operands */
+    GW_TOKEN_LESS_EQUAL,
+    GW_TOKEN_GREATER,
+    GW_TOKEN_GREATER_EQUAL,
+    GW_TOKEN_EQUAL,
+    GW_TOKEN_NOT_EQUAL,
+    GW_TOKEN_PLUS,
+    GW_TOKEN_MINUS,
+    GW_TOKEN_TIMES,
+    GW_TOKEN_DOT,
+    GW_TOKEN_DIVIDE,
+    GW_TOKEN_MATMUL,
+    GW_TOKEN_POWER
+} gw_token_kind;
+
+typedef struct {
+    gw_token_kind kind;
+    bool starts_line;
+    size_t begin, end; /* bytes of the text */
+} gw_token;
+
+/* The first token from byte `at` on. The text is valid UTF-8, and ends in NUL at `size`. */
+gw_token gw_token_at(const char *text, size_t size, size_t at);
+
+/* Replaces `word` with a name without its quotes, or with a number or superscript in ASCII. */
+void gw_token_spell(const char *text, gw_token token, gw_text *word);
+
+#endif

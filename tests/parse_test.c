@@ -1,0 +1,320 @@
+#include "support.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static gw_graph *graph_with_inputs(const gw_graph_options *options) {
+    gw_graph *g = gw_graph_new_with(options);
+    gw_var(g, "x", 3);
+    gw_var(g, "y", 2);
+    gw_var(g, "δ", 5);
+    gw_var(g, "w₁", 7);
+    gw_var(g, "layer `1`.b", 11);
+    gw_vector(g, "v", 3, (double[]){1, 2, 4});
+    gw_matrix(g, "M", 2, 3, (double[]){1, 2, 3, 4, 5, 6});
+    return g;
+}
+
+static const struct {
+    const char *text;
+    double value;
+} meanings[] = {
+    {"1 + 2 * 3 - 4 / 8", 6.5},
+    {"x - y - 1", 0},
+    {"12 / x / y", 2},
+    {"2^3^2", 512},
+    {"y**x**y", 512},
+    {"-x^2", -9},
+    {"-2^2", -4},
+    {"(-2)^2", 4},
+    {"2^-y*x", 0.75},
+    {"2^-1^2", 0.5},
+    {"x*-y", -6},
+    {"--x", 3},
+    {"+x", 3},
+    {"1 - x", -2},
+    {".5 + 5. + 1e1 + 2.5E-1 + 1e−1*0", 15.75},
+    {"-inf", -INFINITY},
+    {"∞", INFINITY},
+    {"nan", NAN},
+    {"cos(pi) + cos(π) + ln(e^x)", 1},
+    {"e = 2; e^x", 8},
+    {"x > y", 1},
+    {"x + 1 <= y * 2", 1},
+    {"(x == 3) + (x != 3) + (x < 3) + (x >= 3)", 2},
+    {"(x ≤ y) + (x ≥ y) + (x ≠ y)", 2},
+    {"δ * w₁ + `layer ``1``.b`", 46},
+    {"変数 = x; x' = 2; 変数 * x'", 6},
+    {"−x² + 2·x×y ÷ 4", -6},
+    {"y⁻¹ + y¹⁰", 1024.5},
+    {"2^y²", 16},
+    {"½·√(x + 1)·x", 3},
+    {"\xEF\xBB\xBFx\xC2\xA0– 1", 2},
+    {"σ(0) + Σ(v)", 7.5},
+    {"v·v + 1", 22},
+    {"(M·v)[1]", 38},
+    {"sum((v·v)·v)", 147},
+    {"sum(v ⊙ v)", 21},
+    {"a = x + 1; b = a * a; b - a", 12},
+    {"a = x;; a;", 3},
+    {"h = x; h = h * h; h = h + 1", 10},
+    {"x = x + 1; x", 4},
+    {"# note\r\na = x  # more\r\n\r\nb = a +\r\n  1\r\n(a * b)\r\n", 12},
+    {"a = x\rb = 2\ra*b", 6},
+    {"x\n + y\n - 1", 4},
+    {"a = x\n + y\n - 1", 4},
+    {"a = (x\n - 1)\n[a][0]", 2},
+    {"a = x;\n-a", -3},
+    {"[1, 2][1] + [[1, 2], [3, 4]][1][0]", 5},
+    {"[x, 2 * y, -1,][1]", 4},
+    {"[[x, 1], [2, 3]][0, 0]", 3},
+    {"[v, [0, 0, 9]][1, 2]", 9},
+    {"v[-1] + M[1, 0]", 8},
+    {"sum(v[1:]) + sum(v[:1]) + sum(v[0:-1])", 10},
+    {"sum(v[[2, 2, 0]])", 9},
+    {"v[y]", 4},
+    {"(M @ v)[0]", 17},
+    {"([1, 1] @ M @ v)", 55},
+    {"(Mᵀ)[2, 1] + transpose(M)[0, 1]", 10},
+    {"outer(v, v)[1, 2]", 8},
+    {"dot(v, v) + matmul(M, v)[1]", 59},
+    {"mean(M) + norm([3, 4])", 8.5},
+    {"sum(M, 0)[2] + sum_axis(M, 1)[0]", 15},
+    {"mean(M, 1)[1] + mean_axis(M, 0)[0]", 7.5},
+    {"max_axis(M, 1)[0] + max(M) + min(M) + min(x, y) + max(x, 4)", 16},
+    {"softmax([0, 0])[0] + exp(log_softmax([0, 0])[1]) + logsumexp([0, -inf])", 1},
+    {"cross_entropy([0, 0], [1, 0]) / log(2) + squared_error(v, [1, 2, 2])", 3},
+    {"reshape(M, [3, 2])[2, 0] + reshape([x], [])", 8},
+    {"sum(broadcast(v, [2, 3])) + expand(v, 1)[2, 0]", 18},
+    {"at(stack(x, y), 1) + concat(v, [8], v, 0)[3]", 10},
+    {"slice(M, 1, 1, 3)[1, 0] + pad(v, 0, 2, 6)[4]", 9},
+    {"gather(M, [1])[0, 0] + scatter(v, [1, 1, 0], 2)[1] + row_count(M)", 9},
+    {"leaky_relu(-x, 0.5) + clamp(x, 0, 1) + where(x > 0, 1, 2) + power(x, 2) + scale(x, 2)", 15.5},
+};
+
+START_TEST(formulas_mean_what_they_say) {
+    for (size_t i = 0; i < GW_LENGTH(meanings); i++) {
+        gw_graph *g = graph_with_inputs(NULL);
+        const double value = gw_value(gw_parse(g, meanings[i].text, NULL));
+        ck_assert_msg(!gw_error(g), "%s: %s", meanings[i].text, gw_error(g));
+        ck_assert_msg(is_close(value, meanings[i].value, 1e-15, 0), "%s is %g", meanings[i].text,
+                      value);
+        gw_graph_free(g);
+    }
+}
+END_TEST
+
+static const char *const mistakes[][2] = {
+    {"", "column 1: the formula is empty"},
+    {"x +", "column 4: expected a number, a name or a bracket, but the formula ends"},
+    {"x * / y", "column 5: expected a number, a name or a bracket, not \"/\""},
+    {"(x-y)y", "column 6: an operator is missing; to multiply, write (x-y)*y"},
+    {"δ + 2x", "column 6: an operator is missing; to multiply, write δ + 2*x"},
+    {"a = 1; y(1-y)", "y is not a function; to multiply, write y*(1-y)"},
+    {"σ = x; σ(1-σ)", "write σ*(1-σ)"},
+    {"1+1+1+1+1+1+1+1+1+1+1+1+1+δ δ+δ+δ+δ+δ+δ+δ+δ+δ+δ",
+     "write ...1+1+1+1+1+1+1+1+1+1+1+δ*δ+δ+δ+δ+δ+δ+δ+δ+..."},
+    {"0x10", "write 0*x10"},
+    {"[1 2]", "a comma or an operator is missing"},
+    {"[1, 2; 3, 4]", "as in [[1, 2], [3, 4]]"},
+    {"[[1, 2], [3]]", "column 10: this entry differs in length"},
+    {"[[[[[1]]]]]", "4 axes at most"},
+    {"0,5 * x", "numbers have a decimal point"},
+    {"a = 1, a", "statements end in ;"},
+    {"a = x b = y", "column 7: a ; is missing"},
+    {"sin x", "sin is a function"},
+    {"sin²(x)", "sin is a function"},
+    {"x + z", "column 5: z has no value"},
+    {"exp (x + (y)", "column 5: this bracket is never closed"},
+    {"a = (x\nb = 2", "line 1, column 5: this bracket is never closed"},
+    {"x)", "column 2: this bracket closes nothing"},
+    {"(x]", "expected ), not \"]\""},
+    {"x < y < 3", "column 7: comparisons do not chain"},
+    {"x + 1 = y", "to compare, write =="},
+    {"|x|", "abs(x)"},
+    {"{x}", "not with { }"},
+    {"x % 2", "column 3: \"%\" (U+0025)"},
+    {"x\x01", "U+0001"},
+    {"`x", "closing `"},
+    {"x⁻", "expected a number"},
+    {"1e999", "too large"},
+    {"a = 1\r\nb = \xE9", "line 2, column 5: this is not UTF-8; save the formula as UTF-8"},
+    {"a = x\n- y", "line 2, column 1: this minus could go on"},
+    {"x\ny", "an operator may be missing"},
+    {"exp(x, y)", "exp takes 1 argument, not 2"},
+    {"exp()", "not 0"},
+    {"slice(v, 0)", "expected slice(x, axis, begin, end), not 2 arguments"},
+    {"row_count()", "not 0 arguments"},
+    {"sum(M, 0.5)", "column 8: expected a whole number"},
+    {"sum(M, y)", "expected a whole number"},
+    {"reshape(M, v)", "expected a shape"},
+    {"reshape(M, [-1, 2])", "expected a whole number"},
+    {"v[3]", "column 3: index 3 is outside the 3 entries"},
+    {"v[-4]", "outside"},
+    {"x[0]", "a scalar has no entries"},
+    {"v[0:y]", "must be numbers"},
+    {"M[0, 1:2]", "a colon belongs"},
+    {"M[[0, 1], 1]", "only the last index"},
+    {"v·v·v", "ambiguous"},
+    {"1 + v + [1, 2]", "column 7: add"},
+};
+
+START_TEST(mistakes_are_named_and_change_nothing) {
+    gw_graph *g = graph_with_inputs(NULL);
+    const size_t count = gw_node_count(g);
+    for (size_t i = 0; i < GW_LENGTH(mistakes); i++) {
+        ck_assert_msg(isnan(gw_value(gw_parse(g, mistakes[i][0], NULL))), "%s parses",
+                      mistakes[i][0]);
+        ASSERT_ERROR(g, mistakes[i][1]);
+        ck_assert_uint_eq(gw_node_count(g), count);
+    }
+    size_t offset = 0;
+    gw_parse(g, "δ + z", &(gw_parse_options){.error_offset = &offset});
+    ck_assert_uint_eq(offset, 5);
+    /* The first error stays. */
+    ck_assert(isnan(gw_value(gw_parse(g, "x", NULL))));
+    ASSERT_ERROR(g, "z has no value");
+    gw_parse(g, NULL, NULL);
+    ASSERT_ERROR(g, "NULL");
+    ck_assert(isnan(gw_value(gw_parse(NULL, "1", NULL))));
+    gw_graph_free(g);
+}
+END_TEST
+
+START_TEST(every_elementwise_op_has_its_name) {
+    gw_graph *g = gw_graph_new();
+    const gw_node x[] = {gw_number(g, 0.25), gw_number(g, 0.5), gw_number(g, 0.75)};
+    for (size_t i = 0; gw_op_at(i).name; i++) {
+        const gw_op_info op = gw_op_at(i);
+        const size_t count = op.operands + op.has_constant;
+        gw_text text = {0};
+        gw_text_printf(&text, "%s(%.*s)", op.name, (int)(4 * count - 1), ".25,.50,.75");
+        ASSERT_RELATIVE(gw_value(gw_parse(g, text.bytes, NULL)),
+                        gw_value(gw_apply(op.name, count, x)), 0);
+        ASSERT_NO_ERROR(g);
+        gw_text_free(&text);
+    }
+    gw_graph_free(g);
+}
+END_TEST
+
+START_TEST(statements_get_nodes_of_their_own) {
+    gw_graph *g = gw_graph_new();
+    gw_var(g, "x", 100);
+    const gw_node x = gw_var(g, "x", 3);
+    gw_backward(gw_parse(g, "t = x; c = 2; t * x * c", NULL));
+    ck_assert_str_eq(gw_name_of(x), "x");
+    ASSERT_RELATIVE(gw_grad(x), 12, 0);
+    ASSERT_RELATIVE(gw_grad(gw_find(g, "t")), 6, 0);
+    ASSERT_RELATIVE(gw_grad(gw_find(g, "c")), 9, 0);
+    const gw_node y = gw_parse(g, "p * p + q", &(gw_parse_options){.make_variables = true});
+    ck_assert_uint_eq(gw_variables(y, 0, NULL), 2);
+    gw_set(gw_find(g, "p"), 4);
+    ASSERT_RELATIVE(gw_value(y), 16, 0);
+    ck_assert_str_eq(gw_inspect(gw_parse(g, "x^2", NULL)).op, "square");
+    ck_assert_str_eq(gw_inspect(gw_parse(g, "x/2", NULL)).op, "div");
+    gw_graph_free(g);
+}
+END_TEST
+
+static double difference_of(const double *x, void *data) {
+    (void)data;
+    return x[0] - x[1];
+}
+
+START_TEST(custom_ops_are_functions) {
+    static const gw_custom_op gap = {.name = "my gap", .operands = 2, .scalar = difference_of};
+    const gw_parse_options options = {.ops = (const gw_custom_op *[]){&gap, NULL}};
+    gw_graph *g = graph_with_inputs(NULL);
+    const gw_node y = gw_parse(g, "`my gap`(x, 1)", &options);
+    ASSERT_RELATIVE(gw_value(y), 2, 0);
+    char text[32];
+    gw_formula_to_string(y, text, sizeof text, NULL);
+    ck_assert_str_eq(text, "`my gap`(x, 1)");
+    gw_graph_free(g);
+}
+END_TEST
+
+static gw_text nested_text(const char *open, const char *close, size_t depth) {
+    gw_text text = {0};
+    for (size_t i = 0; i < depth; i++) gw_text_put(&text, open);
+    gw_text_put(&text, "x");
+    for (size_t i = 0; i < depth; i++) gw_text_put(&text, close);
+    return text;
+}
+
+START_TEST(nesting_has_a_limit) {
+    static const char *const kinds[][2] = {
+        {"(", ")"}, {"-", ""}, {"sin(", ")"}, {"1^", ""}, {"1+2*(", ")"}};
+    gw_graph *g = graph_with_inputs(NULL);
+    for (size_t i = 0; i < GW_LENGTH(kinds); i++) {
+        for (size_t over = 0; over < 2; over++) {
+            gw_text text = nested_text(kinds[i][0], kinds[i][1], GW_MAX_NESTING + over);
+            gw_parse(g, text.bytes, NULL);
+            ck_assert_int_eq(gw_error_status(g), over ? GW_ERROR_LIMIT : GW_OK);
+            gw_text_free(&text);
+        }
+        ASSERT_ERROR(g, "limit of 10000");
+    }
+    gw_graph_free(g);
+}
+END_TEST
+
+/* Anything quadratic would outlast the test's time limit many times over. */
+START_TEST(a_million_terms_go_in_and_out) {
+    enum { TERMS = 1000000 };
+    gw_text text = {0};
+    gw_text_put(&text, "x");
+    for (size_t i = 1; i < TERMS; i++) gw_text_put(&text, i % 2 ? " + x * y" : " - x");
+    gw_graph *g = graph_with_inputs(NULL);
+    const gw_node sum = gw_parse(g, text.bytes, NULL);
+    gw_backward(sum);
+    ASSERT_RELATIVE(gw_grad(gw_find(g, "x")), 0.5 * TERMS + 2, 0);
+    ck_assert_uint_eq(gw_formula_to_string(sum, NULL, 0, NULL), text.length);
+    gw_text_free(&text);
+    gw_graph_free(g);
+}
+END_TEST
+
+START_TEST(many_names_are_found) {
+    enum { NAMES = 100000 };
+    gw_text text = {0};
+    gw_text_put(&text, "n0 = x;");
+    for (size_t i = 1; i <= NAMES; i++) gw_text_printf(&text, "n%zu = n%zu + n0;", i, i - 1);
+    gw_graph *g = graph_with_inputs(NULL);
+    ASSERT_RELATIVE(gw_value(gw_parse(g, text.bytes, NULL)), 3.0 * (NAMES + 1), 0);
+    ASSERT_RELATIVE(gw_value(gw_parse(g, "n1 + y", NULL)), 8, 0);
+    gw_text_free(&text);
+    gw_graph_free(g);
+}
+END_TEST
+
+START_TEST(every_allocation_may_fail) {
+    const char *text =
+        "a = sum(M @ [x, z, 1]) + σ(v[0]); b = a² * sum([[1, 2], [3, 4]]); max(a, b)";
+    for (size_t failing = 1, failed = 1; failed; failing++) {
+        ledger book = {0};
+        gw_graph *g = graph_with_inputs(&(gw_graph_options){.allocator = ledger_allocator(&book)});
+        const size_t count = gw_node_count(g);
+        book.fail_at = book.requests + failing;
+        gw_parse(g, text, &(gw_parse_options){.make_variables = true});
+        failed = book.requests >= book.fail_at;
+        ck_assert_int_eq(gw_error_status(g), failed ? GW_ERROR_MEMORY : GW_OK);
+        ck_assert(!failed || gw_node_count(g) == count);
+        gw_graph_free(g);
+        ck_assert_uint_eq(book.blocks, 0);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, formulas_mean_what_they_say);
+    tcase_add_test(tests, mistakes_are_named_and_change_nothing);
+    tcase_add_test(tests, every_elementwise_op_has_its_name);
+    tcase_add_test(tests, statements_get_nodes_of_their_own);
+    tcase_add_test(tests, custom_ops_are_functions);
+    tcase_add_test(tests, nesting_has_a_limit);
+    tcase_add_test(tests, a_million_terms_go_in_and_out);
+    tcase_add_test(tests, many_names_are_found);
+    tcase_add_test(tests, every_allocation_may_fail);
+}
