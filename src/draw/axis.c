@@ -5,11 +5,11 @@
 
 #include "draw/markup.h"
 
-void gw_extent_add(gw_extent *extent, double value) {
+void gw_bounds_add(gw_bounds *bounds, double value) {
     if (!isfinite(value)) return;
-    if (!extent->found || value < extent->low) extent->low = value;
-    if (!extent->found || value > extent->high) extent->high = value;
-    extent->found = true;
+    if (!bounds->found || value < bounds->low) bounds->low = value;
+    if (!bounds->found || value > bounds->high) bounds->high = value;
+    bounds->found = true;
 }
 
 static double within_doubles(double value) { return fmin(fmax(value, -DBL_MAX), DBL_MAX); }
@@ -17,10 +17,10 @@ static double within_doubles(double value) { return fmin(fmax(value, -DBL_MAX), 
 /* Halves, here and below, because the whole length may overflow. */
 static double half_length(double low, double high) { return high / 2 - low / 2; }
 
-gw_axis gw_axis_around(gw_extent extent, double margin, bool logarithmic) {
-    if (!extent.found) extent = (gw_extent){logarithmic ? 0.1 : 0, 1, true};
-    const double low = logarithmic ? log10(extent.low) : extent.low;
-    const double high = logarithmic ? log10(extent.high) : extent.high;
+gw_axis gw_axis_around(gw_bounds bounds, double margin, bool logarithmic) {
+    if (!bounds.found) bounds = (gw_bounds){logarithmic ? 0.1 : 0, 1, true};
+    const double low = logarithmic ? log10(bounds.low) : bounds.low;
+    const double high = logarithmic ? log10(bounds.high) : bounds.high;
     const double size = fmax(fabs(low), fabs(high)), half = half_length(low, high);
     double spare = 2 * margin * half;
     if (half <= 1e-14 * fmax(size, logarithmic ? 1 : 1e-286))
@@ -60,7 +60,7 @@ static double round_step(double rough) {
 static gw_digits linear_tick_label(double value, double step, double size) {
     const double last_place = floor(log10(step) + 1e-9);
     if (size >= 1e7 || size < 1e-3)
-        return gw_rounded(value, (size_t)fmax(1, floor(log10(size)) - last_place + 1));
+        return gw_shown(value, (size_t)fmax(1, floor(log10(size)) - last_place + 1));
     gw_digits label;
     gw_format(label.text, sizeof label.text, "%.*f", (int)fmax(0, -last_place),
               value == 0 ? 0 : value);
@@ -89,7 +89,7 @@ static gw_ticks logarithmic_ticks(const gw_axis *axis, size_t wanted) {
     for (int power = first; power <= log10(axis->high) + 1; power += stride)
         for (size_t i = 0; i < (decades < 3 ? 3U : 1U); i++) {
             const double value = leads[i] * pow(10, power);
-            gw_digits label = gw_rounded(value, 6);
+            gw_digits label = gw_shown(value, 6);
             if (axis->low <= 1e-5 || axis->high > 1e6)
                 gw_format(label.text, sizeof label.text, "%.0fe%d", leads[i], power);
             add_tick(&ticks, axis, value, value == 1 ? (gw_digits){"1"} : label);

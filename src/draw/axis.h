@@ -10,9 +10,9 @@ enum { GW_MOST_TICKS = 24 };
 typedef struct {
     double low, high;
     bool found;
-} gw_extent;
+} gw_bounds;
 
-void gw_extent_add(gw_extent *extent, double value);
+void gw_bounds_add(gw_bounds *bounds, double value);
 
 typedef struct {
     double low, high; /* low < high, and 0 < low when logarithmic */
@@ -26,8 +26,8 @@ typedef struct {
     gw_digits labels[GW_MOST_TICKS];
 } gw_ticks;
 
-/* Spans the extent, and `margin` times its length more at each end. It never has length 0. */
-gw_axis gw_axis_around(gw_extent extent, double margin, bool logarithmic);
+/* Spans the bounds, and `margin` times its length more at each end. It never has length 0. */
+gw_axis gw_axis_around(gw_bounds bounds, double margin, bool logarithmic);
 
 /* From a value to its share of the way along the axis, and back. */
 double gw_axis_share(const gw_axis *axis, double value);

@@ -51,19 +51,19 @@ gw_status gw_canvas_evaluate(const gw_canvas *canvas, const gw_plot_function *fu
                           canvas->caller);
 }
 
-static gw_axis chosen_axis(double low, double high, gw_extent extent, double margin,
+static gw_axis chosen_axis(double low, double high, gw_bounds bounds, double margin,
                            bool logarithmic) {
-    if (is_open_range(low, high)) return gw_axis_around(extent, margin, logarithmic);
-    return gw_axis_around((gw_extent){low, high, true}, 0, logarithmic);
+    if (is_open_range(low, high)) return gw_axis_around(bounds, margin, logarithmic);
+    return gw_axis_around((gw_bounds){low, high, true}, 0, logarithmic);
 }
 
-void gw_canvas_fit_x(gw_canvas *canvas, gw_extent extent, double margin) {
-    canvas->x = chosen_axis(canvas->options.x_min, canvas->options.x_max, extent, margin, false);
+void gw_canvas_fit_x(gw_canvas *canvas, gw_bounds bounds, double margin) {
+    canvas->x = chosen_axis(canvas->options.x_min, canvas->options.x_max, bounds, margin, false);
 }
 
-void gw_canvas_fit_y(gw_canvas *canvas, gw_extent extent, double margin, bool logarithmic) {
+void gw_canvas_fit_y(gw_canvas *canvas, gw_bounds bounds, double margin, bool logarithmic) {
     canvas->y =
-        chosen_axis(canvas->options.y_min, canvas->options.y_max, extent, margin, logarithmic);
+        chosen_axis(canvas->options.y_min, canvas->options.y_max, bounds, margin, logarithmic);
 }
 
 void gw_canvas_add_key(gw_canvas *canvas, gw_key key) {

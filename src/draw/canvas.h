@@ -56,8 +56,8 @@ gw_status gw_canvas_evaluate(const gw_canvas *canvas, const gw_plot_function *fu
                              const double *points, double *values);
 
 /* Sets each axis that the options leave open. */
-void gw_canvas_fit_x(gw_canvas *canvas, gw_extent extent, double margin);
-void gw_canvas_fit_y(gw_canvas *canvas, gw_extent extent, double margin, bool logarithmic);
+void gw_canvas_fit_x(gw_canvas *canvas, gw_bounds bounds, double margin);
+void gw_canvas_fit_y(gw_canvas *canvas, gw_bounds bounds, double margin, bool logarithmic);
 
 void gw_canvas_add_key(gw_canvas *canvas, gw_key key);
 

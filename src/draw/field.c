@@ -17,12 +17,12 @@ typedef struct {
     int x, y, dx, dy;
 } field_crossing;
 
-static double field_height(const gw_field *field, int x, int y) {
+static double field_height(const gw_height_field *field, int x, int y) {
     const bool on_grid = x >= 0 && x < GW_FIELD_COLUMNS && y >= 0 && y < GW_FIELD_ROWS;
     return on_grid ? field->heights[y][x] : NAN;
 }
 
-static field_crossing next_crossing(const gw_field *field, double level, field_crossing at) {
+static field_crossing next_crossing(const gw_height_field *field, double level, field_crossing at) {
     const int x = at.x - at.dy, y = at.y + at.dx; /* one step along the outline */
     if (!(field_height(field, x, y) >= level)) return (field_crossing){at.x, at.y, -at.dy, at.dx};
     if (!(field_height(field, x + at.dx, y + at.dy) >= level))
@@ -30,7 +30,7 @@ static field_crossing next_crossing(const gw_field *field, double level, field_c
     return (field_crossing){x + at.dx, y + at.dy, at.dy, -at.dx};
 }
 
-static gw_pixel crossing_pixel(const gw_field *field, double level, field_crossing at) {
+static gw_pixel crossing_pixel(const gw_height_field *field, double level, field_crossing at) {
     const double inside = field_height(field, at.x, at.y) / 2;
     const double outside = field_height(field, at.x + at.dx, at.y + at.dy) / 2;
     const double exact = (inside - level / 2) / (inside - outside);
@@ -47,7 +47,8 @@ static bool outline_bends(gw_pixel from, gw_pixel through, gw_pixel next) {
            fabs(x * (next.y - from.y) - y * (next.x - from.x)) > 0.25 * hypot(x, y);
 }
 
-static void trace_outline(gw_field *field, double level, field_crossing start, gw_text *out) {
+static void trace_outline(gw_height_field *field, double level, field_crossing start,
+                          gw_text *out) {
     gw_pixel written = crossing_pixel(field, level, start), aim = written, held = written;
     gw_text_printf(out, "M%.1f %.1f", written.x, written.y);
     field_crossing at = start;
@@ -68,7 +69,7 @@ static void trace_outline(gw_field *field, double level, field_crossing start, g
     gw_text_put(out, "z");
 }
 
-void gw_field_outline(gw_field *field, double level, gw_text *out) {
+void gw_field_outline(gw_height_field *field, double level, gw_text *out) {
     memset(field->traced, 0, sizeof field->traced);
     for (int y = 0; y < GW_FIELD_ROWS; y++)
         for (int x = 0; x < GW_FIELD_COLUMNS; x++)

@@ -13,13 +13,13 @@ enum {
 typedef struct {
     double heights[GW_FIELD_ROWS][GW_FIELD_COLUMNS]; /* row 0 is at the top */
     bool traced[GW_FIELD_ROWS][GW_FIELD_COLUMNS];
-} gw_field;
+} gw_height_field;
 
 /* The x and y of each point of a row, as a plot's function takes them. */
 void gw_field_row_points(const gw_canvas *canvas, size_t row, double *points);
 
 /* Writes closed SVG path data around the heights that reach `level`; NaN reaches none. Where the
  * region meets the edge of the canvas, its outline runs outside. */
-void gw_field_outline(gw_field *field, double level, gw_text *out);
+void gw_field_outline(gw_height_field *field, double level, gw_text *out);
 
 #endif

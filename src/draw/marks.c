@@ -93,12 +93,12 @@ double gw_series_x(const gw_series *series, size_t i) {
     return series->x ? series->x[i] : (double)(i + 1);
 }
 
-void gw_measure_series(const gw_series *series, bool logarithmic, gw_extent *x, gw_extent *y) {
+void gw_measure_series(const gw_series *series, bool logarithmic, gw_bounds *x, gw_bounds *y) {
     for (size_t i = 0; i < series->count; i++) {
         /* A run that ends in NaN still shows how long it was. */
-        gw_extent_add(x, gw_series_x(series, i));
+        gw_bounds_add(x, gw_series_x(series, i));
         if (isfinite(gw_series_x(series, i)) && (!logarithmic || series->y[i] > 0))
-            gw_extent_add(y, series->y[i]);
+            gw_bounds_add(y, series->y[i]);
     }
 }
 

@@ -15,8 +15,8 @@ bool gw_canvas_locate(const gw_canvas *canvas, double x, double y, gw_pixel *pix
 gw_status gw_check_series(const gw_canvas *canvas, size_t n, const gw_series *series);
 double gw_series_x(const gw_series *series, size_t i);
 
-/* Widens the extents by the finite points, of which a logarithmic y takes the positive alone. */
-void gw_measure_series(const gw_series *series, bool logarithmic, gw_extent *x, gw_extent *y);
+/* Widens the bounds by the finite points, of which a logarithmic y takes the positive alone. */
+void gw_measure_series(const gw_series *series, bool logarithmic, gw_bounds *x, gw_bounds *y);
 
 /* Returns the number of points that it could not place. */
 size_t gw_canvas_line(gw_canvas *canvas, const gw_series *series, size_t style, bool with_dots);

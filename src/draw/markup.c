@@ -122,7 +122,7 @@ void gw_put_dot_text(gw_text *out, const char *text) {
     gw_put_dot_paragraph(out, &paragraph);
 }
 
-gw_digits gw_rounded(double value, size_t digits) {
+gw_digits gw_shown(double value, size_t digits) {
     if (isnan(value)) return (gw_digits){"NaN"};
     if (isinf(value)) return value > 0 ? (gw_digits){"∞"} : (gw_digits){"-∞"};
     gw_digits rounded;

@@ -34,7 +34,7 @@ void gw_put_dot_paragraph(gw_text *out, const gw_paragraph *paragraph);
 void gw_put_dot_text(gw_text *out, const char *text);
 
 /* A number for reading: rounded, without a sign on zero, and "NaN" or "∞" where it applies. */
-gw_digits gw_rounded(double value, size_t digits);
+gw_digits gw_shown(double value, size_t digits);
 
 /* With commas between thousands. */
 gw_digits gw_counted(size_t count);

@@ -85,7 +85,7 @@ static void fit_circles_to_biases(network_page *page, size_t column) {
     for (size_t slot = 0; biases && slot < column_slots(page, column); slot++) {
         const size_t unit = unit_in_slot(page, column, slot);
         if (unit == SIZE_MAX) continue;
-        const double width = gw_text_width(gw_rounded(biases[unit], page->options.digits).text);
+        const double width = gw_text_width(gw_shown(biases[unit], page->options.digits).text);
         page->diameter = fmax(page->diameter, 2 * ceil(4.5 * width + 5));
         page->has_biases = true;
     }
@@ -185,7 +185,7 @@ static void put_network_unit(network_page *page, size_t column, size_t unit) {
     if (column == 0 && unit < 9999) gw_text_printf(out, "x%s", gw_subscript(unit + 1).text);
     if (biases)
         gw_text_printf(out, "<font point-size=\"9\">%s</font>",
-                       gw_rounded(biases[unit], page->options.digits).text);
+                       gw_shown(biases[unit], page->options.digits).text);
     gw_text_put(out, "</td>");
     if (name.count) put_name_cell(page, column, column == 0 ? NULL : &name);
     gw_text_put(out, "</tr></table>>");
@@ -236,7 +236,7 @@ static void put_weight_number(network_page *page, network_edge edge, const char 
                    distance / 10, after <= before ? "tail" : "head");
     /* The spaces part a minus sign from the dashes of the edge. */
     char number[sizeof(gw_digits) + 2];
-    gw_format(number, sizeof number, " %s ", gw_rounded(*edge.weight, page->options.digits).text);
+    gw_format(number, sizeof number, " %s ", gw_shown(*edge.weight, page->options.digits).text);
     gw_dot_row(&page->out, "", colour, 10, number);
     gw_text_put(&page->out, "</table>>");
 }
@@ -270,7 +270,7 @@ static void put_network_legend(network_page *page) {
                        "\">solid: positive weight</font>     <font color=\"" GW_VERMILION
                        "\">dashed: negative weight</font>     <font color=\"" GW_MUTED
                        "\">thickest: ±%s</font></font></td></tr>",
-                       gw_rounded(page->heaviest, page->options.digits).text);
+                       gw_shown(page->heaviest, page->options.digits).text);
     if (page->has_faults) gw_dot_row(out, "", GW_PLUM, 10, "dotted: NaN or infinite weight");
     if (page->has_biases) gw_dot_row(out, "", GW_MUTED, 10, "in a circle: the unit’s bias");
 }

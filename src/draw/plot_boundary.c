@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     gw_boundary_view view;
-    gw_field field;
+    gw_height_field field;
     gw_crowd crowd;
     class_verdict verdicts[GW_FIELD_ROWS][GW_FIELD_COLUMNS];
     double scores[]; /* [BOUNDARY_BATCH][outputs] */
@@ -118,10 +118,10 @@ static gw_status put_class_points(gw_canvas *canvas, boundary_work *work) {
 
 static gw_status put_boundary(gw_canvas *canvas, boundary_work *work) {
     const gw_boundary_view *view = &work->view;
-    gw_extent x = {0}, y = {0};
+    gw_bounds x = {0}, y = {0};
     for (size_t i = 0; i < view->count; i++) {
-        gw_extent_add(&x, view->points[2 * i]);
-        gw_extent_add(&y, view->points[2 * i + 1]);
+        gw_bounds_add(&x, view->points[2 * i]);
+        gw_bounds_add(&y, view->points[2 * i + 1]);
     }
     /* A few points, as of a truth table, need more room around them to show the regions. */
     const double margin = view->count <= 16 ? 0.3 : 0.07;

@@ -15,15 +15,15 @@ static void note_missing_points(gw_canvas *canvas, size_t count) {
                                          : "not drawn: NaN or infinite");
 }
 
-static bool loss_wants_logarithm(const gw_plot_options *options, gw_extent losses) {
+static bool loss_wants_logarithm(const gw_plot_options *options, gw_bounds losses) {
     if (options->y_scale != GW_AXIS_AUTOMATIC) return options->y_scale == GW_AXIS_LOG;
     if (options->y_min != 0 || options->y_max != 0)
-        losses = (gw_extent){options->y_min, options->y_max, true};
+        losses = (gw_bounds){options->y_min, options->y_max, true};
     return losses.low > 0 && losses.high / 100 >= losses.low;
 }
 
 static void fit_loss_axes(gw_canvas *canvas, size_t n, const gw_series *losses) {
-    gw_extent x = {0}, y = {0}, positive = {0};
+    gw_bounds x = {0}, y = {0}, positive = {0};
     bool whole = true;
     for (size_t i = 0; i < n; i++) {
         gw_measure_series(&losses[i], false, &x, &y);
@@ -76,11 +76,11 @@ static size_t put_fit_data(gw_canvas *canvas, const gw_series *data) {
 }
 
 /* A curve may widen the axis by the data's own height, but a pole must not flatten the data. */
-static gw_extent extent_of_fit(gw_extent data, gw_extent curves, bool logarithmic) {
+static gw_bounds bounds_of_fit(gw_bounds data, gw_bounds curves, bool logarithmic) {
     if (!data.found || !curves.found) return data.found ? data : curves;
     const gw_axis most = gw_axis_around(data, 1, logarithmic);
-    gw_extent_add(&data, fmax(curves.low, most.low));
-    gw_extent_add(&data, fmin(curves.high, most.high));
+    gw_bounds_add(&data, fmax(curves.low, most.low));
+    gw_bounds_add(&data, fmin(curves.high, most.high));
     return data;
 }
 
@@ -88,7 +88,7 @@ static gw_extent extent_of_fit(gw_extent data, gw_extent curves, bool logarithmi
 static gw_status put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
                          const gw_plot_function *curves, double *samples) {
     const bool logarithmic = canvas->options.y_scale == GW_AXIS_LOG;
-    gw_extent x = {0}, y = {0}, reach = {0};
+    gw_bounds x = {0}, y = {0}, reach = {0};
     gw_measure_series(data, logarithmic, &x, &y);
     gw_canvas_fit_x(canvas, x, 0.03);
     for (size_t i = 0; i < CURVE_SAMPLES; i++)
@@ -102,7 +102,7 @@ static gw_status put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
         line.y = values;
         gw_measure_series(&line, logarithmic, &x, &reach);
     }
-    gw_canvas_fit_y(canvas, extent_of_fit(y, reach, logarithmic), 0.05, logarithmic);
+    gw_canvas_fit_y(canvas, bounds_of_fit(y, reach, logarithmic), 0.05, logarithmic);
     note_missing_points(canvas, put_fit_data(canvas, data));
     size_t undefined = 0;
     for (size_t i = 0; i < n; i++) {

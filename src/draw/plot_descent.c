@@ -24,7 +24,7 @@ static void even_out_axes(gw_canvas *canvas) {
     if (!(ratio > 0.125 && ratio < 8)) return;
     gw_axis *narrow = ratio < 1 ? &canvas->x : &canvas->y;
     const double growth = ratio < 1 ? 1 / ratio : ratio;
-    *narrow = gw_axis_around((gw_extent){narrow->low, narrow->high, true}, (growth - 1) / 2, false);
+    *narrow = gw_axis_around((gw_bounds){narrow->low, narrow->high, true}, (growth - 1) / 2, false);
 }
 
 static int compare_heights(const void *left, const void *right) {
@@ -34,7 +34,7 @@ static int compare_heights(const void *left, const void *right) {
 
 /* Evenly spaced, unless the surface is a narrow valley or peak that would then fall within one
  * band. There each band takes a like share of the area. */
-static gw_ticks contour_levels(const gw_field *field) {
+static gw_ticks contour_levels(const gw_height_field *field) {
     double sample[(GW_FIELD_ROWS / CONTOUR_SAMPLE_STEP + 1) *
                   (GW_FIELD_COLUMNS / CONTOUR_SAMPLE_STEP + 1)];
     size_t count = 0;
@@ -43,7 +43,7 @@ static gw_ticks contour_levels(const gw_field *field) {
             if (isfinite(field->heights[y][x])) sample[count++] = field->heights[y][x];
     if (count == 0) return (gw_ticks){0};
     qsort(sample, count, sizeof *sample, compare_heights);
-    const gw_axis range = gw_axis_around((gw_extent){sample[0], sample[count - 1], true}, 0, false);
+    const gw_axis range = gw_axis_around((gw_bounds){sample[0], sample[count - 1], true}, 0, false);
     const double middle =
         gw_axis_share(&range, sample[count * 3 / 4]) - gw_axis_share(&range, sample[count / 4]);
     const double median = gw_axis_share(&range, sample[count / 2]);
@@ -56,10 +56,10 @@ static gw_ticks contour_levels(const gw_field *field) {
     for (size_t band = 0; band < CONTOUR_BANDS; band++) {
         /* The first band is thin, to show the floor of the valley. */
         const size_t rank = band == 0 ? count / (4 * CONTOUR_BANDS) : count * band / CONTOUR_BANDS;
-        const double level = gw_read_number(gw_rounded(sample[rank], digits).text, NULL);
+        const double level = gw_read_number(gw_shown(sample[rank], digits).text, NULL);
         if (levels.count > 0 && level <= levels.values[levels.count - 1]) continue;
         levels.values[levels.count] = level;
-        levels.labels[levels.count++] = gw_rounded(level, gw_larger(digits, 6));
+        levels.labels[levels.count++] = gw_shown(level, gw_larger(digits, 6));
     }
     return levels;
 }
@@ -77,7 +77,7 @@ static gw_key band_key(const gw_ticks *levels, size_t band) {
     return key;
 }
 
-static void put_contours(gw_canvas *canvas, gw_field *field, const gw_ticks *levels) {
+static void put_contours(gw_canvas *canvas, gw_height_field *field, const gw_ticks *levels) {
     for (size_t band = 0; band <= levels->count; band++) {
         gw_text_put(&canvas->marks, "<path class=\"band\" d=\"");
         gw_field_outline(field, band == 0 ? -INFINITY : levels->values[band - 1], &canvas->marks);
@@ -101,8 +101,8 @@ static void put_descent_path(gw_canvas *canvas, const gw_series *path, size_t st
 }
 
 static gw_status put_descent(gw_canvas *canvas, const gw_plot_function *surface, size_t n,
-                             const gw_series *paths, gw_field *field) {
-    gw_extent x = {0}, y = {0};
+                             const gw_series *paths, gw_height_field *field) {
+    gw_bounds x = {0}, y = {0};
     for (size_t i = 0; i < n; i++) gw_measure_series(&paths[i], false, &x, &y);
     gw_canvas_fit_x(canvas, x, 0.25);
     gw_canvas_fit_y(canvas, y, 0.25, false);
@@ -141,7 +141,7 @@ gw_status gw_plot_descent(const gw_plot_function *surface, size_t n, const gw_se
     if (status == GW_OK) status = gw_check_series(&canvas, n, paths);
     if (status != GW_OK) return gw_canvas_finish(&canvas, status);
 
-    gw_field *field = gw_allocate_zeros(&canvas.options.allocator, 1, sizeof *field);
+    gw_height_field *field = gw_allocate_zeros(&canvas.options.allocator, 1, sizeof *field);
     status =
         field ? put_descent(&canvas, surface, n, paths, field) : gw_picture_out_of_memory(failure);
     gw_release(&canvas.options.allocator, field);

@@ -83,6 +83,13 @@ static size_t read_dot_stream(FILE *stream, char *buffer, size_t size) {
     return length;
 }
 
+static gw_status report_missing_dot(const char *reason, const char *path, gw_failure *failure) {
+    return gw_failure_set(failure, GW_ERROR_SYSTEM,
+                          "cannot draw %s: cannot run dot (%s). Install Graphviz (Debian and "
+                          "Ubuntu: apt install graphviz), or draw to a .dot file",
+                          path, reason);
+}
+
 static gw_status await_dot(pid_t child, FILE *const *streams, const char *path,
                            gw_failure *failure) {
     int ending = 0;
@@ -97,6 +104,9 @@ static gw_status await_dot(pid_t child, FILE *const *streams, const char *path,
     const bool succeeded = waited < 0 ? !strstr(message, "Error") : ending == 0;
     if (succeeded && drew) return GW_OK;
 
+    /* POSIX lets posix_spawnp report a missing program in this way too. */
+    if (WIFEXITED(ending) && WEXITSTATUS(ending) == 127 && !complained)
+        return report_missing_dot("not found", path, failure);
     const char *colon = complained ? ": " : "";
     if (ending == 0)
         return gw_failure_set(failure, GW_ERROR_SYSTEM, "cannot draw %s: dot gave no picture%s%s",
@@ -115,10 +125,7 @@ static gw_status run_dot(const gw_text *dot, FILE *const *streams, const char *p
     pid_t child;
     const int error = start_dot(picture_format_of(path), streams, &child);
     if (!error) return await_dot(child, streams, path, failure);
-    return gw_failure_set(failure, GW_ERROR_SYSTEM,
-                          "cannot draw %s: cannot run dot (%s). Install Graphviz (Debian and "
-                          "Ubuntu: apt install graphviz), or draw to a .dot file",
-                          path, strerror(error));
+    return report_missing_dot(strerror(error), path, failure);
 }
 
 static gw_status keep_dot_output(FILE *picture, const char *path, gw_failure *failure) {

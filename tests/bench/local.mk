@@ -7,3 +7,6 @@ EXTRA_DIST += tests/bench/bench.h
 
 benchmarks: $(BENCHMARKS)
 .PHONY: benchmarks
+
+BENCHMARKS += tests/bench/draw_million
+tests_bench_draw_million_LDADD = libgradweave.la

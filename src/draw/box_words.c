@@ -1,0 +1,109 @@
+#include "draw/box_words.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "draw/markup.h"
+
+enum { SHORT_NAME_EMS = 10, FORMULA_OPERANDS = 4 };
+
+typedef struct {
+    const char *op, *symbol; /* an op with no symbol is written as a call */
+    bool any_order;
+} op_wording;
+
+static op_wording wording_of_op(const gw_node_info *info) {
+    static const op_wording wordings[] = {
+        {"add", "+", true},         {"sub", "−", false},
+        {"mul", "×", true},         {"div", "/", false},
+        {"scale", "×", true},       {"shift", "+", true},
+        {"less", "&lt;", false},    {"less_equal", "≤", false},
+        {"greater", "&gt;", false}, {"greater_equal", "≥", false},
+        {"equal", NULL, true},      {"not_equal", NULL, true},
+        {"dot", NULL, true},        {"min", NULL, true},
+        {"max", NULL, true},        {"hypot", NULL, true},
+    };
+    for (size_t i = 0; info->kind != GW_NODE_CUSTOM && i < GW_LENGTH(wordings); i++)
+        if (strcmp(info->op, wordings[i].op) == 0) return wordings[i];
+    return (op_wording){info->op, NULL, false};
+}
+
+static void put_short_name(gw_text *out, const char *name, double ems) {
+    const gw_paragraph line = gw_wrap(gw_has_text(name) ? name : " ", ems, 1);
+    gw_put_dot_paragraph(out, &line);
+}
+
+void gw_put_node_name(gw_text *out, const gw_scene *scene, size_t place) {
+    const gw_box *box = &scene->boxes[scene->box_of[place]];
+    const gw_node node = gw_survey_node(&scene->survey, place);
+    if (gw_has_text(gw_name_of(node)))
+        put_short_name(out, gw_name_of(node), SHORT_NAME_EMS);
+    else if (box->kind == GW_BOX_CONSTANT)
+        gw_text_put(out, gw_shown(gw_value_at(node, 0), scene->survey.options.digits).text);
+    else if (gw_is_group(box))
+        gw_text_put(out, "…");
+    else
+        gw_text_printf(out, "v%s", gw_subscript(box->number).text);
+}
+
+void gw_put_box_name(gw_text *out, const gw_scene *scene, const gw_box *box) {
+    if (box->kind == GW_BOX_LEFT_OUT)
+        gw_text_printf(out, "%s node%s left out", gw_counted(box->summary->nodes).text,
+                       gw_plural(box->summary->nodes));
+    else if (box->kind == GW_BOX_SCOPE)
+        put_short_name(out, gw_survey_scope_name(&scene->survey, box->scope), SHORT_NAME_EMS);
+    else
+        gw_put_node_name(out, scene, box->place);
+}
+
+/* The numbers that a tensor op was given beside its operands. */
+static void put_op_settings(gw_text *out, gw_node node, const gw_node_info *info) {
+    if (info->kind != GW_NODE_TENSOR_OP) return;
+    const bool slice = strcmp(info->op, "slice") == 0;
+    if (strcmp(info->op, "at") == 0) gw_text_printf(out, ", %zu", info->begin);
+    if (slice || strstr(info->op, "_axis") || strcmp(info->op, "concat") == 0 ||
+        strcmp(info->op, "pad") == 0)
+        gw_text_printf(out, ", axis %zu", info->axis);
+    if (slice)
+        gw_text_printf(out, ", %zu:%zu", info->begin,
+                       info->begin + gw_shape_of(node).dims[info->axis]);
+}
+
+void gw_put_op_formula(gw_text *out, const gw_scene *scene, size_t place) {
+    const gw_survey *survey = &scene->survey;
+    const gw_node node = gw_survey_node(survey, place);
+    const gw_node_info info = gw_inspect(node);
+    const char *symbol = wording_of_op(&info).symbol;
+    if (!symbol) {
+        put_short_name(out, info.op, GW_TEXT_EMS);
+        gw_text_put(out, "(");
+    }
+    const size_t shown = info.operands <= FORMULA_OPERANDS ? info.operands : 2;
+    for (size_t k = 0; k < shown + info.has_constant; k++) {
+        if (k > 0) gw_text_printf(out, "%s%s ", symbol ? " " : ",", symbol ? symbol : "");
+        if (k < shown)
+            gw_put_node_name(out, scene, gw_survey_operand(survey, place, k));
+        else
+            gw_text_put(out, gw_shown(info.constant, survey->options.digits).text);
+    }
+    if (shown < info.operands)
+        gw_text_printf(out, ", %s more", gw_counted(info.operands - shown).text);
+    put_op_settings(out, node, &info);
+    if (!symbol) gw_text_put(out, ")");
+}
+
+gw_digits gw_operand_role(const gw_scene *scene, const gw_scene_link *link) {
+    static const gw_digits of_where[] = {{"if"}, {"then"}, {"else"}};
+    static const char *const endings[] = {"th", "st", "nd", "rd"};
+    const gw_node_info info = gw_inspect(gw_survey_node(&scene->survey, link->place));
+    gw_digits role = {""};
+    if (link->edges > 1 || gw_is_group(&scene->boxes[link->to]) || info.operands < 2 ||
+        wording_of_op(&info).any_order)
+        return role;
+    if (info.kind == GW_NODE_ELEMENTWISE && strcmp(info.op, "where") == 0)
+        return of_where[link->operand];
+    const size_t rank = (size_t)link->operand + 1;
+    gw_format(role.text, sizeof role.text, "%zu%s", rank,
+              endings[rank % 10 > 3 || rank / 10 % 10 == 1 ? 0 : rank % 10]);
+    return role;
+}

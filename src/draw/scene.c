@@ -1,0 +1,193 @@
+#include "draw/scene.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "draw/markup.h"
+
+/* Up to this many operands, each has an edge of its own, as both of x·x do. */
+enum { SEPARATE_OPERANDS = 8 };
+
+static gw_box_kind node_box_kind(gw_node node) {
+    switch (gw_inspect(node).kind) {
+    case GW_NODE_VARIABLE: return GW_BOX_VARIABLE;
+    case GW_NODE_NUMBER: return GW_BOX_CONSTANT;
+    case GW_NODE_DATA:
+        return gw_has_text(gw_name_of(node)) || gw_shape_of(node).rank > 0 ? GW_BOX_INPUT
+                                                                           : GW_BOX_CONSTANT;
+    default: return GW_BOX_OP;
+    }
+}
+
+static uint32_t open_scope_around(const gw_survey *survey, size_t place) {
+    const uint32_t scope = survey->places[place].scope, closed_by = survey->scopes[scope].closed_by;
+    return closed_by ? survey->scopes[closed_by].parent : scope;
+}
+
+static bool make_boxes(gw_scene *scene) {
+    const gw_survey *survey = &scene->survey;
+    size_t capacity = 0;
+    uint32_t unnamed = 0;
+    scene->box_of = gw_allocate_indices(&survey->allocator, survey->count);
+    if (!scene->box_of) return false;
+    for (uint32_t place = 0; place < survey->count; place++) {
+        const gw_place *at = &survey->places[place];
+        if (at->unit != place) continue;
+        if (!GW_RESERVE(&survey->allocator, scene->boxes, capacity, scene->box_count + 1))
+            return false;
+        const gw_node node = gw_survey_node(survey, place);
+        gw_box box = {.place = place,
+                      .cluster = open_scope_around(survey, place),
+                      .scope = survey->scopes[at->scope].closed_by,
+                      .first_user = GW_NOWHERE};
+        box.kind = at->left_out ? GW_BOX_LEFT_OUT : box.scope ? GW_BOX_SCOPE : node_box_kind(node);
+        if (!gw_is_group(&box) && box.kind != GW_BOX_CONSTANT && !gw_has_text(gw_name_of(node)))
+            box.number = ++unnamed;
+        scene->box_of[place] = (uint32_t)scene->box_count;
+        scene->boxes[scene->box_count++] = box;
+    }
+    for (size_t place = 0; place < survey->count; place++)
+        scene->box_of[place] = scene->box_of[survey->places[place].unit];
+    return true;
+}
+
+static void tally_op(gw_op_tally *ops, const char *op) {
+    size_t at = 0;
+    while (at < GW_TALLIED_OPS && ops[at].op && strcmp(ops[at].op, op) != 0) at++;
+    if (at == GW_TALLIED_OPS) return;
+    const gw_op_tally tally = {op, ops[at].count + 1};
+    for (; at > 0 && ops[at - 1].count < tally.count; at--) ops[at] = ops[at - 1];
+    ops[at] = tally;
+}
+
+static void add_to_summary(const gw_survey *survey, size_t place, gw_box_summary *summary) {
+    const gw_node node = gw_survey_node(survey, place);
+    const gw_node_info info = gw_inspect(node);
+    const char *leaf = info.kind == GW_NODE_VARIABLE ? "variable"
+                       : info.kind == GW_NODE_DATA   ? "data"
+                                                     : "constant";
+    summary->nodes++;
+    tally_op(summary->ops, info.kind >= GW_NODE_ELEMENTWISE ? info.op : leaf);
+    if (info.kind != GW_NODE_VARIABLE) return;
+    const size_t size = gw_size(node);
+    summary->parameters += size;
+    if (!gw_survey_has_grad(survey, place)) return;
+    summary->has_grad = true;
+    const double *grads = gw_survey_read(survey, place, true);
+    for (size_t i = 0; i < size; i++)
+        summary->parameter_grad = hypot(summary->parameter_grad, grads[i]);
+}
+
+static uint32_t common_scope(const gw_survey *survey, uint32_t a, uint32_t b) {
+    while (a != b) {
+        uint32_t *inner = a > b ? &a : &b;
+        *inner = survey->scopes[*inner].parent;
+    }
+    return a;
+}
+
+static bool summarise_groups(gw_scene *scene) {
+    const gw_survey *survey = &scene->survey;
+    size_t groups = 0;
+    for (size_t i = 0; i < scene->box_count; i++) groups += gw_is_group(&scene->boxes[i]);
+    scene->summaries = gw_allocate_zeros(&survey->allocator, groups, sizeof *scene->summaries);
+    if (!scene->summaries) return false;
+    for (size_t i = 0; i < scene->box_count; i++)
+        if (gw_is_group(&scene->boxes[i])) scene->boxes[i].summary = &scene->summaries[--groups];
+    for (size_t place = 0; place < survey->count; place++) {
+        gw_box *box = &scene->boxes[scene->box_of[place]];
+        if (!box->summary) continue;
+        add_to_summary(survey, place, box->summary);
+        box->cluster = common_scope(survey, box->cluster, open_scope_around(survey, place));
+    }
+    return true;
+}
+
+typedef struct {
+    gw_scene *scene;
+    size_t capacity;
+    gw_index_map bundles;
+} link_maker;
+
+/* The link that an edge joins, which may be new; NULL when out of memory. */
+static gw_scene_link *link_for_edge(link_maker *maker, gw_scene_link edge) {
+    gw_scene *scene = maker->scene;
+    if (gw_is_group(&scene->boxes[edge.from]) || gw_is_group(&scene->boxes[edge.to]) ||
+        scene->survey.places[edge.place].operands > SEPARATE_OPERANDS) {
+        uint32_t *bundle = gw_index_map_at(&maker->bundles, (uint64_t)edge.from << 32 | edge.to);
+        if (!bundle) return NULL;
+        if (*bundle != GW_NOWHERE) return &scene->links[*bundle];
+        *bundle = (uint32_t)scene->link_count;
+    }
+    if (!GW_RESERVE(&scene->survey.allocator, scene->links, maker->capacity, scene->link_count + 1))
+        return NULL;
+    scene->links[scene->link_count] = edge;
+    return &scene->links[scene->link_count++];
+}
+
+static bool add_scene_edge(link_maker *maker, uint32_t place, uint32_t k) {
+    gw_scene *scene = maker->scene;
+    const gw_survey *survey = &scene->survey;
+    const uint32_t operand = gw_survey_operand(survey, place, k);
+    const uint32_t from = scene->box_of[operand], to = scene->box_of[place];
+    if (from == to) return true;
+    gw_scene_link *link =
+        link_for_edge(maker, (gw_scene_link){.from = from, .to = to, .place = place, .operand = k});
+    if (!link) return false;
+    link->edges++;
+    if (link->kind != GW_LINK_FLOWING && gw_survey_has_grad(survey, place) &&
+        gw_survey_has_grad(survey, operand))
+        link->kind = gw_survey_passes(survey, place, k)                         ? GW_LINK_FLOWING
+                     : survey->reach[survey->places[place].index] == GW_REACHED ? GW_LINK_BLOCKING
+                                                                                : GW_LINK_CUT_OFF;
+    scene->boxes[to].fed = true;
+    scene->boxes[from].many_results |= operand != scene->boxes[from].place;
+    if (to < scene->boxes[from].first_user) scene->boxes[from].first_user = to;
+    return true;
+}
+
+static bool make_links(gw_scene *scene) {
+    const gw_survey *survey = &scene->survey;
+    link_maker maker = {.scene = scene, .bundles.allocator = &survey->allocator};
+    bool made = true;
+    for (uint32_t place = 0; place < survey->count && made; place++)
+        for (uint32_t k = 0; k < survey->places[place].operands && made; k++)
+            made = add_scene_edge(&maker, place, k);
+    gw_index_map_free(&maker.bundles);
+    return made;
+}
+
+static void measure_links(gw_scene *scene) {
+    for (size_t i = 0; i < scene->link_count; i++) {
+        gw_scene_link *link = &scene->links[i];
+        if (link->edges > 1 || link->kind == GW_LINK_PLAIN || link->kind == GW_LINK_BLOCKING)
+            continue;
+        link->edge = gw_edge_of(gw_survey_node(&scene->survey, link->place), link->operand);
+        if (link->kind == GW_LINK_FLOWING && isfinite(link->edge.flow))
+            scene->strongest_flow = fmax(scene->strongest_flow, fabs(link->edge.flow));
+    }
+}
+
+bool gw_scene_build(gw_scene *scene, gw_node root, const gw_draw_options *options) {
+    *scene = (gw_scene){0};
+    gw_survey *survey = &scene->survey;
+    if (!gw_survey_walk(survey, root, options) || !gw_survey_scopes(survey) ||
+        !gw_survey_reach(survey))
+        return false;
+    gw_survey_faults(survey);
+    if (!gw_survey_collapse(survey) || !make_boxes(scene) || !summarise_groups(scene) ||
+        !make_links(scene))
+        return false;
+    measure_links(scene);
+    return true;
+}
+
+void gw_scene_free(gw_scene *scene) {
+    const gw_allocator *allocator = &scene->survey.allocator;
+    gw_release(allocator, scene->boxes);
+    gw_release(allocator, scene->box_of);
+    gw_release(allocator, scene->summaries);
+    gw_release(allocator, scene->links);
+    gw_survey_free(&scene->survey);
+}

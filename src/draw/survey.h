@@ -1,0 +1,78 @@
+/* What a drawing learns of a graph before it chooses what to show. Nodes are known by their
+ * place in a walk from the root, operands first, since C leaves the order of creation open. */
+#ifndef GW_DRAW_SURVEY_H
+#define GW_DRAW_SURVEY_H
+
+#include <gradweave/draw.h>
+#include <gradweave/inspect.h>
+
+#include "draw/index_map.h"
+
+/* Scopes that lie deeper are always collapsed. */
+enum { GW_DEEPEST_CLUSTER = 12 };
+
+/* How the last backward pass relates to a node. */
+typedef enum { GW_UNRELATED, GW_CUT_OFF, GW_REACHED } gw_reach;
+
+typedef struct {
+    uint32_t index, operands;
+    uint32_t scope; /* among the survey's */
+    uint32_t unit;  /* the last place of the box that holds it */
+    bool left_out;  /* that box is neither a node nor a scope */
+} gw_place;
+
+/* All the graph's scopes of one name under one parent. Scope 0 is the graph, and parents come
+ * before their children. */
+typedef struct {
+    size_t source; /* one of the graph's, for the name */
+    uint32_t parent, depth;
+    uint32_t items;     /* the nodes and scopes directly in it */
+    uint32_t nodes;     /* at any depth */
+    uint32_t last;      /* the place of the last of them */
+    uint32_t closed_by; /* the outermost collapsed scope around it, itself included; or 0 */
+    bool open, kept_closed, has_children;
+} gw_cluster;
+
+typedef struct {
+    uint32_t place; /* or GW_NOWHERE */
+    bool infinite;  /* rather than NaN */
+} gw_fault;
+
+typedef struct {
+    gw_graph *graph;
+    gw_allocator allocator;
+    gw_draw_options options; /* with the defaults filled in */
+
+    gw_place *places; /* the root is last */
+    size_t count;
+    uint32_t *place_of; /* by node index */
+
+    gw_cluster *scopes;
+    size_t scope_count;
+
+    uint32_t output;      /* the node index of the backward pass's output */
+    unsigned char *reach; /* by node index; NULL when no gradients are shown */
+    gw_fault value_fault, grad_fault;
+    double *scratch; /* holds the largest node */
+} gw_survey;
+
+/* The stages, in order. Each returns false when out of memory. The survey must not move. */
+bool gw_survey_walk(gw_survey *survey, gw_node root, const gw_draw_options *options);
+bool gw_survey_scopes(gw_survey *survey);
+bool gw_survey_reach(gw_survey *survey);
+void gw_survey_faults(gw_survey *survey);
+bool gw_survey_collapse(gw_survey *survey);
+void gw_survey_free(gw_survey *survey);
+
+gw_node gw_survey_node(const gw_survey *survey, size_t place);
+uint32_t gw_survey_operand(const gw_survey *survey, size_t place, size_t k);
+const char *gw_survey_scope_name(const gw_survey *survey, size_t scope);
+
+/* Whether the drawing gives the node a gradient, and whether any gets to its operand k. */
+bool gw_survey_has_grad(const gw_survey *survey, size_t place);
+bool gw_survey_passes(const gw_survey *survey, size_t place, size_t k);
+
+/* The node's values or gradients, until the next call. A failure is left on the graph. */
+const double *gw_survey_read(const gw_survey *survey, size_t place, bool grads);
+
+#endif
