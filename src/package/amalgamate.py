@@ -45,6 +45,11 @@ PROLOGUE = """
 #pragma GCC optimize("fp-contract=off")
 #endif
 
+/* Clang excuses an unused inline function only in a header. */
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wunused-function"
+#endif
+
 #include "gradweave.h"
 """
 
