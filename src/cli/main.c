@@ -7,6 +7,8 @@
 #include "cli/commands.h"
 
 static const cli_command *const commands[] = {
+    &cli_grad,
+    &cli_check,
     NULL,
 };
 
