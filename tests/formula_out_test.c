@@ -147,8 +147,8 @@ START_TEST(tensor_ops_and_their_derivatives_round_trip) {
         "sum(reshape(M, [3, 2])^2 * expand(v, 1)) + sum(broadcast(v, [2, 2, 3])^3)",
         "v[0] * v[1] * v[2] + M[1, 2]^3 + sum([v, M[0]]^3)",
         "sum(concat(M, [v], 0)^3) + sum(slice(M, 1, 1, 3)^3) + sum(sin(pad(v, 0, 1, 5)))",
-        "sum(gather(M, [1, 1, 0])^3) + sum(sin(M[[0]])) + sum(scatter(v, [1, 1, 0], 4)^3) / "
-        "row_count(M)",
+        "sum(gather(M, [1, 1, 0])^3) + sum(sin(M[[0]]))",
+        "sum(scatter(v, [1, 1, 0], 4)^3) / row_count(M)",
         "sum(where(M > 0, sqrt(M), v) + clamp(M, -1, v) + abs(M)^v + gelu(M) + bce_logits(v, 0.3))",
     };
     for (size_t i = 0; i < GW_LENGTH(formulas); i++) {

@@ -187,7 +187,7 @@ size_t gw_formula_to_string(gw_node node, char *buffer, size_t size,
     const size_t length = write_formula(&writer, node, options) == GW_OK ? writer.text.length : 0;
     if (buffer && size) {
         const size_t kept = gw_utf8_valid_length(writer.text.bytes, gw_smaller(length, size - 1));
-        if (kept) memcpy(buffer, writer.text.bytes, kept);
+        if (writer.text.bytes) memcpy(buffer, writer.text.bytes, kept);
         buffer[kept] = '\0';
     }
     gw_text_free(&writer.text);
