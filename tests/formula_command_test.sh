@@ -59,7 +59,7 @@ done <rows
 
 neuron='net = dot(w,x) + b; o = sigmoid(net); E = (t-o)^2/2'
 run 0 grad "$neuron" 'w=[.5,-.3,.8]' 'x=[1,2,-1]' b=.1 t=1 --formula --draw neuron.dot
-says 'E = 0.2380323924'
+says 'E = 0.2380323923'
 grep -q '^net  *-0.8  *-0.1475922319$' out || fail 'no row for net'
 says '∂E/∂net = -(t - o) * o * (1 - o)'
 grep -q digraph neuron.dot
