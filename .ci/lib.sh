@@ -54,7 +54,7 @@ strict_make() { make -s -j"$jobs" CPPFLAGS=-Werror "$@"; }
 # The build that several checks run in different surroundings.
 enter_gcc_build() {
     configure_in gcc CC=gcc --disable-static
-    strict_make
+    quietly strict_make
 }
 
 # The value of a variable of the Makefile here.
