@@ -83,7 +83,7 @@ run_tests() {
     local status=0
     find . -name '*.trs' -delete
     strict_make check VERBOSE=1 "$@" >check.out 2>&1 || status=$?
-    ((status == 0)) || cat check.out
+    ((status == 0)) || grep -vE '^(  (CC|CCLD|GEN) |PASS: )' check.out
     grep '^SKIP' check.out || true
     count_tests
     return $status
