@@ -150,6 +150,7 @@ static const struct {
     {"sin(x)^2 + cos(x)^2 + x", "x", "1", GW_HOLDS, 0},
     {"sin(x)^2 + cos(x)^2", "x", "0", GW_HOLDS, 0},
     {"x/sqrt(1+x^2)", "x", "(1+x^2)^-1.5", GW_HOLDS, 0},
+    {"exp(-(x-y)^2)", "x", "2*(y-x)*exp(-x^2)*exp(-y^2)*exp(x*y)*exp(x*y)", GW_HOLDS, 0},
     {"sign(x)", "x", "0", GW_HOLDS, 0},
     {"x^2", "x", "2*opaque(x)", GW_HOLDS, 0},
     /* Narrow domains. */

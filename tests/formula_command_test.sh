@@ -146,7 +146,8 @@ says 'give its shape'
 run 2 check 'x*y' --claim y
 says 'needs --wrt'
 run 2 check 'x*y' --wrt z --claim y
-run 2 check 'x*y' --wrt x --claim z
+run 2 check 'xy + x' --wrt x --claim 'y + 1'
+says 'names are: xy x'
 run 2 check 'x*y' --wrt x
 run 2 check x --claim 1 --points 0
 run 2 check x --claim 1 --tolerance big

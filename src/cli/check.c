@@ -8,6 +8,7 @@
 #include "cli/formulas.h"
 
 enum { WRT_OPTION, CLAIM_OPTION, FILE_OPTION, POINTS_OPTION, SEED_OPTION, TOLERANCE_OPTION };
+enum { MOST_NAMES_LISTED = 30 };
 
 /* How the formula and the claim use a variable. */
 enum { USED = 1, FEEDS_WRT = 2, IS_INDEX = 4 };
@@ -33,6 +34,18 @@ static bool find_wrt(claim_job *job, const char *name) {
         cli_fail("--wrt %s: the formula has no such name", name);
     else
         cli_fail("check needs --wrt NAME, the name to differentiate by");
+    return false;
+}
+
+/* The list of names shows up a slip such as wx for w*x, which the formula took as an input. */
+static bool read_claim(claim_job *job, const char *text) {
+    const cli_formula *formula = &job->formula;
+    if (cli_parse(formula->graph, "the claim", text, false, &job->claim)) return true;
+    if (formula->named_count == 0 || formula->named_count > MOST_NAMES_LISTED) return false;
+    (void)fputs("The formula's names are:", stderr);
+    for (size_t k = 0; k < formula->named_count; k++)
+        (void)fprintf(stderr, " %s", gw_name_of(formula->named[k]));
+    (void)fputc('\n', stderr);
     return false;
 }
 
@@ -145,8 +158,7 @@ static cli_status run_check(const cli_call *call) {
     const char *claim = cli_text(call, CLAIM_OPTION);
     if (!claim) return cli_fail("check needs --claim FORMULA, the derivative to test");
     const bool ready = cli_formula_read(&job.formula, call, cli_text(call, FILE_OPTION), true) &&
-                       find_wrt(&job, cli_text(call, WRT_OPTION)) &&
-                       cli_parse(job.formula.graph, "the claim", claim, false, &job.claim);
+                       find_wrt(&job, cli_text(call, WRT_OPTION)) && read_claim(&job, claim);
     const cli_status status = ready ? judge_claim(&job) : CLI_FAILURE;
     free(job.roles);
     free(job.varied);

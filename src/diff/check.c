@@ -155,6 +155,18 @@ double gw_probe_rounding(const gw_probe *probe, gw_node scalar, const bool *cone
     return bound;
 }
 
+size_t gw_paired_element(gw_node node, size_t i, gw_node operand) {
+    const gw_shape whole = gw_shape_of(node), part = gw_shape_of(operand);
+    size_t element = 0, stride = 1;
+    for (size_t back = 1; back <= part.rank && back <= whole.rank; back++) {
+        const size_t length = whole.dims[whole.rank - back], own = part.dims[part.rank - back];
+        element += i % length % own * stride;
+        stride *= own;
+        i /= length;
+    }
+    return element;
+}
+
 static void cut_at_character(char *text) { text[gw_utf8_valid_length(text, strlen(text))] = '\0'; }
 
 gw_element_label gw_label_element(gw_node node, size_t element) {

@@ -42,6 +42,9 @@ bool *gw_probe_cone(const gw_probe *probe, const gw_node *roots, size_t root_cou
  * ε · Σ |value · gradient| over the elements of its cone. */
 double gw_probe_rounding(const gw_probe *probe, gw_node scalar, const bool *cone);
 
+/* The element of `operand` that broadcasting pairs with element i of an elementwise node. */
+size_t gw_paired_element(gw_node node, size_t i, gw_node operand);
+
 typedef struct {
     char text[128];
 } gw_element_label;

@@ -14,7 +14,7 @@ typedef struct {
 typedef enum {
     GW_POINT_AGREES,
     GW_POINT_NOISY,     /* the two differ by no more than rounding explains */
-    GW_POINT_UNCLEAR,   /* they differ, after an overflow or the loss of every digit */
+    GW_POINT_UNCLEAR,   /* they differ, after overflow, underflow or the loss of every digit */
     GW_POINT_UNDEFINED, /* the claim is not finite, perhaps for the same reasons */
     GW_POINT_DIFFERS,
     GW_POINT_OUTSIDE,

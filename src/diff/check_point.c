@@ -9,58 +9,59 @@
 /* Covers the ops' own errors, and the terms that a first-order bound leaves out. */
 enum { ROUNDING_MARGIN = 64 };
 
-/* Its result is a copy of an operand or a constant, so subtracting it can give a true 0. */
-static bool selects_exactly(gw_node node) {
-    static const char *const ops[] = {"min", "max", "max_axis", "clamp", "abs", "relu", "where"};
-    const gw_node_info info = gw_inspect(node);
-    for (size_t i = 0; i < GW_LENGTH(ops); i++)
-        if (strcmp(info.op, ops[i]) == 0) return true;
-    return info.blocks_gradient;
+static const char *const summing_ops[] = {"add", "sub", "shift", NULL};
+/* Their result is a copy of an operand, so subtracting it can give a true 0. */
+static const char *const selecting_ops[] = {"min", "max",  "max_axis", "clamp",
+                                            "abs", "relu", "where",    NULL};
+/* They give 0 for operands that are not 0 only by underflow. */
+static const char *const underflowing_ops[] = {"mul", "div",  "square",  "pow", "power",
+                                               "exp", "erfc", "sigmoid", NULL};
+
+static bool is_op_among(const gw_node_info *info, const char *const *ops) {
+    while (*ops && strcmp(info->op, *ops) != 0) ops++;
+    return *ops;
+}
+
+/* Finite, and neither 0 nor nearly so. */
+static bool has_ordinary_operands(gw_node node, const gw_node_info *info, size_t i) {
+    for (size_t k = 0; k < info->operands; k++) {
+        const gw_node operand = gw_operand(node, k);
+        if (!isnormal(gw_value_at(operand, gw_paired_element(node, i, operand)))) return false;
+    }
+    return true;
 }
 
 /* A sum that lost every digit where the gradient is 0 too, as in (1 − o)² once o rounds to 1,
  * has an error that the first-order bound does not see. */
 static bool cancels_unseen(gw_node node, const gw_node_info *info, size_t i) {
-    if (gw_value_at(node, i) != 0 || gw_grad_at(node, i) != 0) return false;
-    if (strcmp(info->op, "add") != 0 && strcmp(info->op, "sub") != 0 &&
-        strcmp(info->op, "shift") != 0)
-        return false;
+    if (gw_grad_at(node, i) != 0 || !is_op_among(info, summing_ops)) return false;
     bool computed = false;
     for (size_t k = 0; k < info->operands; k++) {
-        const gw_node operand = gw_operand(node, k);
-        if (selects_exactly(operand)) return false;
-        if (gw_size(operand) == gw_size(node) && gw_value_at(operand, i) == 0) return false;
-        computed |= gw_inspect(operand).operands > 0;
+        const gw_node_info operand = gw_inspect(gw_operand(node, k));
+        if (operand.blocks_gradient || is_op_among(&operand, selecting_ops)) return false;
+        computed |= operand.operands > 0;
     }
     return computed;
 }
 
-static bool has_only_ordinary_operands(gw_node node) {
-    for (size_t k = gw_inspect(node).operands; k-- > 0;) {
-        const gw_node operand = gw_operand(node, k);
-        for (size_t i = gw_size(operand); i-- > 0;)
-            if (!isnormal(gw_value_at(operand, i))) return false;
-    }
-    return true;
-}
-
 typedef struct {
     double rounding;
-    bool broke_down;  /* by overflow, or by cancelling unseen */
+    bool broke_down;  /* by overflow, by underflow, or by cancelling unseen */
     bool left_domain; /* an op made NaN of ordinary numbers, as log does of −1 */
 } arithmetic_record;
 
-static void examine_node(gw_node node, bool has_gradients, arithmetic_record *record) {
+static void examine_node(const gw_probe *probe, gw_node node, bool has_gradients,
+                         arithmetic_record *record) {
     const gw_node_info info = gw_inspect(node);
-    bool has_nan = false, has_infinity = false;
-    for (size_t i = 0; info.operands && i < gw_size(node); i++) {
-        has_nan |= isnan(gw_value_at(node, i)) != 0;
-        has_infinity |= isinf(gw_value_at(node, i)) != 0;
-        record->broke_down |= has_gradients && cancels_unseen(node, &info, i);
-    }
-    if ((has_nan || has_infinity) && has_only_ordinary_operands(node)) {
-        record->left_domain |= has_nan;
-        record->broke_down |= has_infinity;
+    for (size_t i = 0; info.kind == GW_NODE_ELEMENTWISE && i < gw_size(node); i++) {
+        const double value = gw_value_at(node, i);
+        if (isfinite(value) && fabs(value) >= probe->tiny) continue;
+        if (!has_ordinary_operands(node, &info, i)) continue;
+        if (isnan(value))
+            record->left_domain = true;
+        else if (isinf(value) || is_op_among(&info, underflowing_ops) ||
+                 (has_gradients && cancels_unseen(node, &info, i)))
+            record->broke_down = true;
     }
 }
 
@@ -79,7 +80,8 @@ static arithmetic_record examine_element(const gw_probe *probe, gw_node node, si
             record.rounding = probe->tiny;
         }
         for (size_t index = 0; index <= scalar.index; index++)
-            if (cone[index]) examine_node(gw_node_at(probe->graph, index), has_gradients, &record);
+            if (cone[index])
+                examine_node(probe, gw_node_at(probe->graph, index), has_gradients, &record);
     }
     gw_release(&probe->allocator, cone);
     gw_rewind(mark);

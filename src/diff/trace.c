@@ -15,19 +15,6 @@ static size_t first_not_finite(gw_node node, double (*read)(gw_node, size_t)) {
     return i;
 }
 
-/* The element of `operand` that broadcasting pairs with element i of an elementwise node. */
-static size_t paired_element(gw_node node, size_t i, gw_node operand) {
-    const gw_shape whole = gw_shape_of(node), part = gw_shape_of(operand);
-    size_t element = 0, stride = 1;
-    for (size_t back = 1; back <= part.rank && back <= whole.rank; back++) {
-        const size_t length = whole.dims[whole.rank - back], own = part.dims[part.rank - back];
-        element += i % length % own * stride;
-        stride *= own;
-        i /= length;
-    }
-    return element;
-}
-
 /* The element of operand k that matters to element i of the node; past its size if none does. */
 static size_t element_behind(gw_node node, size_t i, size_t k) {
     const gw_node_info info = gw_inspect(node);
@@ -40,10 +27,10 @@ static size_t element_behind(gw_node node, size_t i, size_t k) {
     }
     if (strcmp(info.op, "where") == 0) {
         const gw_node condition = gw_operand(node, 0);
-        const bool holds = gw_value_at(condition, paired_element(node, i, condition)) != 0;
+        const bool holds = gw_value_at(condition, gw_paired_element(node, i, condition)) != 0;
         if (k != (holds ? 1 : 2)) return SIZE_MAX;
     }
-    return paired_element(node, i, operand);
+    return gw_paired_element(node, i, operand);
 }
 
 static bool step_to_cause(gw_trace_report *report) {
@@ -70,7 +57,7 @@ static void say_op(gw_report_message message, gw_node node, size_t i) {
     gw_report_say(message, "%s(", info.op);
     for (size_t k = 0; k < gw_smaller(info.operands, MOST_OPERANDS_SHOWN); k++) {
         const gw_node operand = gw_operand(node, k);
-        size_t element = info.kind == GW_NODE_ELEMENTWISE ? paired_element(node, i, operand)
+        size_t element = info.kind == GW_NODE_ELEMENTWISE ? gw_paired_element(node, i, operand)
                                                           : element_behind(node, i, k);
         if (gw_size(operand) == 1) element = 0;
         const bool shown = element < gw_size(operand);
@@ -126,7 +113,7 @@ static gw_trace_report report_gradient(gw_node output, gw_node node, const bool 
     size_t i = 0;
     if (gw_inspect(report.source).kind == GW_NODE_ELEMENTWISE)
         while (i + 1 < gw_size(report.source) &&
-               paired_element(report.source, i, node) != report.element)
+               gw_paired_element(report.source, i, node) != report.element)
             i++;
     say_op(report.message, report.source, i);
     return report;

@@ -57,8 +57,7 @@ static bool order_terms(gw_formula_plan *plan) {
 static uint8_t depth_of_term(const gw_formula_plan *plan, gw_node node, const gw_node_info *info) {
     const gw_notation form = gw_notation_of(node, info, plan->options.latex);
     const gw_cohesion cohesion = form.cohesion;
-    const bool chain = (cohesion == GW_HOLDS_AS_SUM || cohesion == GW_HOLDS_AS_PRODUCT) &&
-                       strncmp(form.pattern, "$0", 2) == 0;
+    const bool chain = strncmp(form.pattern, cohesion == GW_HOLDS_AS_SUM ? "$02 " : "$03 ", 4) == 0;
     size_t depth = 1;
     for (size_t k = 0; k < info->operands; k++) {
         const gw_term *operand = &plan->terms[gw_operand(node, k).index];

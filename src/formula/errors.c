@@ -6,7 +6,7 @@
 #include "base/utf8.h"
 #include "formula/parser.h"
 
-enum { QUOTED_BYTES = 40, CONTEXT_BYTES = 24 };
+enum { QUOTED_BYTES = 32 };
 
 bool gw_parser_fail(gw_parser *parser, size_t at, const char *format, ...) {
     if (parser->failure.status == GW_OK) parser->error_at = at;
@@ -72,18 +72,49 @@ bool gw_parser_expected(gw_parser *parser, const char *what) {
                           whole_characters(text, token.end - token.begin, QUOTED_BYTES), text);
 }
 
+static bool implies_product(gw_parser *parser, gw_token left, gw_token right) {
+    if (!gw_ends_operand(left.kind) || !gw_begins_operand(right.kind) ||
+        right.kind == GW_TOKEN_OPEN_SQUARE)
+        return false;
+    size_t function = 0;
+    const char *name = left.kind == GW_TOKEN_NAME ? gw_parser_word(parser, left) : NULL;
+    return !name || (gw_parser_find_function(parser, name, &function) && !function);
+}
+
+/* Copies the statement from `token` on, with every further * that it lacks. */
+static void suggest_products(gw_parser *parser, gw_token token, gw_text *advice) {
+    const char *text = parser->text;
+    for (const size_t start = token.begin;;) {
+        gw_text_append(advice, text + token.begin, token.end - token.begin);
+        const gw_token next = gw_token_at(text, parser->size, token.end);
+        if (next.kind == GW_TOKEN_END || next.kind == GW_TOKEN_SEMICOLON || next.starts_line)
+            return;
+        if (next.end - start > QUOTED_BYTES) break;
+        if (implies_product(parser, token, next))
+            gw_text_put(advice, "*");
+        else
+            gw_text_append(advice, text + token.end, next.begin - token.end);
+        token = next;
+    }
+    gw_text_put(advice, "...");
+}
+
 bool gw_parser_missing_times(gw_parser *parser, const char *cause, gw_token left, gw_token right) {
     const char *text = parser->text;
     size_t begin = left.end;
-    while (begin > 0 && left.end - begin < CONTEXT_BYTES && !strchr("\r\n;", text[begin - 1]))
+    while (begin > 0 && left.end - begin < QUOTED_BYTES && !strchr("\r\n;", text[begin - 1]))
         begin--;
-    const bool cut_before = begin > 0 && !strchr("\r\n;", text[begin - 1]);
+    const bool cut = begin > 0 && !strchr("\r\n;", text[begin - 1]);
     while (is_continuation_byte(text[begin]) || text[begin] == ' ') begin++;
-    const size_t rest = strcspn(text + right.begin, "\r\n;");
-    return gw_parser_fail(parser, right.begin, "%s; to multiply, write %s%.*s*%.*s%s", cause,
-                          cut_before ? "..." : "", (int)(left.end - begin), text + begin,
-                          whole_characters(text + right.begin, rest, CONTEXT_BYTES),
-                          text + right.begin, rest > CONTEXT_BYTES ? "..." : "");
+    gw_text advice = {.allocator = &parser->allocator};
+    gw_text_printf(&advice, "%s%.*s*", cut ? "..." : "", (int)(left.end - begin), text + begin);
+    suggest_products(parser, right, &advice);
+    if (advice.failed)
+        gw_parser_no_memory(parser);
+    else
+        gw_parser_fail(parser, right.begin, "%s; to multiply, write %s", cause, advice.bytes);
+    gw_text_free(&advice);
+    return false;
 }
 
 gw_node gw_parser_report(const gw_parser *parser) {

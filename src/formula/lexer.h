@@ -41,6 +41,16 @@ typedef struct {
     size_t begin, end; /* bytes of the text */
 } gw_token;
 
+static inline bool gw_begins_operand(gw_token_kind kind) {
+    return kind == GW_TOKEN_NUMBER || kind == GW_TOKEN_NAME || kind == GW_TOKEN_ROOT ||
+           kind == GW_TOKEN_OPEN || kind == GW_TOKEN_OPEN_SQUARE;
+}
+
+static inline bool gw_ends_operand(gw_token_kind kind) {
+    return kind == GW_TOKEN_NUMBER || kind == GW_TOKEN_NAME || kind == GW_TOKEN_SUPERSCRIPT ||
+           kind == GW_TOKEN_CLOSE || kind == GW_TOKEN_CLOSE_SQUARE;
+}
+
 /* The first token from byte `at` on. The text is valid UTF-8, and ends in NUL at `size`. */
 gw_token gw_token_at(const char *text, size_t size, size_t at);
 

@@ -196,11 +196,6 @@ static bool end_expression(gw_parser *parser) {
     return gw_parser_fail(parser, bracket.begin, "this bracket is never closed");
 }
 
-static bool begins_operand(gw_token_kind kind) {
-    return kind == GW_TOKEN_NUMBER || kind == GW_TOKEN_NAME || kind == GW_TOKEN_ROOT ||
-           kind == GW_TOKEN_OPEN || kind == GW_TOKEN_OPEN_SQUARE;
-}
-
 static parser_state read_delimiter(gw_parser *parser) {
     switch (parser->token.kind) {
     case GW_TOKEN_CLOSE:
@@ -233,7 +228,7 @@ static parser_state read_operator(gw_parser *parser) {
         return state_if(read_postfix(parser), WANTS_OPERATOR);
     if (token.kind == GW_TOKEN_BAD)
         return state_if(gw_parser_expected(parser, "an operator"), PARSER_FAILED);
-    if (begins_operand(token.kind) && (!token.starts_line || parser->open_brackets)) {
+    if (gw_begins_operand(token.kind) && (!token.starts_line || parser->open_brackets)) {
         if (token.kind == GW_TOKEN_OPEN_SQUARE)
             return state_if(open_at_token(parser, GW_OPEN_INDEX, 0), WANTS_OPERAND);
         return state_if(refuse_adjacent_operands(parser), PARSER_FAILED);
@@ -258,8 +253,22 @@ static bool read_expression(gw_parser *parser, bool named) {
     }
 }
 
+/* As in "f(x, y) = ...". */
+static bool defines_function(const gw_parser *parser) {
+    if (parser->token.kind != GW_TOKEN_NAME || parser->next.kind != GW_TOKEN_OPEN) return false;
+    gw_token token = parser->next;
+    do token = gw_token_at(parser->text, parser->size, token.end);
+    while (token.kind == GW_TOKEN_NAME || token.kind == GW_TOKEN_COMMA);
+    return token.kind == GW_TOKEN_CLOSE &&
+           gw_token_at(parser->text, parser->size, token.end).kind == GW_TOKEN_ASSIGN;
+}
+
 static bool read_statement(gw_parser *parser) {
     const gw_token first = parser->token;
+    if (defines_function(parser))
+        return gw_parser_fail(
+            parser, parser->next.begin,
+            "a statement names a value, not a function; leave out these parentheses");
     const bool named = first.kind == GW_TOKEN_NAME && parser->next.kind == GW_TOKEN_ASSIGN;
     const size_t older_nodes = gw_node_count(parser->graph);
     parser->operand_count = parser->number_count = 0;
