@@ -256,7 +256,7 @@ START_TEST(large_scopes_collapse_first) {
     gw_node y = gw_neg(in_scope("small", in_scope("large", gw_var(g, "x", 1), 5000), 3));
     const char *words = words_of(y, usual);
     ASSERT_HAS(words, "\nlarge\nscope of 5,000 nodes\n5,000 sin\n");
-    ASSERT_HAS(words, "of 5,005 nodes, 5,000 are in 1 collapsed scope (max_nodes is 80)");
+    ASSERT_HAS(words, "of 5,005 nodes, 5,000 are in 1 collapsed scope (max_nodes is 120)");
     ck_assert_uint_eq(occurrences(words, "= sin("), 3);
 }
 END_TEST
@@ -289,6 +289,18 @@ START_TEST(wide_and_deeply_scoped_graphs_draw) {
         x = gw_sin(x);
     }
     ASSERT_HAS(words_of(x, usual), "scope of 48 nodes");
+}
+END_TEST
+
+START_TEST(too_many_edges_shrink_the_picture) {
+    gw_node nodes[50] = {gw_var(g, "x", 1)};
+    for (size_t i = 1; i < 50; i++)
+        nodes[i] = _i ? gw_mul(nodes[i - 1], nodes[0]) : gw_mean(gw_stack(i, nodes));
+    const char *dot = dot_of(nodes[49], usual);
+    ASSERT_HAS(dot, "too many edges");
+    ck_assert_uint_le(occurrences(dot, " -> "), 480);
+    ck_assert_uint_eq(box_count(dot_of(nodes[49], (gw_draw_options){.max_nodes = 1000})),
+                      gw_node_count(g));
 }
 END_TEST
 
@@ -461,6 +473,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, scopes_of_one_name_are_one_cluster);
     tcase_add_test(tests, large_scopes_collapse_first);
     tcase_add_test(tests, a_million_nodes_show_their_ends_and_their_fault);
+    tcase_add_loop_test(tests, too_many_edges_shrink_the_picture, 0, 2);
     tcase_add_test(tests, wide_and_deeply_scoped_graphs_draw);
     tcase_add_loop_test(tests, any_budget_is_kept_and_every_node_is_counted, 0, 8);
     tcase_add_test(tests, steps_reveal_one_box_at_a_time_in_one_layout);

@@ -153,6 +153,14 @@ START_TEST(a_dot_that_writes_while_it_reads_does_not_deadlock) {
 }
 END_TEST
 
+START_TEST(edges_that_dot_cannot_curve_are_drawn_straight) {
+    ck_assert_int_eq(
+        render_with("echo $1; [ $1 = -Gsplines=line ] || ! echo Error: in routesplines >&2", NULL),
+        GW_OK);
+    ck_assert_str_eq(contents_of("a.png"), "-Gsplines=line\n");
+}
+END_TEST
+
 START_TEST(dot_runs_for_a_caller_that_ignores_its_children) {
     signal(SIGCHLD, SIG_IGN);
     ck_assert_int_eq(render_with("echo picture", NULL), GW_OK);
@@ -183,6 +191,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_extension_picks_the_format_of_any_path, 0, 4);
     tcase_add_loop_test(tests, a_failing_dot_is_quoted_and_the_old_file_stays, 0, 5);
     tcase_add_test(tests, a_dot_that_writes_while_it_reads_does_not_deadlock);
+    tcase_add_test(tests, edges_that_dot_cannot_curve_are_drawn_straight);
     tcase_add_test(tests, dot_runs_for_a_caller_that_ignores_its_children);
     tcase_add_loop_test(tests, dot_runs_for_a_caller_that_closed_a_standard_stream, 0, 3);
 }

@@ -11,7 +11,7 @@ GW_BEGIN_DECLS
 
 typedef struct gw_draw_options {
     const char *title;
-    size_t max_nodes;            /* boxes before the drawing collapses by itself; 0 is 80 */
+    size_t max_nodes;            /* boxes before the drawing collapses by itself; 0 is 120 */
     const char *const *collapse; /* names of scopes to show as one box, ending in NULL */
     size_t digits;               /* significant digits of numbers; 0 is 4 */
     bool hide_gradients;         /* otherwise they are shown once there was a backward pass */

@@ -15,8 +15,8 @@ typedef struct {
 static op_wording wording_of_op(const gw_node_info *info) {
     static const op_wording wordings[] = {
         {"add", "+", true},         {"sub", "−", false},
-        {"mul", "×", true},         {"div", "/", false},
-        {"scale", "×", true},       {"shift", "+", true},
+        {"mul", "·", true},         {"div", "/", false},
+        {"scale", "·", true},       {"shift", "+", true},
         {"less", "&lt;", false},    {"less_equal", "≤", false},
         {"greater", "&gt;", false}, {"greater_equal", "≥", false},
         {"equal", NULL, true},      {"not_equal", NULL, true},
@@ -40,6 +40,8 @@ void gw_put_node_name(gw_text *out, const gw_scene *scene, size_t place) {
         put_short_name(out, gw_name_of(node), SHORT_NAME_EMS);
     else if (box->kind == GW_BOX_CONSTANT)
         gw_text_put(out, gw_shown(gw_value_at(node, 0), scene->survey.options.digits).text);
+    else if (box->kind == GW_BOX_SCOPE && !box->many_results)
+        put_short_name(out, gw_survey_scope_name(&scene->survey, box->scope), SHORT_NAME_EMS);
     else if (gw_is_group(box))
         gw_text_put(out, "…");
     else
@@ -74,6 +76,8 @@ void gw_put_op_formula(gw_text *out, const gw_scene *scene, size_t place) {
     const gw_node node = gw_survey_node(survey, place);
     const gw_node_info info = gw_inspect(node);
     const char *symbol = wording_of_op(&info).symbol;
+    const bool subtracts = symbol && info.has_constant && *symbol == '+' && info.constant < 0;
+    if (subtracts) symbol = "−";
     if (!symbol) {
         put_short_name(out, info.op, GW_TEXT_EMS);
         gw_text_put(out, "(");
@@ -84,7 +88,9 @@ void gw_put_op_formula(gw_text *out, const gw_scene *scene, size_t place) {
         if (k < shown)
             gw_put_node_name(out, scene, gw_survey_operand(survey, place, k));
         else
-            gw_text_put(out, gw_shown(info.constant, survey->options.digits).text);
+            gw_text_put(
+                out,
+                gw_shown(subtracts ? -info.constant : info.constant, survey->options.digits).text);
     }
     if (shown < info.operands)
         gw_text_printf(out, ", %s more", gw_counted(info.operands - shown).text);

@@ -37,31 +37,58 @@ static void open_scopes_around(gw_survey *survey, uint32_t place, size_t least) 
     }
 }
 
-/* Returns the number of boxes. */
-static size_t open_scopes(gw_survey *survey) {
+static size_t count_boxes(const gw_survey *survey) {
+    size_t boxes = 1;
+    for (size_t i = 0; i < survey->scope_count; i++)
+        if (survey->scopes[i].open) boxes += survey->scopes[i].items - 1;
+    return boxes;
+}
+
+static bool is_next_to_open(const gw_survey *survey, const gw_cluster *scope, size_t depth,
+                            bool crowded) {
+    return scope->depth == depth && may_open(survey, scope) && (scope->has_children || !crowded);
+}
+
+/* Like scopes should look alike, so all of one depth open together. Where they do not fit, only
+ * those far smaller than the rest do. Returns the room that is left. */
+static size_t open_scopes_at(gw_survey *survey, size_t depth, size_t room, bool crowded) {
+    size_t count = 0, cost = 0;
+    for (size_t i = 1; i < survey->scope_count; i++)
+        if (is_next_to_open(survey, &survey->scopes[i], depth, crowded)) {
+            count++;
+            cost += survey->scopes[i].items - 1;
+        }
+    const size_t dearest = cost <= room ? cost : cost / count / 4;
+    for (size_t i = 1; i < survey->scope_count; i++) {
+        gw_cluster *scope = &survey->scopes[i];
+        if (!is_next_to_open(survey, scope, depth, crowded)) continue;
+        scope->open = scope->items - 1 <= gw_smaller(room, dearest);
+        if (scope->open) room -= scope->items - 1;
+    }
+    return room;
+}
+
+static void open_scopes(gw_survey *survey) {
+    const size_t budget = survey->options.max_nodes;
     survey->scopes[0].open = true;
+    for (size_t i = 1; i < survey->scope_count; i++)
+        survey->scopes[i].open =
+            may_open(survey, &survey->scopes[i]) && survey->scopes[i].depth <= GW_DEEPEST_CLUSTER;
+    if (count_boxes(survey) <= budget) return;
+
+    for (size_t i = 1; i < survey->scope_count; i++) survey->scopes[i].open = false;
     /* A fault must show, and so must more than one box for nearly the whole graph. */
     open_scopes_around(survey, survey->value_fault.place, 0);
     open_scopes_around(survey, survey->grad_fault.place, 0);
     open_scopes_around(survey, (uint32_t)survey->count - 1, survey->count - survey->count / 4);
-    size_t boxes = 1;
-    for (size_t i = 0; i < survey->scope_count; i++)
-        if (survey->scopes[i].open) boxes += survey->scopes[i].items - 1;
 
-    /* When nodes must be left out anyway, a few inner scopes are still worth their room. */
-    const size_t budget = survey->options.max_nodes;
+    /* An overview reads better with room to spare. Even in a crowd, where nodes will be left out,
+     * a few scopes within scopes are worth showing. */
+    const size_t boxes = count_boxes(survey);
     const bool crowded = boxes > budget;
-    const size_t limit = crowded ? boxes + budget / 4 : budget;
+    size_t room = crowded ? budget / 8 : (budget - boxes) / 4;
     for (size_t depth = 1; depth <= GW_DEEPEST_CLUSTER; depth++)
-        for (size_t i = 1; i < survey->scope_count; i++) {
-            gw_cluster *scope = &survey->scopes[i];
-            if (scope->depth != depth || !may_open(survey, scope) ||
-                (crowded && !scope->has_children))
-                continue;
-            scope->open = boxes + scope->items - 1 <= limit;
-            if (scope->open) boxes += scope->items - 1;
-        }
-    return boxes;
+        room = open_scopes_at(survey, depth, room, crowded);
 }
 
 static void join_closed_scopes(gw_survey *survey) {
@@ -144,7 +171,7 @@ static void keep_landmarks(elision *plan) {
         totals[plan->queue[place]]++;
     }
     for (landmark_kind kind = LANDMARK_SCOPE; kind < LANDMARK_NONE; kind++) {
-        const size_t few = plan->survey->options.max_nodes / (kind == LANDMARK_SCOPE ? 3 : 8);
+        const size_t few = plan->survey->options.max_nodes / (kind == LANDMARK_SCOPE ? 5 : 12);
         const size_t stride = totals[kind] <= few ? 1 : (totals[kind] - 1) / LANDMARK_SAMPLES + 1;
         for (size_t place = 0, seen = 0; place < plan->survey->count; place++)
             if (plan->queue[place] == kind && seen++ % stride == 0) keep_landmark(plan, place);
@@ -156,8 +183,8 @@ static bool keep_near_root(elision *plan, uint32_t place) {
     elision_note *unit = unit_note(plan, place);
     if (unit->role != UNIT_HIDDEN) return true;
     const size_t budget = plan->survey->options.max_nodes, distance = plan->notes[place].distance;
-    if (plan->room == 0 || distance > 1 + budget / 20 ||
-        plan->kept_at_distance[distance] >= 2 + budget / 20)
+    if (plan->room == 0 || distance > 2 + budget / 40 ||
+        plan->kept_at_distance[distance] >= 2 + budget / 30)
         return false;
     plan->kept_at_distance[distance]++;
     plan->room--;
@@ -236,7 +263,7 @@ static bool leave_out_nodes(gw_survey *survey) {
 
 bool gw_survey_collapse(gw_survey *survey) {
     keep_chosen_scopes_closed(survey);
-    const size_t boxes = open_scopes(survey);
+    open_scopes(survey);
     join_closed_scopes(survey);
-    return boxes <= survey->options.max_nodes || leave_out_nodes(survey);
+    return count_boxes(survey) <= survey->options.max_nodes || leave_out_nodes(survey);
 }

@@ -8,7 +8,7 @@ void gw_dot_begin(gw_text *out, const char *layout) {
                    "digraph gradweave {\n"
                    "graph [fontname=Helvetica, bgcolor=white, pad=0.2, %s];\n"
                    "node [fontname=Helvetica, fontsize=11, fontcolor=\"" GW_INK "\"];\n"
-                   "edge [fontname=Helvetica, fontsize=10, arrowsize=0.7];\n",
+                   "edge [fontname=Helvetica, fontsize=10, arrowsize=0.6];\n",
                    layout);
 }
 

@@ -64,12 +64,15 @@ static void put_preview(gw_text *out, gw_node node, const double *numbers, size_
     const gw_shape shape = gw_shape_of(node);
     const size_t size = gw_size(node), width = shape.dims[shape.rank - 1], height = size / width;
     const size_t columns = previewed(width, 3), rows = previewed(height, 2);
-    gw_text_put(out,
-                "<td align=\"right\"><table border=\"0\" cellspacing=\"0\" cellpadding=\"0\">");
+    char number_cell[48]; /* of one width, so that gradients stand under their values */
+    gw_format(number_cell, sizeof number_cell, "align=\"right\" width=\"%zu\"",
+              24 + 13 * gw_smaller(digits, 17) / 2);
+    gw_text_put(out, "<td align=\"right\" cellpadding=\"2\"><table border=\"0\" cellspacing=\"0\" "
+                     "cellpadding=\"0\">");
     for (size_t row = 0; row < rows; row++) {
         gw_text_put(out, "<tr>");
         for (size_t column = 0; column < columns + (columns < width); column++) {
-            gw_dot_cell_begin(out, "align=\"right\"", colour, 10);
+            gw_dot_cell_begin(out, column < columns ? number_cell : "", colour, 10);
             gw_text_printf(out, "  %s",
                            column < columns ? gw_shown(numbers[row * width + column], digits).text
                                             : "…");
@@ -221,7 +224,7 @@ static const box_look box_looks[] = {
     [GW_BOX_INPUT] = {"shape=note, style=filled", GW_GREEN, GW_PALE_GREEN},
     [GW_BOX_CONSTANT] = {"shape=box, style=filled", GW_PALE_GREY, GW_PALE_GREY},
     [GW_BOX_OP] = {"shape=box, style=\"rounded,filled\"", GW_MUTED, GW_PAPER},
-    [GW_BOX_SCOPE] = {"shape=box3d, style=filled", GW_MUTED, GW_PALE_SAND},
+    [GW_BOX_SCOPE] = {"shape=box3d, style=filled, margin=0.12", GW_MUTED, GW_PALE_SAND},
     [GW_BOX_LEFT_OUT] = {"shape=box, style=\"dotted,filled\"", GW_INK, GW_PALE_GREY},
 };
 

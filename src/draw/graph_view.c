@@ -10,7 +10,7 @@
 
 /* Labels on edges slow dot greatly, and in a thicket nobody can read them. */
 static bool is_thicket(const gw_scene *scene) {
-    return scene->link_count > 40 + 2 * scene->box_count;
+    return scene->link_count > 12 + 2 * scene->box_count;
 }
 
 static const char *backward_arrow(const gw_scene *scene) {
@@ -27,7 +27,9 @@ static void put_link_label(gw_text *out, const gw_scene *scene, const gw_scene_l
     if (single && !*role.text && !has_flow && !has_slope && link->kind != GW_LINK_BLOCKING) return;
 
     char row[96];
-    gw_text_put(out, ", label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"0\">");
+    /* The unseen border keeps thick and slanting edges off the text. */
+    gw_text_put(out, ", label=<<table border=\"4\" color=\"" GW_CLEAR_INK
+                     "\" cellborder=\"0\" cellspacing=\"0\" cellpadding=\"0\">");
     gw_format(row, sizeof row, " %s%s ", single ? role.text : gw_counted(link->edges).text,
               single ? "" : " edges");
     if (*role.text || !single) gw_dot_row(out, "", GW_MUTED, 9, row);
@@ -36,7 +38,7 @@ static void put_link_label(gw_text *out, const gw_scene *scene, const gw_scene_l
     gw_format(row, sizeof row, " × %s ", gw_shown(link->edge.slope, digits).text);
     if (has_slope)
         gw_dot_row(out, "", !sent ? GW_CLEAR_INK : has_flow ? GW_INK : GW_MUTED, 10, row);
-    const char *bars = link->edge.scalar ? "" : "‖";
+    const char *bars = link->by_norm ? "‖" : "";
     gw_format(row, sizeof row, " %s %s%s%s ", backward_arrow(scene), bars,
               gw_shown(link->edge.flow, digits).text, bars);
     if (has_flow) gw_dot_row(out, "", sent ? GW_VERMILION : GW_CLEAR_INK, 10, row);
@@ -53,11 +55,12 @@ static void put_link(gw_text *out, const gw_scene *scene, const gw_scene_link *l
         colour = isfinite(flow) ? GW_VERMILION : GW_PLUM;
         width = link->edges > 1   ? 1.6
                 : !isfinite(flow) ? 3
-                : flow > 0        ? 0.6 + 3.2 * sqrt(flow / scene->strongest_flow)
+                : flow > 0        ? 0.6 + 2.9 * sqrt(flow / scene->strongest_flow)
                                   : 0.5;
     }
     gw_text_printf(out, "n%u -> n%u [color=\"%s\", penwidth=%.2f", link->from, link->to, colour,
                    width);
+    if (link->length > 1) gw_text_printf(out, ", minlen=%u", link->length);
     if (sent && link->kind >= GW_LINK_BLOCKING) gw_text_put(out, ", style=dashed");
     if (!is_thicket(scene)) put_link_label(out, scene, link, sent);
     gw_text_put(out, "];\n");
@@ -80,7 +83,7 @@ static void enter_cluster(gw_text *out, const gw_survey *survey, cluster_cursor 
         gw_text_printf(out,
                        "subgraph cluster_%u {\nstyle=\"rounded,filled\"; pencolor=\"" GW_FAINT
                        "\"; fillcolor=\"%s\"; "
-                       "labelloc=t; labeljust=l; fontsize=12; fontcolor=\"" GW_MUTED
+                       "labelloc=t; labeljust=r; fontsize=12; fontcolor=\"" GW_MUTED
                        "\"; label=<<b>",
                        goal.path[depth], depth % 2 ? GW_PALE_SAND : GW_PAPER);
         gw_put_dot_text(out, gw_survey_scope_name(survey, goal.path[depth]));
@@ -110,8 +113,8 @@ static void put_gradient_legend(gw_text *out, const gw_scene *scene) {
         const gw_scene_link *link = &scene->links[i];
         const bool numbered =
             link->kind == GW_LINK_FLOWING && link->edges == 1 && !is_thicket(scene);
-        scalars |= numbered && link->edge.scalar;
-        tensors |= numbered && !link->edge.scalar;
+        scalars |= numbered && !link->by_norm;
+        tensors |= numbered && link->by_norm;
         blocks |= link->kind >= GW_LINK_BLOCKING;
     }
     begin_legend_row(out, "grad", GW_VERMILION);
@@ -154,7 +157,11 @@ static void put_omissions(gw_text *out, const gw_scene *scene) {
         gw_text_printf(out, "%s are in %s collapsed scope%s%s", gw_counted(in_scopes).text,
                        gw_counted(scopes).text, gw_plural(scopes), left_out ? " and " : "");
     if (left_out) gw_text_printf(out, "%s are left out", gw_counted(left_out).text);
-    gw_text_printf(out, " (max_nodes is %zu)</font></td></tr>", scene->survey.options.max_nodes);
+    if (scene->thinned)
+        gw_text_put(out, " (too many edges; set max_nodes to see more)");
+    else
+        gw_text_printf(out, " (max_nodes is %zu)", scene->survey.options.max_nodes);
+    gw_text_put(out, "</font></td></tr>");
 }
 
 static void put_graph_footer(gw_text *out, const gw_scene *scene) {
@@ -174,11 +181,10 @@ static void put_graph_footer(gw_text *out, const gw_scene *scene) {
 void gw_put_graph_view(gw_text *out, const gw_scene *scene, gw_moment moment) {
     const gw_draw_options *options = &scene->survey.options;
     gw_dot_begin(out, options->top_down ? "rankdir=TB, nodesep=0.3, ranksep=0.25"
-                                        : "rankdir=LR, nodesep=0.25, ranksep=0.3");
-    if (is_thicket(scene))
-        gw_text_put(
-            out,
-            "graph [splines=line, outputorder=edgesfirst, ranksep=1, nslimit=2, mclimit=0.2];\n");
+                                        : "rankdir=LR, nodesep=0.3, ranksep=0.3");
+    if (is_thicket(scene)) gw_text_put(out, "ranksep=1.4;\n");
+    if (gw_is_tangled(scene))
+        gw_text_put(out, "graph [splines=line, outputorder=edgesfirst, nslimit=2, mclimit=0.2];\n");
     gw_text_put(out, "node [margin=\"0.08,0.05\", width=0, height=0];\n");
     const bool headed = gw_has_text(options->title) || moment.stepping;
     if (headed) {

@@ -14,14 +14,14 @@
 
 typedef struct {
     const char *extension;
-    char *command[5]; /* none for DOT itself */
+    char *flags[3]; /* for dot; none for DOT itself */
 } picture_format;
 
 /* The size, in inches, keeps a huge PNG within what viewers open. */
 static const picture_format picture_formats[] = {
-    {".png", {"dot", "-Tpng", "-Gdpi=144", "-Gsize=100,100"}},
-    {".svg", {"dot", "-Tsvg"}},
-    {".pdf", {"dot", "-Tpdf"}},
+    {".png", {"-Tpng", "-Gdpi=144", "-Gsize=100,100"}},
+    {".svg", {"-Tsvg"}},
+    {".pdf", {"-Tpdf"}},
     {".dot", {NULL}},
     {".gv", {NULL}},
 };
@@ -63,14 +63,15 @@ gw_status gw_save_picture_text(const gw_text *text, const char *path, gw_failure
 }
 
 /* Returns 0 or an error number. */
-static int start_dot(const picture_format *format, FILE *const *streams, pid_t *child) {
+static int start_dot(const picture_format *format, char *edges, FILE *const *streams,
+                     pid_t *child) {
+    char *command[] = {"dot", edges, format->flags[0], format->flags[1], format->flags[2], NULL};
     posix_spawn_file_actions_t actions;
     int error = posix_spawn_file_actions_init(&actions);
     if (error) return error;
     for (int i = 0; i < DOT_STREAMS && !error; i++)
         error = posix_spawn_file_actions_adddup2(&actions, fileno(streams[i]), i);
-    if (!error)
-        error = posix_spawnp(child, format->command[0], &actions, NULL, format->command, environ);
+    if (!error) error = posix_spawnp(child, command[0], &actions, NULL, command, environ);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -117,13 +118,13 @@ static gw_status await_dot(pid_t child, FILE *const *streams, const char *path,
                           killed ? WTERMSIG(ending) : WEXITSTATUS(ending), colon, message);
 }
 
-static gw_status run_dot(const gw_text *dot, FILE *const *streams, const char *path,
+static gw_status run_dot(const gw_text *dot, char *edges, FILE *const *streams, const char *path,
                          gw_failure *failure) {
     FILE *input = streams[STDIN_FILENO];
     if (fwrite(dot->bytes, 1, dot->length, input) < dot->length || fseek(input, 0, SEEK_SET) != 0)
         return gw_failure_errno(failure, "cannot write a temporary file for", path);
     pid_t child;
-    const int error = start_dot(picture_format_of(path), streams, &child);
+    const int error = start_dot(picture_format_of(path), edges, streams, &child);
     if (!error) return await_dot(child, streams, path, failure);
     return report_missing_dot(strerror(error), path, failure);
 }
@@ -142,21 +143,33 @@ static gw_status keep_dot_output(FILE *picture, const char *path, gw_failure *fa
     return GW_ERROR_SYSTEM;
 }
 
-gw_status gw_render_dot(const gw_text *dot, const char *path, gw_failure *failure) {
-    gw_status status = gw_check_picture_path(path, failure);
-    if (status != GW_OK) return status;
-    if (dot->failed || !picture_format_of(path)->command[0])
-        return gw_save_picture_text(dot, path, failure);
-
+/* `edges` is the flag that tells dot how to draw them, unless the text does. */
+static gw_status render_through_dot(const gw_text *dot, char *edges, const char *path,
+                                    gw_failure *failure) {
     /* Opened in order, so that no dup2 overwrites a later one when the caller's own are closed. */
     FILE *streams[DOT_STREAMS];
     size_t opened = 0;
     while (opened < DOT_STREAMS && (streams[opened] = tmpfile()) != NULL) opened++;
-    status = opened == DOT_STREAMS
-                 ? run_dot(dot, streams, path, failure)
-                 : gw_failure_errno(failure, "cannot make a temporary file for", path);
-    if (opened == DOT_STREAMS && status == GW_OK)
-        status = keep_dot_output(streams[STDOUT_FILENO], path, failure);
+    gw_status status = GW_ERROR_SYSTEM;
+    if (opened < DOT_STREAMS)
+        gw_failure_errno(failure, "cannot make a temporary file for", path);
+    else
+        status = run_dot(dot, edges, streams, path, failure);
+    if (status == GW_OK) status = keep_dot_output(streams[STDOUT_FILENO], path, failure);
     while (opened > 0) fclose(streams[--opened]);
     return status;
+}
+
+gw_status gw_render_dot(const gw_text *dot, const char *path, gw_failure *failure) {
+    const gw_status status = gw_check_picture_path(path, failure);
+    if (status != GW_OK) return status;
+    if (dot->failed || !picture_format_of(path)->flags[0])
+        return gw_save_picture_text(dot, path, failure);
+
+    gw_failure first = {0};
+    if (render_through_dot(dot, "-Gsplines=true", path, &first) == GW_OK) return GW_OK;
+    /* Now and then dot finds no curve for an edge between clusters, and gives up. */
+    if (strstr(first.message, "routesplines"))
+        return render_through_dot(dot, "-Gsplines=line", path, failure);
+    return gw_failure_set(failure, first.status, "%s", first.message);
 }

@@ -1,13 +1,14 @@
 #include "draw/scene.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "draw/markup.h"
 
 /* Up to this many operands, each has an edge of its own, as both of x·x do. */
-enum { SEPARATE_OPERANDS = 8 };
+enum { SEPARATE_OPERANDS = 8, LONGEST_LINK = 4, LINKS_PER_BOX = 4 };
 
 static gw_box_kind node_box_kind(gw_node node) {
     switch (gw_inspect(node).kind) {
@@ -163,13 +164,52 @@ static void measure_links(gw_scene *scene) {
         gw_scene_link *link = &scene->links[i];
         if (link->edges > 1 || link->kind == GW_LINK_PLAIN || link->kind == GW_LINK_BLOCKING)
             continue;
-        link->edge = gw_edge_of(gw_survey_node(&scene->survey, link->place), link->operand);
+        const gw_node node = gw_survey_node(&scene->survey, link->place);
+        link->edge = gw_edge_of(node, link->operand);
+        link->by_norm = gw_shape_of(gw_operand(node, link->operand)).rank > 0;
         if (link->kind == GW_LINK_FLOWING && isfinite(link->edge.flow))
             scene->strongest_flow = fmax(scene->strongest_flow, fabs(link->edge.flow));
     }
 }
 
-bool gw_scene_build(gw_scene *scene, gw_node root, const gw_draw_options *options) {
+/* The outermost cluster that holds the head of a link but not its tail, or 0. */
+static uint32_t cluster_entered(const gw_scene *scene, const gw_scene_link *link) {
+    const gw_survey *survey = &scene->survey;
+    uint32_t cluster = scene->boxes[link->to].cluster;
+    const uint32_t common = common_scope(survey, scene->boxes[link->from].cluster, cluster);
+    if (cluster == common) return 0;
+    while (survey->scopes[cluster].parent != common) cluster = survey->scopes[cluster].parent;
+    return cluster;
+}
+
+/* dot stacks clusters that share a column, which turns layers into a staircase. So a link into a
+ * cluster is made long enough to start before that cluster's first column. */
+static bool lengthen_links(gw_scene *scene) {
+    const gw_survey *survey = &scene->survey;
+    uint32_t *heights = gw_allocate_zeros(&survey->allocator,
+                                          scene->box_count + survey->scope_count, sizeof *heights);
+    if (!heights) return false;
+    uint32_t *cluster_heights = heights + scene->box_count; /* both count columns before the root */
+    for (size_t i = scene->link_count; i-- > 0;) {
+        const gw_scene_link *link = &scene->links[i];
+        if (heights[link->from] <= heights[link->to]) heights[link->from] = heights[link->to] + 1;
+    }
+    for (size_t i = 0; i < scene->box_count; i++)
+        for (uint32_t at = scene->boxes[i].cluster; at != 0; at = survey->scopes[at].parent)
+            if (cluster_heights[at] < heights[i]) cluster_heights[at] = heights[i];
+    for (size_t i = 0; i < scene->link_count; i++) {
+        gw_scene_link *link = &scene->links[i];
+        scene->columns_crossed += (size_t)labs((long)heights[link->from] - (long)heights[link->to]);
+        const uint32_t cluster = cluster_entered(scene, link);
+        link->length = cluster ? (uint32_t)gw_smaller(
+                                     1 + cluster_heights[cluster] - heights[link->to], LONGEST_LINK)
+                               : 1;
+    }
+    gw_release(&survey->allocator, heights);
+    return true;
+}
+
+static bool build_scene_once(gw_scene *scene, gw_node root, const gw_draw_options *options) {
     *scene = (gw_scene){0};
     gw_survey *survey = &scene->survey;
     if (!gw_survey_walk(survey, root, options) || !gw_survey_scopes(survey) ||
@@ -179,8 +219,25 @@ bool gw_scene_build(gw_scene *scene, gw_node root, const gw_draw_options *option
     if (!gw_survey_collapse(survey) || !make_boxes(scene) || !summarise_groups(scene) ||
         !make_links(scene))
         return false;
-    measure_links(scene);
-    return true;
+    return lengthen_links(scene);
+}
+
+/* dot's time grows with the edges, so they have a budget too. Long ones count only when the caller
+ * has set none. */
+bool gw_scene_build(gw_scene *scene, gw_node root, const gw_draw_options *options) {
+    gw_draw_options tighter = options ? *options : (gw_draw_options){0};
+    const size_t budget = tighter.max_nodes;
+    for (bool thinned = false; build_scene_once(scene, root, &tighter); thinned = true) {
+        scene->thinned = thinned;
+        if (scene->link_count / LINKS_PER_BOX <= gw_larger(budget, GW_DEFAULT_BOXES) &&
+            (budget > 0 || !gw_is_tangled(scene))) {
+            measure_links(scene);
+            return true;
+        }
+        tighter.max_nodes = scene->box_count / 2;
+        gw_scene_free(scene);
+    }
+    return false;
 }
 
 void gw_scene_free(gw_scene *scene) {

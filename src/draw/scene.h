@@ -56,7 +56,9 @@ typedef struct {
     uint32_t from, to;       /* boxes */
     uint32_t place, operand; /* of its first edge */
     size_t edges;
-    gw_edge edge; /* of a single one that is not plain */
+    uint32_t length; /* the least number of columns that it spans */
+    bool by_norm;    /* its tail is a tensor */
+    gw_edge edge;    /* of a single one that is not plain */
 } gw_scene_link;
 
 typedef struct {
@@ -68,6 +70,8 @@ typedef struct {
     gw_scene_link *links;
     size_t link_count;
     double strongest_flow;
+    size_t columns_crossed; /* by all links: about the size of dot's job */
+    bool thinned;           /* it has fewer boxes than the budget allows, for their many edges */
 } gw_scene;
 
 /* False when out of memory; other errors are left on the graph. Free the scene either way. */
@@ -81,6 +85,9 @@ typedef struct {
     bool backward;
     bool stepping; /* a frame of the step view, rather than the whole story */
 } gw_moment;
+
+/* Many long edges would take dot minutes to straighten and to curve. */
+static inline bool gw_is_tangled(const gw_scene *scene) { return scene->columns_crossed > 1000; }
 
 static inline bool gw_is_group(const gw_box *box) { return box->kind >= GW_BOX_SCOPE; }
 

@@ -52,7 +52,8 @@ static void put_link_caption(gw_text *out, const gw_scene *scene, const gw_scene
             gw_shown(gw_grad_at(gw_survey_node(&scene->survey, link->place), 0), digits).text,
             gw_shown(link->edge.slope, digits).text, gw_shown(link->edge.flow, digits).text);
     else
-        gw_text_printf(out, ": a gradient of norm %s", gw_shown(link->edge.flow, digits).text);
+        gw_text_printf(out, ": a gradient of %s%s", link->by_norm ? "norm " : "",
+                       gw_shown(link->edge.flow, digits).text);
 }
 
 static void put_backward_caption(gw_text *out, const gw_scene *scene, size_t index) {

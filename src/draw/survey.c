@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "graph/handles.h"
 
-enum { DRAW_DEFAULT_NODES = 80, DRAW_DEFAULT_DIGITS = 4 };
+enum { DRAW_DEFAULT_DIGITS = 4 };
 
 gw_node gw_survey_node(const gw_survey *survey, size_t place) {
     return gw_node_at(survey->graph, survey->places[place].index);
@@ -59,7 +59,7 @@ bool gw_survey_walk(gw_survey *survey, gw_node root, const gw_draw_options *opti
     *survey =
         (gw_survey){.graph = root.graph, .allocator = gw_graph_options_of(root.graph).allocator};
     if (options) survey->options = *options;
-    if (survey->options.max_nodes == 0) survey->options.max_nodes = DRAW_DEFAULT_NODES;
+    if (survey->options.max_nodes == 0) survey->options.max_nodes = GW_DEFAULT_BOXES;
     if (survey->options.digits == 0) survey->options.digits = DRAW_DEFAULT_DIGITS;
 
     const size_t most = (size_t)root.index + 1;

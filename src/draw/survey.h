@@ -8,6 +8,8 @@
 
 #include "draw/index_map.h"
 
+enum { GW_DEFAULT_BOXES = 120 };
+
 /* Scopes that lie deeper are always collapsed. */
 enum { GW_DEEPEST_CLUSTER = 12 };
 
