@@ -18,6 +18,8 @@ typedef struct {
 typedef enum {
     GW_KEY_LINE,
     GW_KEY_MARKER,
+    GW_KEY_CLASS, /* a marker on the tint of its region */
+
     GW_KEY_RING,
     GW_KEY_START,
     GW_KEY_END,

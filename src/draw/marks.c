@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "draw/palette.h"
 
-const char *gw_style_colour(size_t style) {
+static const char *style_colour(size_t style) {
     static const char *const colours[] = {GW_BLUE,   GW_VERMILION, GW_GREEN, GW_PURPLE,
                                           GW_ORANGE, GW_SKY,       GW_INK};
     return colours[style % GW_LENGTH(colours)];
@@ -17,7 +17,14 @@ static void put_stroke(gw_text *out, size_t style, double width) {
     gw_text_printf(out,
                    " fill=\"none\" stroke=\"%s\" stroke-width=\"%.1f\" stroke-dasharray=\"%s\" "
                    "stroke-linejoin=\"round\"/>\n",
-                   gw_style_colour(style), width, dashes[style % GW_LENGTH(dashes)]);
+                   style_colour(style), width, dashes[style % GW_LENGTH(dashes)]);
+}
+
+/* The hues are equally dark, so the strength varies for print. */
+void gw_put_tint(gw_text *out, size_t style) {
+    static const double strengths[] = {0.27, 0.08, 0.17};
+    gw_text_printf(out, " fill=\"%s\" fill-opacity=\"%.2f\"", style_colour(style),
+                   strengths[style % GW_LENGTH(strengths)]);
 }
 
 static void put_marker(gw_text *out, size_t style, gw_pixel at) {
@@ -31,7 +38,7 @@ static void put_marker(gw_text *out, size_t style, gw_pixel at) {
     };
     gw_text_printf(out,
                    "<path d=\"M%.1f %.1f%s\" fill=\"%s\" stroke=\"white\" stroke-width=\"0.7\"/>\n",
-                   at.x, at.y, shapes[style % GW_LENGTH(shapes)], gw_style_colour(style));
+                   at.x, at.y, shapes[style % GW_LENGTH(shapes)], style_colour(style));
 }
 
 static void put_disc(gw_text *out, gw_pixel at, double radius, const char *fill, const char *edge,
@@ -49,6 +56,12 @@ void gw_put_symbol(gw_text *out, const gw_key *key, gw_pixel at) {
         put_stroke(out, key->style, 2);
         break;
     case GW_KEY_MARKER: put_marker(out, key->style, at); break;
+    case GW_KEY_CLASS:
+        gw_text_printf(out, "<path d=\"M%.1f %.1fm-13 -9h26v18h-26z\"", at.x, at.y);
+        gw_put_tint(out, key->style);
+        gw_text_put(out, "/>");
+        put_marker(out, key->style, at);
+        break;
     case GW_KEY_RING: put_disc(out, at, 8, "none", GW_INK, 1.2); break;
     case GW_KEY_HEADING: break;
     case GW_KEY_START: put_disc(out, at, 5, "white", GW_INK, 1.6); break;
@@ -162,7 +175,7 @@ size_t gw_canvas_line(gw_canvas *canvas, const gw_series *series, size_t style, 
     put_stroke(pen.out, style, with_dots ? 1.6 : 2);
     for (size_t i = 0; with_dots && i < series->count; i++)
         if (gw_canvas_locate(canvas, gw_series_x(series, i), series->y[i], &at))
-            put_disc(pen.out, at, 2.3, gw_style_colour(style), "none", 0);
+            put_disc(pen.out, at, 2.3, style_colour(style), "none", 0);
     return missing;
 }
 

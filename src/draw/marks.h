@@ -4,7 +4,8 @@
 
 #include "draw/canvas.h"
 
-const char *gw_style_colour(size_t style);
+/* Writes the attributes that fill the region of a class. */
+void gw_put_tint(gw_text *out, size_t style);
 
 /* Writes the symbol of a key, centred on `at`. */
 void gw_put_symbol(gw_text *out, const gw_key *key, gw_pixel at);

@@ -62,12 +62,12 @@ static void put_class_region(gw_canvas *canvas, boundary_work *work, size_t whic
             wins |= verdict.winner == which;
         }
     if (!wins) return;
-    gw_text_put(&canvas->marks, "<path class=\"region\" d=\"");
+    gw_text_put(&canvas->marks, "<path");
+    gw_put_tint(&canvas->marks, which);
+    gw_text_put(&canvas->marks, " class=\"region\" d=\"");
     gw_field_outline(&work->field, 0, &canvas->marks);
-    gw_text_printf(&canvas->marks,
-                   "\" fill=\"%s\" fill-opacity=\"0.17\" fill-rule=\"evenodd\" stroke=\"" GW_MUTED
-                   "\" stroke-width=\"1.2\" stroke-linejoin=\"round\"/>\n",
-                   gw_style_colour(which));
+    gw_text_put(&canvas->marks, "\" fill-rule=\"evenodd\" stroke=\"" GW_MUTED
+                                "\" stroke-width=\"1.2\" stroke-linejoin=\"round\"/>\n");
 }
 
 static gw_status put_class_regions(gw_canvas *canvas, boundary_work *work) {
@@ -128,7 +128,7 @@ static gw_status put_boundary(gw_canvas *canvas, boundary_work *work) {
     gw_canvas_fit_x(canvas, x, margin);
     gw_canvas_fit_y(canvas, y, margin, false);
     for (size_t i = 0; i < view->class_count; i++) {
-        gw_key key = {.kind = GW_KEY_MARKER, .style = i};
+        gw_key key = {.kind = GW_KEY_CLASS, .style = i};
         key.label = view->class_names ? view->class_names[i] : NULL;
         gw_format(key.text, sizeof key.text, "class %zu", i);
         gw_canvas_add_key(canvas, key);
