@@ -31,6 +31,8 @@ pkginclude_HEADERS = \
 	include/gradweave/perceptron.h \
 	include/gradweave/plot.h \
 	include/gradweave/program.h \
+	include/gradweave/table.h \
+	include/gradweave/weights.h \
 	include/gradweave/tape.h \
 	include/gradweave/tensor.h \
 	include/gradweave/train.h

@@ -17,7 +17,9 @@
 #include <gradweave/perceptron.h>
 #include <gradweave/plot.h>
 #include <gradweave/program.h>
+#include <gradweave/table.h>
 #include <gradweave/tensor.h>
+#include <gradweave/weights.h>
 #include <gradweave/train.h>
 
 #endif

@@ -1,0 +1,19 @@
+libcore_la_SOURCES += \
+	src/io/csv.c \
+	src/io/decimal.c src/io/decimal.h \
+	src/io/idx.c \
+	src/io/input.c src/io/input.h \
+	src/io/layout.c src/io/layout.h \
+	src/io/record.c src/io/record.h \
+	src/io/safetensors.h \
+	src/io/sample.c src/io/sample.h \
+	src/io/table.c src/io/table.h \
+	src/io/variables.c \
+	src/io/weights_read.c \
+	src/io/weights_write.c
+
+EXTRA_DIST += tests/scratch.h
+
+if HAVE_CHECK
+check_PROGRAMS += tests/table_test tests/weights_test
+endif

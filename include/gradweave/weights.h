@@ -1,0 +1,66 @@
+/* Safetensors files: the named variables of a graph, or any named arrays. */
+#ifndef GRADWEAVE_WEIGHTS_H
+#define GRADWEAVE_WEIGHTS_H
+
+#include <gradweave/graph.h>
+
+GW_BEGIN_DECLS
+
+/* Saves every variable that has a name, in the graph's type. The weights of a gw_layer are stored
+ * as PyTorch stores them, [outputs][inputs]; all else as it is. The file is replaced atomically. */
+gw_status gw_save(gw_graph *graph, const char *path);
+
+/* Sets every variable that has a name from the tensor of that name and shape. One that the file
+ * lacks is an error, and then nothing is set. Other tensors are left unread. */
+gw_status gw_load(gw_graph *graph, const char *path);
+
+/* A file in memory. */
+typedef struct gw_weights gw_weights;
+
+typedef struct gw_tensor_info {
+    const char *name;  /* NULL past the last tensor */
+    const char *dtype; /* as the file spells it: "F32", "BF16", "I64" ... */
+    gw_shape shape;    /* a rank above GW_MAX_RANK has only its first sizes */
+    size_t size;       /* in elements */
+    bool is_readable;  /* its type is F64, F32, F16 or BF16 */
+} gw_tensor_info;
+
+/* The allocator may be NULL. The result is NULL on failure. */
+gw_weights *gw_weights_read(const char *path, const gw_allocator *allocator, gw_failure *failure);
+void gw_weights_free(gw_weights *weights);
+
+/* The tensors in order of name, for i = 0, 1, ... */
+gw_tensor_info gw_weights_at(const gw_weights *weights, size_t i);
+gw_tensor_info gw_weights_find(const gw_weights *weights, const char *name);
+
+/* The n elements of a readable tensor. */
+gw_status gw_weights_values(const gw_weights *weights, const char *name, size_t n, double *values,
+                            gw_failure *failure);
+
+/* NULL when the file has no such key. */
+const char *gw_weights_metadata(const gw_weights *weights, const char *key);
+
+typedef struct gw_named_array {
+    const char *name;
+    gw_shape shape;
+    const double *values;
+} gw_named_array;
+
+typedef struct gw_metadata {
+    const char *key, *value;
+} gw_metadata;
+
+typedef struct gw_weights_options {
+    gw_type type; /* F64 or F32 */
+    size_t n_metadata;
+    const gw_metadata *metadata;
+    gw_allocator allocator;
+} gw_weights_options;
+
+/* Replaces the file atomically. */
+gw_status gw_weights_write(const char *path, size_t n, const gw_named_array *arrays,
+                           const gw_weights_options *options, gw_failure *failure);
+
+GW_END_DECLS
+
+#endif

@@ -1,0 +1,101 @@
+#include "io/decimal.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/fold.h"
+#include "base/number.h"
+#include "base/utf8.h"
+
+enum { LONGEST_NUMBER = 400 };
+
+#ifdef __SIZEOF_INT128__
+/* digits / 10^places, by a division wide enough that the remainder only breaks ties. */
+static double divide_decimal(uint64_t digits, long places) {
+    uint64_t divisor = 1;
+    for (uint64_t five = 5, left = (uint64_t)places; left; left >>= 1, five *= five)
+        if (left & 1) divisor *= five;
+    const int up = __builtin_clzll(digits), down = __builtin_clzll(divisor);
+    const __uint128_t wide = (__uint128_t)(digits << up) << 62;
+    divisor <<= down;
+    const uint64_t quotient = (uint64_t)(wide / divisor);
+    const bool inexact = (__uint128_t)quotient * divisor != wide;
+    const uint64_t bits = (uint64_t)(1023 + down - up - 62 - places) << 52;
+    double power_of_two;
+    memcpy(&power_of_two, &bits, sizeof bits);
+    return (double)(int64_t)(quotient | inexact) * power_of_two;
+}
+#endif
+
+bool gw_scale_decimal(uint64_t digits, long exponent, double *value) {
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    if (digits <= (uint64_t)1 << 53 && exponent >= -22 && exponent <= 22) {
+        /* Both operands are exact, so there is one rounding. */
+        const double exact = (double)(int64_t)digits;
+        *value = exponent < 0 ? exact / tens[-exponent] : exact * tens[exponent];
+        return true;
+    }
+#ifdef __SIZEOF_INT128__
+    if (digits && exponent <= 0 && exponent >= -27) { /* 5^27 fits in 64 bits */
+        *value = divide_decimal(digits, -exponent);
+        return true;
+    }
+#endif
+    return false;
+}
+
+/* False when the text holds a character that no number does. */
+static bool number_to_ascii(const char *text, size_t length, char *ascii) {
+    if (length == 0 || length > LONGEST_NUMBER) return false;
+    for (size_t at = 0, size; at < length; at += size) {
+        uint32_t c;
+        size = gw_utf8_decode(text + at, length - at, &c);
+        c = c >= 0x80 && gw_is_space(c) ? ' ' : gw_plain_character(c);
+        if (!size || !c || c >= 0x80 || !strchr("0123456789+-.,eE' ", (int)c)) return false;
+        *ascii++ = (char)c;
+    }
+    *ascii = '\0';
+    return true;
+}
+
+static size_t digits_at(const char *text) { return strspn(text, "0123456789"); }
+
+/* Copies the whole part without the marks between its thousands, and returns what follows. */
+static const char *ungroup_digits(const char *in, char mark, char **out) {
+    const size_t leading = digits_at(in);
+    const char group = in[leading];
+    const bool grouped = leading >= 1 && leading <= 3 && *in != '0' && group && group != mark &&
+                         strchr(".,' ", group);
+    *out = mempcpy(*out, in, leading);
+    for (in += leading; grouped && *in == group && digits_at(in + 1) == 3; in += 4)
+        *out = mempcpy(*out, in + 1, 3);
+    return in;
+}
+
+static double read_with_mark(const char *in, char mark) {
+    char plain[LONGEST_NUMBER + 1], *out = plain;
+    if (*in == '-') *out++ = '-';
+    if (*in == '-' || *in == '+') in++;
+    if (!gw_is_digit(*in) && *in != mark) return NAN;
+    in = ungroup_digits(in, mark, &out);
+    if (*in == mark) {
+        *out++ = '.';
+        in++;
+    }
+    if (strpbrk(in, ".,' ")) return NAN;
+    memcpy(out, in, strlen(in) + 1);
+    double value;
+    const char *scanned = gw_scan_decimal(plain, '.', &value);
+    if (scanned && !*scanned) return value;
+    value = gw_read_number(plain, &out);
+    return *out || isinf(value) ? NAN : value;
+}
+
+gw_readings gw_read_cell_number(const char *text, size_t length) {
+    char ascii[LONGEST_NUMBER + 1];
+    if (!number_to_ascii(text, length, ascii)) return (gw_readings){NAN, NAN};
+    const double point = read_with_mark(ascii, '.');
+    return (gw_readings){point, strpbrk(ascii, ".,") ? read_with_mark(ascii, ',') : point};
+}

@@ -1,0 +1,48 @@
+/* Splitting delimited text into records and fields. Nothing here changes the text. */
+#ifndef GW_IO_RECORD_H
+#define GW_IO_RECORD_H
+
+#include <gradweave/base.h>
+
+typedef struct {
+    const char *text; /* without its quotes and padding; inner quotes are still doubled */
+    size_t length;
+    double number; /* NaN unless the fast path read it */
+    bool quoted;
+} gw_field;
+
+/* Start from {.allocator = ...}. Each split appends its fields. */
+typedef struct {
+    const gw_allocator *allocator;
+    gw_field *items;
+    size_t count, capacity;
+} gw_fields;
+
+typedef struct {
+    const char *at, *end; /* a NUL stands at `end` */
+    bool ended;           /* nothing will follow `end` */
+    size_t line;          /* that of `at` */
+    char separator;       /* '\n' for a single column */
+    char decimal;         /* 0 while unknown */
+} gw_scanner;
+
+typedef enum {
+    GW_SPLIT_RECORD,
+    GW_SPLIT_END,
+    GW_SPLIT_NEEDS_MORE,
+    GW_SPLIT_OPEN_QUOTE,
+    GW_SPLIT_AFTER_QUOTE,
+    GW_SPLIT_TOO_WIDE,
+    GW_SPLIT_NO_MEMORY
+} gw_split;
+
+/* Only GW_SPLIT_RECORD moves the scanner. After a fault, the last field is the one at fault. */
+gw_split gw_split_record(gw_scanner *scanner, gw_fields *fields);
+
+/* The number of fields up to the last that is not empty. */
+size_t gw_filled_width(const gw_field *fields, size_t count);
+
+/* Whether the text stands for no value: nothing, NA, null, ? or a spreadsheet's error. */
+bool gw_means_missing(const char *text, size_t length);
+
+#endif

@@ -1,0 +1,159 @@
+#include "io/sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/fold.h"
+#include "base/memory.h"
+#include "io/decimal.h"
+
+static void read_sample_numbers(gw_field *fields, size_t count) {
+    for (gw_field *field = fields; field < fields + count; field++) {
+        if (!isnan(field->number)) continue;
+        const gw_readings readings = gw_read_cell_number(field->text, field->length);
+        field->number = isnan(readings.point) ? readings.comma : readings.point;
+    }
+}
+
+void gw_sample_take(gw_sample *sample, gw_scanner scanner) {
+    sample->count = sample->fields.count = 0;
+    while (sample->count < GW_SAMPLE_ROWS) {
+        gw_sample_row row = {.start = scanner, .first = sample->fields.count};
+        sample->stop = gw_split_record(&scanner, &sample->fields);
+        sample->stop_line = scanner.line;
+        sample->stop_column = row.width = sample->fields.count - row.first;
+        if (sample->stop != GW_SPLIT_RECORD) return;
+        read_sample_numbers(sample->fields.items + row.first, row.width);
+        if (gw_filled_width(sample->fields.items + row.first, row.width))
+            sample->rows[sample->count++] = row;
+        else
+            sample->fields.count = row.first;
+    }
+}
+
+static gw_field sample_cell(const gw_sample *sample, size_t row, size_t column) {
+    if (column >= sample->rows[row].width) return (gw_field){.text = "", .number = NAN};
+    return gw_sample_fields(sample, row)[column];
+}
+
+static bool is_number_field(gw_field field) { return !isnan(field.number); }
+static bool is_filled_field(gw_field field) { return field.length > 0; }
+static bool is_word_field(gw_field field) {
+    return isnan(field.number) && !gw_means_missing(field.text, field.length);
+}
+
+static size_t count_in_row(const gw_sample *sample, size_t row, bool (*is_kind)(gw_field)) {
+    size_t count = 0;
+    for (size_t column = 0; column < sample->rows[row].width; column++)
+        count += is_kind(sample_cell(sample, row, column));
+    return count;
+}
+
+static bool recurs_below(const gw_sample *sample, size_t row, size_t column) {
+    const gw_field word = sample_cell(sample, row, column);
+    while (++row < sample->count) {
+        const gw_field other = sample_cell(sample, row, column);
+        if (gw_fold_equal(word.text, word.length, other.text, other.length)) return true;
+    }
+    return false;
+}
+
+static int compare_sizes(const void *first, const void *second) {
+    const size_t a = *(const size_t *)first, b = *(const size_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* The median over the later rows, since titles come first. */
+static size_t usual_filling(const gw_sample *sample) {
+    size_t filled[GW_SAMPLE_ROWS], count = 0;
+    for (size_t row = sample->count / 2; row < sample->count; row++)
+        filled[count++] = count_in_row(sample, row, is_filled_field);
+    qsort(filled, count, sizeof *filled, compare_sizes);
+    return filled[(count - 1) / 2];
+}
+
+static bool is_comment_row(const gw_sample *sample, size_t row) {
+    return *sample->rows[row].start.at == '#';
+}
+
+/* A row without numbers is only a title or comment when the header is still to come. */
+static bool precedes_header(const gw_sample *sample, size_t row, size_t usual) {
+    if (row + 2 >= sample->count || count_in_row(sample, row + 1, is_number_field)) return false;
+    if (!count_in_row(sample, sample->count - 1, is_number_field)) return false;
+    if (is_comment_row(sample, row))
+        return count_in_row(sample, row, is_filled_field) != usual ||
+               is_comment_row(sample, row + 1);
+    const bool set_apart = sample->rows[row + 1].start.line > sample->rows[row].start.line + 1 &&
+                           sample->rows[row + 2].start.line == sample->rows[row + 1].start.line + 1;
+    return set_apart && gw_sample_judge(sample, row) != GW_FIRST_IS_DATA &&
+           count_in_row(sample, row + 1, is_word_field) == usual &&
+           gw_sample_judge(sample, row + 1) == GW_FIRST_IS_HEADER;
+}
+
+size_t gw_sample_table_start(const gw_sample *sample) {
+    const size_t usual = usual_filling(sample);
+    size_t row = 0;
+    for (; row + 1 < sample->count; row++) {
+        /* An index column has no name. */
+        const size_t filled = count_in_row(sample, row, is_filled_field) +
+                              (usual == 2 && !sample_cell(sample, row, 0).length);
+        const bool full = sample->rows[row].width >= usual && 2 * filled > usual;
+        if (full && !precedes_header(sample, row, usual)) break;
+    }
+    return row;
+}
+
+bool gw_sample_is_title(const gw_sample *sample, size_t row) {
+    if (is_comment_row(sample, row)) return true;
+    return count_in_row(sample, row, is_filled_field) == 1 &&
+           is_word_field(sample_cell(sample, row, 0)) && !recurs_below(sample, row, 0);
+}
+
+static bool holds_numbers_below(const gw_sample *sample, size_t row, size_t column) {
+    size_t numbers = 0, words = 0;
+    while (++row < sample->count) {
+        numbers += is_number_field(sample_cell(sample, row, column));
+        words += is_word_field(sample_cell(sample, row, column));
+    }
+    return numbers > words;
+}
+
+/* Whether the row's numbers, of which it has three or more, rise; by exactly 1 if `counting`. */
+static bool numbers_rise(const gw_sample *sample, size_t row, bool counting) {
+    size_t count = 0;
+    double last = 0;
+    for (size_t column = 0; column < sample->rows[row].width; column++) {
+        const double number = sample_cell(sample, row, column).number;
+        if (isnan(number)) continue;
+        if (count++ && (counting ? number != last + 1 : number <= last)) return false;
+        last = number;
+    }
+    return count >= 3;
+}
+
+/* Columns may be named 0, 1, 2, or by years or wavelengths. */
+static bool might_be_numbered_header(const gw_sample *sample, size_t row, bool has_lone_word) {
+    if (row + 5 > sample->count || !numbers_rise(sample, row, !has_lone_word)) return false;
+    for (size_t other = row + 1; other < sample->count; other++)
+        if (numbers_rise(sample, other, !has_lone_word)) return false;
+    return true;
+}
+
+gw_first_row gw_sample_judge(const gw_sample *sample, size_t row) {
+    size_t over_numbers = 0, recurring = 0, lone = 0;
+    for (size_t column = 0; column < sample->rows[row].width; column++) {
+        if (!is_word_field(sample_cell(sample, row, column))) continue;
+        if (holds_numbers_below(sample, row, column))
+            over_numbers++;
+        else if (recurs_below(sample, row, column))
+            recurring++;
+        else
+            lone++;
+    }
+    if (count_in_row(sample, row, is_number_field))
+        return over_numbers || might_be_numbered_header(sample, row, lone > 0) ? GW_FIRST_IS_UNCLEAR
+                                                                               : GW_FIRST_IS_DATA;
+    if (!recurring) return over_numbers + lone ? GW_FIRST_IS_HEADER : GW_FIRST_IS_DATA;
+    if (!over_numbers) return GW_FIRST_IS_DATA;
+    return over_numbers > 1 ? GW_FIRST_IS_HEADER : GW_FIRST_IS_UNCLEAR;
+}
