@@ -35,7 +35,7 @@ gw_gradient_report gw_check_gradient(gw_node output, const gw_gradient_check_opt
 typedef struct gw_claim_options {
     const gw_node *leaves; /* to vary; NULL is every variable of y and the claim, oldest first */
     size_t leaf_count;
-    size_t points; /* 0 is 500 */
+    size_t points; /* 0 is 500, falling to 50 in a graph of a million nodes */
     uint64_t seed;
     double tolerance;       /* relative; 0 is 1e-9, or 1e-4 in a float graph */
     double *counterexample; /* receives the varied leaves' elements, one leaf after another */

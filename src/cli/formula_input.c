@@ -76,10 +76,6 @@ static bool read_input(gw_graph *graph, gw_graph *scratch, const char *argument)
                  argument);
         return false;
     }
-    if (gw_find(graph, name).graph) {
-        cli_fail("%s is given twice", name);
-        return false;
-    }
     double *values = cli_allocate(gw_size(given), sizeof *values);
     gw_values(given, gw_size(given), values);
     gw_tensor(graph, name, gw_shape_of(given), values);
@@ -95,6 +91,10 @@ static int by_name_then_age(const void *left, const void *right) {
 
 /* An input keeps its name, or else the last definition does. The others become h#1, h#2 ... */
 static void number_namesakes(const gw_node *nodes, size_t count) {
+    if (gw_inspect(nodes[1]).kind == GW_NODE_VARIABLE) {
+        gw_fail(nodes[1].graph, GW_ERROR_ARGUMENT, "%s is given twice", gw_name_of(nodes[1]));
+        return;
+    }
     const size_t keeper = gw_inspect(nodes[0]).kind == GW_NODE_VARIABLE ? 0 : count - 1;
     const size_t size = strlen(gw_name_of(nodes[0])) + 32;
     char *name = cli_allocate(size, 1);

@@ -9,6 +9,7 @@
 #include "base/random.h"
 
 enum { USUAL_POINTS = 500, TRIES_FOR_A_POINT = 20, FEWEST_POINTS = 20 };
+enum { NODE_BUDGET = 100000 * USUAL_POINTS, POINTS_IN_HUGE_GRAPH = 50 };
 
 /* An element's size is 10 to the power of a number in [low, high), plus one in ± shift that the
  * whole point shares. Points of one sign reach domains such as that of Σ log vᵢ. */
@@ -195,7 +196,10 @@ static bool prepare_claim_search(claim_search *search, gw_node x, const gw_claim
                               options->leaf_count))
         return false;
     search->seed = options->seed;
-    search->points = options->points ? options->points : USUAL_POINTS;
+    const size_t affordable = NODE_BUDGET / gw_node_count(probe->graph);
+    search->points = options->points
+                         ? options->points
+                         : gw_larger(gw_smaller(affordable, USUAL_POINTS), POINTS_IN_HUGE_GRAPH);
     if (probe->element_count == 0) search->points = 1;
     check->derived = gw_derive(check->y, x);
     search->point = gw_probe_zeros(probe, probe->element_count, 2 * sizeof(double));

@@ -138,7 +138,7 @@ bool gw_parser_list(gw_parser *parser, gw_open_item list) {
     const size_t count = parser->operand_count - list.base, at = list.token.begin;
     if (count == 0) /* the shape of a scalar */
         return push_parsed(parser,
-                           (gw_parsed){.shape = {1}, .first = parser->number_count, .at = at});
+                           (gw_parsed){.shape.rank = 1, .first = parser->number_count, .at = at});
     const gw_shape entry = shape_of_parsed(parser, list.base);
     if (entry.rank == GW_MAX_RANK)
         return gw_parser_fail(parser, at, "a list has %d axes at most", GW_MAX_RANK);
