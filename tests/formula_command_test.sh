@@ -105,6 +105,8 @@ run 2 grad 'x*y' x=1
 says 'y has no value'
 run 2 grad x x=1 x=2
 says 'given twice'
+run 2 check 'u = 2*x; u^2' --wrt u --claim '2*u' u=1
+says 'the formula defines it'
 run 2 grad x + 1
 says 'put quotes'
 run 2 grad x x=0,5

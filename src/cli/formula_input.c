@@ -91,10 +91,6 @@ static int by_name_then_age(const void *left, const void *right) {
 
 /* An input keeps its name, or else the last definition does. The others become h#1, h#2 ... */
 static void number_namesakes(const gw_node *nodes, size_t count) {
-    if (gw_inspect(nodes[1]).kind == GW_NODE_VARIABLE) {
-        gw_fail(nodes[1].graph, GW_ERROR_ARGUMENT, "%s is given twice", gw_name_of(nodes[1]));
-        return;
-    }
     const size_t keeper = gw_inspect(nodes[0]).kind == GW_NODE_VARIABLE ? 0 : count - 1;
     const size_t size = strlen(gw_name_of(nodes[0])) + 32;
     char *name = cli_allocate(size, 1);
@@ -106,7 +102,15 @@ static void number_namesakes(const gw_node *nodes, size_t count) {
     free(name);
 }
 
-static void make_names_unique(const cli_formula *formula) {
+/* Of two nodes with one name, the older is a mistake if it is an input that nothing reads. */
+static void refuse_lost_input(gw_node older, gw_node newer, const bool *read) {
+    if (gw_inspect(older).kind != GW_NODE_VARIABLE || read[older.index]) return;
+    gw_fail(older.graph, GW_ERROR_ARGUMENT, "%s is given %s", gw_name_of(older),
+            gw_inspect(newer).kind == GW_NODE_VARIABLE ? "twice"
+                                                       : "a value, but the formula defines it");
+}
+
+static void make_names_unique(const cli_formula *formula, const bool *read) {
     const size_t count = formula->named_count;
     gw_node *sorted = cli_allocate(count, sizeof *sorted);
     memcpy(sorted, formula->named, count * sizeof *sorted);
@@ -114,21 +118,28 @@ static void make_names_unique(const cli_formula *formula) {
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && strcmp(gw_name_of(sorted[first]), gw_name_of(sorted[end])) == 0)
             end++;
-        if (end - first > 1) number_namesakes(sorted + first, end - first);
+        if (end - first == 1) continue;
+        refuse_lost_input(sorted[first], sorted[first + 1], read);
+        number_namesakes(sorted + first, end - first);
     }
     free(sorted);
 }
 
 static void collect_names(cli_formula *formula) {
     size_t count = 0;
-    for (size_t i = 0; i < gw_node_count(formula->graph); i++)
-        count += gw_name_of(gw_node_at(formula->graph, i)) != NULL;
+    bool *read = cli_allocate(gw_node_count(formula->graph), sizeof *read);
+    for (size_t i = 0; i < gw_node_count(formula->graph); i++) {
+        const gw_node node = gw_node_at(formula->graph, i);
+        count += gw_name_of(node) != NULL;
+        for (size_t k = gw_inspect(node).operands; k-- > 0;) read[gw_operand(node, k).index] = true;
+    }
     formula->named = cli_allocate(count, sizeof(gw_node));
     for (size_t i = 0; formula->named_count < count; i++) {
         const gw_node node = gw_node_at(formula->graph, i);
         if (gw_name_of(node)) formula->named[formula->named_count++] = node;
     }
-    make_names_unique(formula);
+    make_names_unique(formula, read);
+    free(read);
 }
 
 static bool read_inputs(cli_formula *formula, const char *const *arguments, size_t count) {
