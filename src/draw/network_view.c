@@ -14,8 +14,8 @@
 enum {
     NETWORK_DEFAULT_UNITS = 10,
     NETWORK_DEFAULT_DIGITS = 3,
-    NETWORK_MOST_LAYERS = 1000,
-    NETWORK_MOST_EDGES = 100000,
+    NETWORK_MOST_LAYERS = 200,
+    NETWORK_MOST_EDGES = 25000,
     NETWORK_LABELLED_EDGES = 16, /* between two columns; more leave no room for numbers */
     NETWORK_HEADING_WIDTH = 110,
     NETWORK_STEP = 4, /* dot's nodesep: a column's gaps are whole numbers of it */
