@@ -84,7 +84,8 @@ static gw_gradient_report judge_element(const gradient_check *check, gw_node lea
     report.error = isfinite(gradient) ? (distance > 0 ? distance / size : 0) : INFINITY;
     if (!isfinite(gradient) || distance > check->tolerance * size + 4 * estimate.uncertainty)
         report.verdict = GW_REFUTED;
-    else if (estimate.uncertainty < sqrt(check->tolerance) * size)
+    else if (estimate.uncertainty < sqrt(check->tolerance) * size &&
+             distance <= check->tolerance * size + estimate.uncertainty)
         report.verdict = GW_HOLDS;
     return report;
 }
