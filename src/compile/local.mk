@@ -1,0 +1,44 @@
+libcore_la_SOURCES += \
+	src/compile/c_loops.c \
+	src/compile/c_source.c \
+	src/compile/compile.c \
+	src/compile/contract.c \
+	src/compile/fixed_rows.c \
+	src/compile/fold.c \
+	src/compile/fuse.c \
+	src/compile/fuse.h \
+	src/compile/interner.c \
+	src/compile/interner.h \
+	src/compile/ir.c \
+	src/compile/ir.h \
+	src/compile/listing.c \
+	src/compile/listing.h \
+	src/compile/lower.c \
+	src/compile/native/emitter.h \
+	src/compile/native/lanes.c \
+	src/compile/native/native.c \
+	src/compile/native/order.c \
+	src/compile/native/registers.c \
+	src/compile/native/select.c \
+	src/compile/native/tuples.c \
+	src/compile/native/vector_code.h \
+	src/compile/native/x86.c \
+	src/compile/native/x86_encode.c \
+	src/compile/native/x86_encode.h \
+	src/compile/place.c \
+	src/compile/place.h \
+	src/compile/plan.h \
+	src/compile/program.c \
+	src/compile/program.h \
+	src/compile/prune.c \
+	src/compile/run.c \
+	src/compile/schedule_scalars.c \
+	src/compile/schedule_tensors.c \
+	src/compile/share.c \
+	src/compile/state.c \
+	src/compile/steps.c \
+	src/compile/unroll.c
+
+if HAVE_CHECK
+check_PROGRAMS += tests/compile_test tests/program_test
+endif

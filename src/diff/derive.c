@@ -21,6 +21,12 @@ static bool begin_deriving(const char *caller, gw_node y, size_t n, const gw_nod
     return true;
 }
 
+/* A y without a graph is reported on the graph of the xs. */
+static bool check_scalar_output(const char *caller, gw_node y, size_t n, const gw_node *xs) {
+    gw_graph *graph = y.graph || !n || !xs ? y.graph : xs[0].graph;
+    return gw_check_nodes(caller, 1, &y, &graph) && gw_check_one_element(caller, y);
+}
+
 static bool check_room(const char *caller, gw_graph *graph, const gw_node *results) {
     if (!results)
         gw_fail(graph, GW_ERROR_ARGUMENT, "%s: the array for the results is NULL", caller);
@@ -53,8 +59,7 @@ static gw_node keep_result(gw_graph *graph, gw_node result) {
 }
 
 gw_status gw_derive_all(gw_node y, size_t n, const gw_node *xs, gw_node *dydxs) {
-    if (!gw_check_one_element("derive", y))
-        return fail_results(y.graph ? y.graph : n && xs ? xs[0].graph : NULL, n, dydxs);
+    if (!check_scalar_output("derive", y, n, xs)) return fail_results(y.graph, n, dydxs);
     if (n == 0) return y.graph->failure.status;
     if (!check_room("derive", y.graph, dydxs) || !begin_deriving("derive", y, n, xs, NULL))
         return fail_results(y.graph, n, dydxs);
@@ -71,7 +76,7 @@ gw_node gw_derive(gw_node y, gw_node x) {
 }
 
 gw_status gw_vjp(gw_node y, gw_node u, size_t n, const gw_node *xs, gw_node *products) {
-    gw_graph *graph = NULL;
+    gw_graph *graph = y.graph || !n || !xs ? y.graph : xs[0].graph;
     if (gw_check_nodes("vjp", 2, (gw_node[]){y, u}, &graph) &&
         !gw_extent_equal(gw_extent_of(y), gw_extent_of(u)))
         gw_fail_shapes("vjp", y, u, "differ in shape");
@@ -113,7 +118,7 @@ gw_node gw_jvp(gw_node y, size_t n, const gw_node *xs, const gw_node *vs) {
 }
 
 gw_status gw_hvp(gw_node y, size_t n, const gw_node *xs, const gw_node *vs, gw_node *products) {
-    if (!gw_check_one_element("hvp", y) || !check_room("hvp", y.graph, products) ||
+    if (!check_scalar_output("hvp", y, n, xs) || !check_room("hvp", y.graph, products) ||
         !begin_deriving("hvp", y, n, xs, &vs))
         return fail_results(y.graph, n, products);
     gw_node *gradients = gradients_of(y, ones_like(y), n, xs);
@@ -192,7 +197,7 @@ gw_node gw_jacobian(gw_node y, size_t n, const gw_node *xs) {
 }
 
 gw_node gw_hessian(gw_node y, size_t n, const gw_node *xs) {
-    if (!gw_check_one_element("hessian", y) || !begin_deriving("hessian", y, n, xs, NULL))
+    if (!check_scalar_output("hessian", y, n, xs) || !begin_deriving("hessian", y, n, xs, NULL))
         return gw_failed(y.graph);
     gw_node *gradients = gradients_of(y, ones_like(y), n, xs);
     const gw_node matrix = gradients ? jacobian_by_rows(n, gradients, n, xs) : gw_failed(y.graph);

@@ -96,10 +96,7 @@ static void descend_leaf(gw_graph *graph, size_t index, double rate) {
                        graph->tape.values[index] - rate * graph->gradients.adjoints[index]);
         return;
     }
-    union {
-        double as_double;
-        float as_float;
-    } step;
+    gw_one_element step;
     gw_set_element(values.type, &step, 0, rate);
     const gw_view leaf = {values.data, {0, 0, 0, 1}};
     gw_view views[] = {{&step, {0}}, {gradient.data, {0, 0, 0, 1}}, leaf, leaf};

@@ -29,10 +29,7 @@ static void run_recipe(const gw_call *call, const call_engine *engine) {
                           view->strides);
         if (!is_result) slots[k] = (uint32_t)k;
     }
-    union {
-        double as_double;
-        float as_float;
-    } numbers[GW_LENGTH(recipe.numbers)];
+    gw_one_element numbers[GW_LENGTH(recipe.numbers)];
     for (size_t i = 0; i < recipe.n_numbers; i++) {
         gw_set_element(engine->kernels->type, &numbers[i], 0, recipe.numbers[i]);
         views[call->n_sources + i] = (gw_view){.data = &numbers[i]};

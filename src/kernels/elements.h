@@ -4,6 +4,12 @@
 
 #include <gradweave/base.h>
 
+/* Room for one element of either type. */
+typedef union {
+    double as_double;
+    float as_float;
+} gw_one_element;
+
 static inline size_t gw_type_width(gw_type type) {
     return type == GW_FLOAT ? sizeof(float) : sizeof(double);
 }

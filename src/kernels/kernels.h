@@ -45,6 +45,7 @@ typedef struct {
     const void *scale;  /* one number, or NULL */
     const void *addend; /* rows of n numbers, or NULL */
     size_t addend_row;
+    bool subtract;      /* the product from the addend */
     const gw_map *then; /* if set, gets the result as input 0 while it is hot, in place of c */
 } gw_product;
 

@@ -37,7 +37,7 @@ struct gw_pool {
     pool_signal work, done;
     gw_allocator allocator;
     pid_t process;
-    atomic_size_t count;
+    size_t count, started;
     pool_thread threads[];
 };
 
@@ -116,18 +116,23 @@ gw_pool *gw_pool_new(const gw_allocator *allocator, size_t threads) {
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->work.changed, NULL);
     pthread_cond_init(&pool->done.changed, NULL);
+    pool->count = threads;
     for (size_t i = 0; i < threads; i++) pool->threads[i].pool = pool;
+    return pool;
+}
 
+void gw_pool_start(gw_pool *pool) {
+    if (!pool || pool->started) return;
+    pool->process = getpid();
     /* Signals belong to the user's own threads. */
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    for (pool->count = 1; pool->count < threads; pool->count++) {
-        pool_thread *thread = &pool->threads[pool->count];
+    for (pool->started = 1; pool->started < pool->count; pool->started++) {
+        pool_thread *thread = &pool->threads[pool->started];
         if (pthread_create(&thread->id, NULL, serve_pool, thread) != 0) break;
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return pool;
 }
 
 void gw_pool_free(gw_pool *pool) {
@@ -136,7 +141,7 @@ void gw_pool_free(gw_pool *pool) {
     if (pool->process == getpid()) {
         pool->stopping = true;
         wake_sleepers(pool, &pool->work);
-        for (size_t i = 1; i < pool->count; i++) pthread_join(pool->threads[i].id, NULL);
+        for (size_t i = 1; i < pool->started; i++) pthread_join(pool->threads[i].id, NULL);
         pthread_cond_destroy(&pool->work.changed);
         pthread_cond_destroy(&pool->done.changed);
         pthread_mutex_destroy(&pool->lock);
@@ -152,6 +157,7 @@ void gw_pool_run(gw_pool *pool, size_t tasks, gw_task *run, const void *job) {
         for (size_t task = 0; task < tasks; task++) run(job, task, 0);
         return;
     }
+    gw_pool_start(pool);
     pool->run = run;
     pool->job = job;
     pool->mode = gw_get_float_mode();

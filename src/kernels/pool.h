@@ -14,8 +14,10 @@ typedef void gw_task(const void *job, size_t task, size_t thread);
 /* The CPUs that the process may use, or `at_most` if that is fewer and not 0. */
 size_t gw_usable_threads(size_t at_most);
 
-/* NULL when out of memory. If the system refuses threads, the pool has fewer. */
+/* NULL when out of memory. The threads start with the first job, or with gw_pool_start. If the
+ * system refuses some, the others do their share. */
 gw_pool *gw_pool_new(const gw_allocator *allocator, size_t threads);
+void gw_pool_start(gw_pool *pool);
 void gw_pool_free(gw_pool *pool);
 
 /* A NULL pool is the caller alone. */

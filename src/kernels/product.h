@@ -75,7 +75,7 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
               .c_row = p->then ? STRIP : p->n,
               .k = p->k,
               .cols = gw_smaller(p->n - col, STRIP),
-              .scale = p->scale ? *(const real *)p->scale : 1};
+              .scale = (p->scale ? *(const real *)p->scale : 1) * (p->subtract ? -1.0F : 1.0F)};
     if (should_pack_b(p, end - row))
         pack_b(&t, (real *)(map_scratch + (p->then ? gw_map_scratch_bytes(p->then) : 0)));
 

@@ -1,0 +1,94 @@
+/* A program as one C99 function: its data here, and the loops of tensor steps in c_loops.c. */
+#include <string.h>
+
+#include "compile/listing.h"
+
+bool gw_is_c_name(const char *name) {
+    /* C's keywords, and the names that the source itself uses. */
+    static const char taken[] = " auto break case char const continue default do double else enum "
+                                "extern float for goto if inline int long "
+                                "register restrict return short signed sizeof static struct switch "
+                                "typedef union unsigned void volatile while "
+                                "main in out state constants work rows t x y h s i j k sum entry "
+                                "arrays sizes fabs floor size_t NAN INFINITY NULL ";
+    const size_t length = name ? strlen(name) : 0;
+    if (length == 0 || strspn(name, "0123456789") > 0 ||
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != length)
+        return false;
+    for (const char *at = taken; (at = strstr(at, name)); at++)
+        if (at[-1] == ' ' && at[length] == ' ') return false;
+    for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++)
+        if (function != GW_DO_SIGMOID && strcmp(name, gw_primitives[function].name) == 0)
+            return false;
+    return strcmp(name, "sqrt") != 0;
+}
+
+static void put_array(gw_text *text, gw_type type, const char *qualifier, const char *array,
+                      const void *values, size_t count) {
+    if (count == 0) return;
+    gw_text_printf(text, "    static %s%s %s[%zu]", qualifier, gw_c_type(type), array, count);
+    for (size_t i = 0; values && i < count; i++) {
+        const gw_term term = gw_number_term(gw_element(type, values, i), type);
+        const size_t bracketed = term.text[0] == '(';
+        gw_text_put(text, i == 0                           ? " = {\n        "
+                          : i % (type == GW_FLOAT ? 6 : 4) ? ", "
+                                                           : ",\n        ");
+        gw_text_append(text, term.text + bracketed, strlen(term.text) - 2 * bracketed);
+    }
+    gw_text_printf(text, "%s;\n    (void)%s;\n", values ? "}" : "", array);
+}
+
+static void put_body(gw_text *text, gw_program *program, const char *name) {
+    const gw_plan *plan = program->plan;
+    const gw_type type = plan->kernels->type;
+    gw_text_put(text, "    (void)in, (void)out;\n");
+    put_array(text, type, plan->updates ? "" : "const ", "state", program->state, plan->state_span);
+    if (plan->has_tensors) {
+        put_array(text, type, "const ", "constants", gw_align(plan->tensors.constant_block),
+                  plan->tensors.constant_size);
+        put_array(text, type, "const ", "rows", &program->row_count, plan->rows > 1);
+        put_array(text, type, "", "work", NULL, plan->tensors.buffer_size);
+        gw_put_step_loops(text, program, name);
+        return;
+    }
+    const size_t temporaries = plan->scalars.n_slots - gw_first_output_slot(plan) - plan->out_size;
+    if (temporaries) gw_text_printf(text, "    %s t[%zu];\n", gw_c_type(type), temporaries);
+    gw_text_put(text, "\n");
+    gw_put_scalar_code(text, plan, "    ");
+}
+
+gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream) {
+    if (!program) return GW_ERROR_HANDLE;
+    if (!gw_is_c_name(name))
+        return gw_program_fail(
+            program, GW_ERROR_ARGUMENT,
+            "program_write_c: '%s' cannot name the function: use letters, digits and _, "
+            "and no word that C or the source itself uses",
+            name ? name : "");
+    const gw_plan *plan = program->plan;
+    const char *type = gw_c_type(plan->kernels->type);
+    gw_bind_steps(program, plan->rows);
+    gw_text text = {.allocator = &plan->allocator};
+    gw_text_printf(
+        &text,
+        "/* Written by gradweave %s. Link with -lm. */\n#include <math.h>\n#include <stddef.h>\n\n",
+        GW_VERSION);
+    const gw_status status = gw_put_custom_functions(&text, program, name);
+    if (status != GW_OK) {
+        gw_text_free(&text);
+        return status;
+    }
+    gw_text_printf(
+        &text,
+        "/* Reads %zu numbers from in and writes %zu to out; the two must not overlap.%s */\n",
+        plan->in_size, plan->out_size,
+        plan->updates || plan->tensors.buffer_size
+            ? "\n * It uses static memory, so call it from one thread at a time."
+            : "");
+    for (int definition = 0; definition < 2; definition++)
+        gw_text_printf(&text, "void %s(const %s *in, %s *out)%s\n", name, type, type,
+                       definition ? " {" : ";\n");
+    put_body(&text, program, name);
+    gw_text_put(&text, "}\n");
+    return gw_deliver_text("program_write_c", program, &text, stream);
+}

@@ -1,0 +1,154 @@
+/* Checks what is asked for, and runs the passes. */
+#include "compile/program.h"
+#include "graph/build.h"
+
+typedef struct {
+    gw_graph *graph;
+    size_t n_in, n_out;
+    const gw_node *in, *out;
+    gw_compile_options options;
+} compile_request;
+
+static bool check_request(compile_request *request) {
+    const gw_compile_options *options = &request->options;
+    gw_graph **graph = &request->graph;
+    /* An error should reach a graph, whichever list names one. */
+    for (size_t i = 0; !*graph && request->out && i < request->n_out && i < GW_NO_INDEX; i++)
+        *graph = request->out[i].graph;
+    if (!*graph && options->n_updates && options->updates) *graph = options->updates[0].leaf.graph;
+    if (!gw_check_nodes("compile", request->n_in, request->in, graph) ||
+        !gw_check_nodes("compile", request->n_out, request->out, graph) ||
+        !gw_check_outside_draft("compile", *graph))
+        return false;
+    if (options->n_updates && (!options->updates || options->n_updates >= GW_NO_INDEX)) {
+        gw_fail(*graph, GW_ERROR_ARGUMENT, "compile: the list of updates is %s",
+                options->updates ? "too long" : "NULL");
+        return false;
+    }
+    for (size_t i = 0; i < options->n_updates; i++) {
+        const gw_update update = options->updates[i];
+        if (!gw_check_nodes("compile", 2, (gw_node[]){update.leaf, update.value}, graph) ||
+            !gw_check_settable("compile", update.leaf))
+            return false;
+        if (!gw_extent_equal(gw_extent_of(update.leaf), gw_extent_of(update.value)))
+            gw_fail_shapes("compile", update.leaf, update.value,
+                           "differ, but an update keeps its leaf's shape");
+    }
+    if (request->n_out + options->n_updates == 0)
+        gw_fail(*graph, GW_ERROR_ARGUMENT, "compile: a program needs an output or an update");
+    return (*graph)->failure.status == GW_OK;
+}
+
+static gw_port port_of(gw_node node, size_t *offset) {
+    const gw_port port = {*offset, gw_size(node), gw_is_batch_axis(gw_extent_of(node), 0),
+                          node.index, node.stamp};
+    *offset += port.size;
+    return port;
+}
+
+static void lay_out_ports(const compile_request *request, gw_plan *plan, size_t *state_offsets) {
+    gw_port *port = plan->ports;
+    for (size_t i = 0, batch = 0; i < request->n_in; i++, port++) {
+        *port = port_of(request->in[i], &plan->in_size);
+        if (!port->has_rows) continue;
+        if (!plan->rows) plan->rows = gw_extent_of(request->in[batch = i]).dims[0];
+        if (plan->rows != gw_extent_of(request->in[i]).dims[0])
+            gw_fail_shapes("compile", request->in[batch], request->in[i],
+                           "are batches with different numbers of rows");
+    }
+    for (size_t i = 0; i < request->n_out; i++) *port++ = port_of(request->out[i], &plan->out_size);
+    const size_t line = GW_ALIGNMENT / gw_type_width(plan->kernels->type);
+    for (size_t i = 0; i < plan->n_states; i++, port++) {
+        const gw_update update = request->options.updates[i];
+        if (gw_size(update.leaf) > 1) plan->state_span = gw_round_up(plan->state_span, line);
+        *port = port_of(update.leaf, &plan->state_span);
+        state_offsets[i] = port->offset;
+        plan->state_size += port->size;
+        plan->updates |= update.leaf.index != update.value.index;
+    }
+    plan->state_span = gw_round_up(plan->state_span, line);
+}
+
+static void contract_and_prune(gw_ir *ir) {
+    if (gw_ir_wants(ir, GW_PASS_CONTRACT) && gw_ir_ok(ir)) gw_contract(ir);
+    gw_prune(ir);
+}
+
+static void plan_scalars(gw_ir *ir, gw_plan *plan) {
+    contract_and_prune(ir);
+    if (gw_ir_ok(ir)) gw_schedule_scalars(ir, plan);
+    if (gw_ir_ok(ir) && gw_ir_wants(ir, GW_PASS_NATIVE)) gw_make_native(ir, plan);
+}
+
+static void plan_tensors(gw_ir *ir, gw_plan *plan) {
+    gw_prune(ir);
+    if (!gw_ir_ok(ir)) return;
+    if (plan->rows > 1) plan->fixed_rows = gw_find_fixed_rows(ir);
+    for (uint32_t value = 0; value < ir->count; value++)
+        plan->flushes |= ir->type == GW_FLOAT && gw_ir_method(ir, value) == GW_BY_PRODUCT;
+    const bool native = gw_ir_wants(ir, GW_PASS_NATIVE) && gw_has_emitter(plan->kernels->isa);
+    if (gw_ir_wants(ir, GW_PASS_UNROLL) && plan->in_size + plan->state_span < INT32_MAX &&
+        gw_unrolling_pays(ir, native)) {
+        gw_ir scalars;
+        gw_ir_begin(&scalars, ir->graph, ir->without, ir->rows);
+        gw_unroll(ir, &scalars);
+        plan_scalars(&scalars, plan);
+        gw_ir_free(&scalars);
+    }
+    contract_and_prune(ir);
+    if (gw_ir_ok(ir)) gw_schedule_tensors(ir, plan);
+}
+
+static void run_passes(const compile_request *request, gw_plan *plan) {
+    gw_ir ir;
+    gw_ir_begin(&ir, request->graph, request->options.without, 0);
+    plan->ports =
+        gw_ir_allocate(&ir, plan->n_inputs + plan->n_outputs + plan->n_states, sizeof(gw_port));
+    size_t *state_offsets = gw_ir_allocate(&ir, plan->n_states, sizeof *state_offsets);
+    if (plan->ports && state_offsets) {
+        lay_out_ports(request, plan, state_offsets);
+        ir.rows = plan->rows;
+        plan->flushes = plan->updates;
+        gw_lower(&ir, request->n_in, request->in, request->n_out, request->out, &request->options,
+                 state_offsets);
+        if (ir.shapes.count == 1 && ir.n_calls == 0)
+            plan_scalars(&ir, plan);
+        else
+            plan_tensors(&ir, plan);
+    }
+    gw_release(ir.allocator, state_offsets);
+    gw_ir_free(&ir);
+}
+
+gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
+                            const gw_compile_options *options) {
+    compile_request request = {NULL, n_in, n_out,
+                               in,   out,  options ? *options : (gw_compile_options){0}};
+    if (!check_request(&request)) return NULL;
+    gw_graph *graph = request.graph;
+    gw_program *program = NULL;
+    gw_plan *plan = gw_allocate(gw_allocator_of(graph), 1, sizeof *plan);
+    if (plan) {
+        *plan = (gw_plan){.users = 1,
+                          .allocator = graph->options.allocator,
+                          .kernels = graph->kernels,
+                          .graph = (uintptr_t)graph,
+                          .threads = request.options.threads ? request.options.threads
+                                                             : graph->options.threads,
+                          .n_inputs = n_in,
+                          .n_outputs = n_out,
+                          .n_states = request.options.n_updates};
+        run_passes(&request, plan);
+        if (graph->failure.status == GW_OK) program = gw_program_of_plan(plan);
+        gw_plan_release(plan);
+    }
+    if (program)
+        gw_program_fetch(program, graph);
+    else
+        gw_out_of_memory(graph);
+    return program;
+}
+
+gw_program *gw_compile(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out) {
+    return gw_compile_with(n_in, in, n_out, out, NULL);
+}

@@ -1,0 +1,31 @@
+/* Numbers distinct keys 0, 1, 2 ... in order of first sight. A key is a fixed count of words. */
+#ifndef GW_COMPILE_INTERNER_H
+#define GW_COMPILE_INTERNER_H
+
+#include "base/memory.h"
+
+#define GW_NONE UINT32_MAX
+
+/* Start from {allocator, words}. Each key has one more word, its note, which starts as GW_NONE. */
+typedef struct {
+    const gw_allocator *allocator;
+    size_t words;
+    uint32_t *entries;
+    struct gw_bucket {
+        uint32_t hash, id; /* the id plus one */
+    } * buckets;
+    size_t count, capacity, n_buckets;
+} gw_interner;
+
+/* GW_NONE when out of memory. */
+uint32_t gw_intern(gw_interner *interner, const uint32_t *key);
+void gw_interner_free(gw_interner *interner);
+
+static inline uint32_t *gw_interned(const gw_interner *interner, size_t id) {
+    return interner->entries + id * (interner->words + 1);
+}
+static inline uint32_t *gw_note_of(const gw_interner *interner, size_t id) {
+    return gw_interned(interner, id) + interner->words;
+}
+
+#endif

@@ -1,0 +1,152 @@
+/* The compiler's form of a computation: values in topological order, each a primitive applied
+ * elementwise or a tensor op. It knows nothing of differentiation. Adding a value folds and shares
+ * it. After a failure the graph holds the error and additions return value 0, so check once. */
+#ifndef GW_COMPILE_IR_H
+#define GW_COMPILE_IR_H
+
+#include <gradweave/program.h>
+
+#include "compile/interner.h"
+#include "graph/handles.h"
+
+typedef enum {
+    GW_IR_NUMBER,
+    GW_IR_ARRAY, /* a constant tensor */
+    GW_IR_INPUT,
+    GW_IR_STATE,
+    GW_IR_ROWS, /* the rows in this step's batch */
+    GW_IR_MAP,
+    GW_IR_CALL
+} gw_ir_kind;
+
+typedef struct {
+    uint8_t kind, primitive;
+    uint32_t shape; /* 0 is a scalar */
+    uint32_t in[3]; /* MAP: operands, the unused equal to the first. CALL: which. INPUT: the port */
+    union {
+        double number;
+        const void *data;
+        size_t offset; /* among the inputs' or the state's elements */
+    };
+} gw_ir_value;
+
+typedef struct {
+    uint32_t value;
+    bool transposed;
+    size_t begin;
+} gw_ir_link;
+
+typedef struct {
+    gw_operation operation;
+    size_t first_link, n_links;
+} gw_ir_call;
+
+/* Where a value goes: among the outputs' or the state's elements. */
+typedef struct {
+    uint32_t value;
+    bool is_state;
+    uint32_t port;
+    size_t offset;
+} gw_ir_result;
+
+typedef struct {
+    gw_graph *graph;
+    const gw_allocator *allocator;
+    gw_type type;
+    unsigned without;
+    size_t rows; /* of a full batch */
+
+    gw_ir_value *values;
+    size_t count, capacity;
+    gw_ir_call *calls;
+    size_t n_calls, call_capacity;
+    gw_ir_link *links;
+    size_t n_links, link_capacity;
+    gw_ir_result *results;
+    size_t n_results, result_capacity;
+    gw_interner shapes, shared;
+    gw_arena folded;
+} gw_ir;
+
+void gw_ir_begin(gw_ir *ir, gw_graph *graph, unsigned without, size_t rows);
+void gw_ir_free(gw_ir *ir);
+
+static inline bool gw_ir_ok(const gw_ir *ir) { return ir->graph->failure.status == GW_OK; }
+static inline bool gw_ir_wants(const gw_ir *ir, gw_pass pass) { return !(ir->without & pass); }
+
+/* Zeroed memory, or NULL with the error recorded. */
+void *gw_ir_allocate(const gw_ir *ir, size_t count, size_t width);
+
+/* Makes room for one more item in a growing array, or records the error. */
+#define GW_IR_ROOM(ir, items, count, capacity)                                                     \
+    (GW_RESERVE((ir)->allocator, items, capacity, (count) + 1) || gw_out_of_memory((ir)->graph))
+
+uint32_t gw_ir_shape(gw_ir *ir, gw_extent extent);
+gw_extent gw_ir_extent(const gw_ir *ir, uint32_t value);
+
+uint32_t gw_ir_append(gw_ir *ir, gw_ir_value value);
+uint32_t gw_ir_number(gw_ir *ir, double number);
+uint32_t gw_ir_map(gw_ir *ir, gw_primitive primitive, uint32_t shape, uint32_t a, uint32_t b,
+                   uint32_t c);
+void gw_ir_add_link(gw_ir *ir, gw_ir_link link);
+uint32_t gw_ir_add_call(gw_ir *ir, const gw_operation *operation,
+                        size_t n_links); /* the last added */
+void gw_ir_add_result(gw_ir *ir, gw_ir_result result);
+
+static inline const gw_ir_call *gw_ir_call_of(const gw_ir *ir, uint32_t value) {
+    return ir->values[value].kind == GW_IR_CALL ? &ir->calls[ir->values[value].in[0]] : NULL;
+}
+
+static inline gw_evaluation gw_ir_method(const gw_ir *ir, uint32_t value) {
+    const gw_ir_call *call = gw_ir_call_of(ir, value);
+    return call                                  ? gw_ops[call->operation.op].method
+           : ir->values[value].kind == GW_IR_MAP ? GW_BY_MAP
+                                                 : GW_BY_LEAF;
+}
+
+static inline bool gw_ir_is(const gw_ir *ir, uint32_t value, gw_primitive primitive) {
+    return ir->values[value].kind == GW_IR_MAP && ir->values[value].primitive == primitive;
+}
+
+static inline size_t gw_ir_operand_count(const gw_ir *ir, uint32_t value) {
+    const gw_ir_value *v = &ir->values[value];
+    return v->kind == GW_IR_MAP    ? gw_primitives[v->primitive].operands
+           : v->kind == GW_IR_CALL ? ir->calls[v->in[0]].n_links
+                                   : 0;
+}
+
+static inline uint32_t gw_ir_operand(const gw_ir *ir, uint32_t value, size_t k) {
+    const gw_ir_call *call = gw_ir_call_of(ir, value);
+    return call ? ir->links[call->first_link + k].value : ir->values[value].in[k];
+}
+
+/* Operand k of a call, without its data. */
+gw_source gw_ir_source(const gw_ir *ir, const gw_ir_call *call, size_t k);
+
+/* How often each value is an operand or a result. NULL on failure. */
+uint32_t *gw_ir_count_uses(const gw_ir *ir);
+
+/* The passes, in order. */
+
+/* `state_offsets` says where each update's leaf lies in the state. */
+void gw_lower(gw_ir *ir, size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
+              const gw_compile_options *options, const size_t *state_offsets);
+
+/* A simpler value that is equal at every point, hard or not; or GW_NONE. */
+uint32_t gw_fold_map(gw_ir *ir, const gw_ir_value *map);
+uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call);
+
+/* An equal value that exists already; otherwise the value, appended. */
+uint32_t gw_share(gw_ir *ir, gw_ir_value value);
+
+void gw_prune(gw_ir *ir);
+
+/* The name of an op that ties the batch to its full length, or NULL. */
+const char *gw_find_fixed_rows(const gw_ir *ir);
+
+bool gw_unrolling_pays(const gw_ir *ir, bool native);
+void gw_unroll(const gw_ir *ir, gw_ir *scalars);
+
+void gw_contract(gw_ir *ir);
+
+#endif

@@ -1,0 +1,146 @@
+/* A program's instructions as text. */
+#include "compile/listing.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/number.h"
+
+gw_term gw_number_term(double value, gw_type type) {
+    gw_term term;
+    const gw_digits digits = gw_digits_of(fabs(value), type);
+    const bool negative = signbit(value) && !isnan(value), finite = isfinite(value);
+    gw_format(term.text, sizeof term.text, "%s%s%s%s%s", negative ? "(-" : "",
+              finite         ? digits.text
+              : isnan(value) ? "NAN"
+                             : "INFINITY",
+              finite && !strpbrk(digits.text, ".e") ? ".0" : "",
+              finite && type == GW_FLOAT ? "f" : "", negative ? ")" : "");
+    return term;
+}
+
+gw_term gw_slot_term(const gw_plan *plan, size_t slot) {
+    static const char *const arrays[] = {"state", "in", NULL, "out", "t"};
+    const size_t starts[] = {0, plan->state_span, gw_first_number_slot(plan),
+                             gw_first_output_slot(plan),
+                             gw_first_output_slot(plan) + plan->out_size};
+    size_t part = GW_LENGTH(starts) - 1;
+    while (slot < starts[part]) part--;
+    if (!arrays[part])
+        return gw_number_term(plan->scalars.numbers[slot - starts[part]], plan->kernels->type);
+    gw_term term;
+    gw_format(term.text, sizeof term.text, "%s[%zu]", arrays[part], slot - starts[part]);
+    return term;
+}
+
+void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive, const gw_term *out,
+                       const gw_term in[3]) {
+    gw_text_put(text, out->text);
+    gw_text_put(text, " = ");
+    for (const char *at = gw_primitives[primitive].c_source; *at;) {
+        const size_t word = strspn(at, "abcdefghijklmnopqrstuvwxyz12");
+        if (word == 1 && *at >= 'a' && *at <= 'c')
+            gw_text_put(text, in[*at - 'a'].text);
+        else
+            gw_text_append(text, at, gw_larger(word, 1));
+        at += gw_larger(word, 1);
+        if (word > 1 && type == GW_FLOAT) gw_text_put(text, "f");
+    }
+    gw_text_put(text, ";\n");
+}
+
+void gw_put_scalar_code(gw_text *text, const gw_plan *plan, const char *indent) {
+    for (const gw_instruction *next = plan->scalars.code;
+         next < plan->scalars.code + plan->scalars.n_code; next++) {
+        const gw_term out = gw_slot_term(plan, next->out);
+        gw_term in[3];
+        for (size_t k = 0; k < gw_primitives[next->primitive].operands; k++)
+            in[k] = gw_slot_term(plan, next->in[k]);
+        gw_text_put(text, indent);
+        gw_put_assignment(text, plan->kernels->type, next->primitive, &out, in);
+    }
+}
+
+void gw_put_map_code(gw_text *text, gw_type type, const gw_map *map, const char *indent) {
+    for (const gw_instruction *next = map->code; next < map->code + map->n_code; next++) {
+        gw_term terms[4];
+        for (size_t k = 0; k < 4; k++)
+            gw_format(terms[k].text, sizeof terms[k].text, "v%u",
+                      (unsigned)(k < 3 ? next->in[k] : next->out));
+        gw_text_put(text, indent);
+        gw_put_assignment(text, type, next->primitive, &terms[3], terms);
+    }
+}
+
+const char *gw_array_of_place(const gw_plan *plan, gw_place place, size_t *offset) {
+    static const char *const arrays[] = {[GW_IN_INPUT] = "in",     [GW_IN_OUTPUT] = "out",
+                                         [GW_IN_STATE] = "state",  [GW_IN_CONSTANTS] = "constants",
+                                         [GW_IN_BUFFERS] = "work", [GW_IN_ROW_COUNT] = "rows"};
+    *offset = place.at;
+    if (place.region == GW_IN_INPUT) *offset = plan->ports[place.at].offset;
+    if (place.region == GW_IN_OUTPUT) *offset = plan->ports[plan->n_inputs + place.at].offset;
+    return arrays[place.region];
+}
+
+gw_status gw_deliver_text(const char *caller, gw_program *program, gw_text *text, FILE *stream) {
+    gw_status status = GW_OK;
+    if (!stream)
+        status = gw_program_fail(program, GW_ERROR_ARGUMENT, "%s: the stream is NULL", caller);
+    else if (text->failed)
+        status = gw_program_fail(program, GW_ERROR_MEMORY, "%s: out of memory", caller);
+    else if (fwrite(text->bytes, 1, text->length, stream) != text->length || fflush(stream) != 0)
+        status = gw_program_fail(program, GW_ERROR_SYSTEM, "%s: %s", caller, strerror(errno));
+    gw_text_free(text);
+    return status;
+}
+
+static void list_operand(gw_text *text, const gw_plan *plan, const char *before,
+                         const gw_step_operand *operand) {
+    size_t offset;
+    const char *array = gw_array_of_place(plan, operand->place, &offset);
+    if (array)
+        gw_text_printf(text, "%s%s[%zu]%s%s", before, array, offset,
+                       operand->source.shape.rank ? gw_extent_print(operand->source.shape).text
+                                                  : "",
+                       operand->source.transposed ? " transposed" : "");
+}
+
+static void list_step(gw_text *text, const gw_program *program, size_t s) {
+    const gw_plan *plan = program->plan;
+    const gw_step *step = &plan->tensors.steps[s];
+    const gw_step_operand *operands = plan->tensors.operands + step->first_operand,
+                          *extras = operands + step->n_sources;
+    gw_text_printf(text, "%zu: %s %s", s, step->n_sources ? gw_ops[step->operation.op].name : "map",
+                   gw_extent_print(step->operation.shape).text);
+    for (size_t k = 0; k < step->n_sources; k++)
+        list_operand(text, plan, k ? ", " : " of ", &operands[k]);
+    if (step->n_sources) {
+        list_operand(text, plan, ", times ", &extras[GW_STEP_SCALE]);
+        list_operand(text, plan, step->subtract ? ", taken from " : ", added to ",
+                     &extras[GW_STEP_ADDEND]);
+        list_operand(text, plan, ", into ", &extras[GW_STEP_RESULT]);
+    }
+    gw_text_put(text, step->n_sources && step->n_code ? ", as v0\n" : "\n");
+    const gw_step_operand *views = plan->tensors.operands + gw_first_view(step);
+    for (size_t v = step->n_sources > 0; v < step->n_inputs + step->n_outputs; v++) {
+        gw_text_printf(text, "    v%zu", v);
+        list_operand(text, plan, v < step->n_inputs ? " reads " : " writes ", &views[v]);
+        gw_text_put(text, "\n");
+    }
+    if (step->n_code) gw_put_map_code(text, plan->kernels->type, &program->steps[s].map, "    ");
+}
+
+gw_status gw_program_print(gw_program *program, FILE *stream) {
+    if (!program) return GW_ERROR_HANDLE;
+    const gw_plan *plan = program->plan;
+    gw_text text = {.allocator = &plan->allocator};
+    gw_text_printf(&text, "%s program: %zu in, %zu out, %zu of state\n",
+                   gw_c_type(plan->kernels->type), plan->in_size, plan->out_size, plan->state_size);
+    if (plan->native.run)
+        gw_text_printf(&text, "runs as %zu native instructions\n", plan->native.instructions);
+    if (plan->has_scalars)
+        gw_put_scalar_code(&text, plan, "");
+    else
+        for (size_t s = 0; s < plan->tensors.n_steps; s++) list_step(&text, program, s);
+    return gw_deliver_text("program_print", program, &text, stream);
+}

@@ -1,0 +1,42 @@
+/* What a CPU's back end provides. Everything before it is the same for all CPUs. */
+#ifndef GW_COMPILE_NATIVE_EMITTER_H
+#define GW_COMPILE_NATIVE_EMITTER_H
+
+#include "compile/native/vector_code.h"
+
+enum { GW_IN_MEMORY = 255, GW_MOST_REGISTERS = 32 };
+
+/* A register, or an address. */
+typedef struct {
+    uint8_t reg; /* or GW_IN_MEMORY */
+    uint8_t base;
+    bool repeats;
+    uint32_t at;
+} gw_location;
+
+typedef struct {
+    gw_vector_code *code;
+    uint8_t *bytes;
+    size_t length, capacity, instructions;
+} gw_assembly;
+
+typedef struct {
+    size_t registers; /* for the allocator, numbered from 0 */
+    void (*begin)(gw_assembly *out);
+    /* The constants will lie this many bytes before the code. */
+    void (*end)(gw_assembly *out, size_t constants_before);
+    void (*move)(gw_assembly *out, uint8_t to, gw_location from, size_t lanes);
+    void (*store)(gw_assembly *out, gw_location to, uint8_t from, size_t lanes);
+    /* Arithmetic and shuffles. At most one operand is in memory. */
+    void (*apply)(gw_assembly *out, const gw_vector_op *op, uint8_t to, const gw_location *in);
+    /* Operands are in registers 0 and 1, the result comes in 0, and all others are lost. */
+    void (*call)(gw_assembly *out, gw_code *function, bool takes_vectors);
+} gw_emitter;
+
+/* NULL for an instruction set that has none. */
+const gw_emitter *gw_emitter_for(gw_isa_id isa);
+
+/* Emits the body. Spills lie in GW_BASE_MEMORY from `first_spill`; returns their bytes. */
+size_t gw_allocate_registers(gw_assembly *out, const gw_emitter *emitter, size_t first_spill);
+
+#endif

@@ -1,0 +1,79 @@
+/* From scalar IR to a function in memory. Its pages are written, then made executable, and are
+ * never both. A new CPU needs only an emitter, and its line in gw_emitter_for. */
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "compile/native/emitter.h"
+
+/* Keeps every offset and the code's length within 31 bits. */
+enum { MOST_NATIVE_VALUES = 1 << 23 };
+
+extern const gw_emitter gw_avx2_emitter, gw_avx512_emitter;
+
+const gw_emitter *gw_emitter_for(gw_isa_id isa) {
+    return isa == GW_ISA_AVX512 ? &gw_avx512_emitter : isa == GW_ISA_AVX2 ? &gw_avx2_emitter : NULL;
+}
+
+bool gw_has_emitter(gw_isa_id isa) { return gw_emitter_for(isa) != NULL; }
+
+uint32_t gw_vector_constant(gw_vector_code *code, const void *bytes, size_t size) {
+    uint32_t key[1 + GW_ALIGNMENT / sizeof(uint32_t)] = {(uint32_t)size};
+    memcpy(key + 1, bytes, size);
+    const uint32_t id = gw_intern(&code->constant_index, key);
+    if (id == GW_NONE) return gw_out_of_memory(code->ir->graph);
+    uint32_t *at = gw_note_of(&code->constant_index, id);
+    if (*at != GW_NONE) return *at;
+    const size_t aligned = gw_round_up(code->constant_bytes, size);
+    if (!GW_IR_ROOM(code->ir, code->constants, aligned + size, code->constant_capacity)) return 0;
+    memset(code->constants + code->constant_bytes, 0, aligned - code->constant_bytes);
+    memcpy(code->constants + aligned, bytes, size);
+    code->constant_bytes = aligned + size;
+    return *at = (uint32_t)aligned;
+}
+
+static void install_code(const gw_assembly *assembly, size_t constants_before, gw_native *native) {
+    const size_t size = constants_before + assembly->length;
+    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) return;
+    char *entry = pages + constants_before;
+    if (constants_before) memcpy(pages, assembly->code->constants, assembly->code->constant_bytes);
+    memcpy(entry, assembly->bytes, assembly->length);
+    __builtin___clear_cache(entry, entry + assembly->length);
+    if (mprotect(pages, constants_before, PROT_READ) != 0 ||
+        mprotect(entry, assembly->length, PROT_READ | PROT_EXEC) != 0) {
+        munmap(pages, size);
+        return;
+    }
+    memcpy(&native->run, &entry, sizeof entry);
+    native->pages = pages;
+    native->page_bytes = size;
+    native->instructions = assembly->instructions;
+}
+
+void gw_make_native(const gw_ir *ir, gw_plan *plan) {
+    const gw_emitter *emitter = gw_emitter_for(plan->kernels->isa);
+    if (!emitter || ir->count + plan->scalars.n_slots > MOST_NATIVE_VALUES) return;
+    gw_vector_code code = {ir, plan, gw_type_width(ir->type), plan->kernels->lanes,
+                           .constant_index = {ir->allocator, 1 + GW_ALIGNMENT / sizeof(uint32_t)}};
+    gw_assembly assembly = {.code = &code};
+    gw_packing packing;
+    gw_pack_lanes(&code, &packing);
+    gw_select_ops(&code, &packing);
+    if (gw_ir_ok(ir)) {
+        /* Spills follow the numbers, which a run across rows reads from the interpreter's slots. */
+        const size_t first_spill =
+            gw_round_up(gw_first_output_slot(plan) * code.width, GW_ALIGNMENT);
+        emitter->begin(&assembly);
+        plan->native.memory_bytes =
+            first_spill + gw_allocate_registers(&assembly, emitter, first_spill);
+        const size_t constants_before =
+            gw_round_up(code.constant_bytes, (size_t)sysconf(_SC_PAGESIZE));
+        emitter->end(&assembly, constants_before);
+        if (gw_ir_ok(ir)) install_code(&assembly, constants_before, &plan->native);
+    }
+    void *const blocks[] = {packing.packs, packing.pack_of, packing.lane_of, code.ops,
+                            code.order,    code.picks,      code.constants,  assembly.bytes};
+    for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(ir->allocator, blocks[i]);
+    gw_interner_free(&code.constant_index);
+}

@@ -1,0 +1,152 @@
+/* A program's memory, and its life. */
+#include "compile/program.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/failure.h"
+
+/* Scalar code with more slots than this runs one row at a time. */
+enum { MOST_SLOTS_ACROSS_ROWS = 1 << 18 };
+
+void gw_plan_release(gw_plan *plan) {
+    if (--plan->users > 0) return;
+    const gw_allocator allocator = plan->allocator;
+    if (plan->native.pages) munmap(plan->native.pages, plan->native.page_bytes);
+    void *const blocks[] = {plan->ports,
+                            plan->scalars.code,
+                            plan->scalars.numbers,
+                            plan->tensors.steps,
+                            plan->tensors.operands,
+                            plan->tensors.code,
+                            plan->tensors.constant_block,
+                            plan};
+    for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&allocator, blocks[i]);
+}
+
+static bool runs_across_rows(const gw_plan *plan) {
+    /* Native code that fills its lanes within one row has nothing to gain. */
+    const bool lanes_are_full =
+        plan->native.run && plan->native.instructions < plan->scalars.n_code / 2;
+    return plan->has_scalars && !plan->updates && plan->scalars.n_code > 0 &&
+           plan->scalars.n_slots <= MOST_SLOTS_ACROSS_ROWS && !lanes_are_full;
+}
+
+/* Lays the parts out from `base`, and returns their size. With NULL it only measures. */
+static size_t lay_out_memory(gw_program *program, char *base) {
+    const gw_plan *plan = program->plan;
+    const size_t width = gw_type_width(plan->kernels->type);
+    const size_t slots = gw_larger(plan->state_span, plan->scalars.n_slots);
+    const size_t sizes[] = {gw_larger(slots * width, plan->native.memory_bytes),
+                            plan->tensors.buffer_size * width,
+                            plan->in_size * width,
+                            plan->out_size * width,
+                            (plan->n_inputs + plan->n_outputs) * sizeof(char *),
+                            plan->tensors.n_steps * sizeof(gw_bound_step),
+                            plan->tensors.n_operands * sizeof(gw_source),
+                            plan->tensors.n_operands * sizeof(gw_view),
+                            runs_across_rows(plan)
+                                ? (gw_first_output_slot(plan) + plan->out_size) * sizeof(gw_view)
+                                : 0};
+    char *parts[GW_LENGTH(sizes)];
+    size_t total = 0;
+    for (size_t i = 0; i < GW_LENGTH(sizes); i++) {
+        parts[i] = base ? base + total : NULL;
+        total += gw_round_up(sizes[i], GW_ALIGNMENT);
+    }
+    program->state = parts[0];
+    program->buffers = parts[1];
+    program->staged_in = parts[2];
+    program->staged_out = parts[3];
+    program->ports = (char **)parts[4];
+    program->steps = (gw_bound_step *)parts[5];
+    program->sources = (gw_source *)parts[6];
+    program->views = (gw_view *)parts[7];
+    program->row_views = sizes[8] ? (gw_view *)parts[8] : NULL;
+    return total;
+}
+
+static bool equip_program(gw_program *program) {
+    const gw_plan *plan = program->plan;
+    const gw_type type = plan->kernels->type;
+    program->block = gw_allocate(&plan->allocator, 1, lay_out_memory(program, NULL) + GW_ALIGNMENT);
+    if (!program->block) return false;
+    lay_out_memory(program, gw_align(program->block));
+    /* Padding between the leaves of the state may be read, never used. */
+    for (const gw_port *port = gw_state_ports(plan); port < gw_state_ports(plan) + plan->n_states;
+         port++) {
+        const size_t end = port->offset + port->size,
+                     next = port + 1 < gw_state_ports(plan) + plan->n_states ? port[1].offset
+                                                                             : plan->state_span;
+        memset(program->state + end * gw_type_width(type), 0, (next - end) * gw_type_width(type));
+    }
+    for (size_t i = 0; i < plan->scalars.n_numbers; i++)
+        gw_set_element(type, program->state, gw_first_number_slot(plan) + i,
+                       plan->scalars.numbers[i]);
+    gw_bind_steps(program, plan->rows);
+    const gw_needs steps = gw_bound_needs(program);
+    const gw_map across = gw_map_across_rows(program, SIZE_MAX);
+    const gw_needs needs =
+        program->row_views ? gw_needs_of_both(steps, gw_map_needs(&across)) : steps;
+    if (!gw_workers_reserve(&program->workers, &plan->allocator, needs, plan->threads))
+        return false;
+    if (steps.threads) gw_pool_start(program->workers.pool);
+    return true;
+}
+
+gw_program *gw_program_of_plan(gw_plan *plan) {
+    gw_program *program = gw_allocate_zeros(&plan->allocator, 1, sizeof *program);
+    if (!program) return NULL;
+    program->plan = plan;
+    plan->users++;
+    if (equip_program(program)) return program;
+    gw_program_free(program);
+    return NULL;
+}
+
+gw_program *gw_program_clone(const gw_program *program) {
+    gw_program *clone = program ? gw_program_of_plan(program->plan) : NULL;
+    if (clone)
+        memcpy(clone->state, program->state,
+               program->plan->state_span * gw_type_width(program->plan->kernels->type));
+    return clone;
+}
+
+void gw_program_free(gw_program *program) {
+    if (!program) return;
+    gw_plan *plan = program->plan;
+    gw_workers_free(&program->workers, &plan->allocator);
+    gw_release(&plan->allocator, program->block);
+    gw_release(&plan->allocator, program);
+    gw_plan_release(plan);
+}
+
+gw_status gw_program_fail(gw_program *program, gw_status status, const char *format, ...) {
+    program->failure.status = GW_OK;
+    va_list values;
+    va_start(values, format);
+    gw_failure_vset(&program->failure, status, format, values);
+    va_end(values);
+    return status;
+}
+
+const char *gw_program_error(const gw_program *program) {
+    if (!program) return "the program is NULL";
+    return program->failure.message[0] ? program->failure.message : NULL;
+}
+
+gw_program_info gw_program_inspect(const gw_program *program) {
+    if (!program) return (gw_program_info){0};
+    const gw_plan *plan = program->plan;
+    const size_t instructions = plan->native.run    ? plan->native.instructions
+                                : plan->has_scalars ? plan->scalars.n_code
+                                                    : plan->tensors.n_steps;
+    return (gw_program_info){plan->kernels->type,
+                             plan->in_size,
+                             plan->out_size,
+                             plan->state_size,
+                             plan->rows,
+                             instructions,
+                             gw_pool_threads(program->workers.pool),
+                             plan->native.run != NULL};
+}

@@ -1,0 +1,52 @@
+/* A program: a shared plan, and the memory that one thread runs it in. */
+#ifndef GW_COMPILE_PROGRAM_H
+#define GW_COMPILE_PROGRAM_H
+
+#include "compile/plan.h"
+
+/* A step with its shapes worked out for a number of rows, and its arrays found. */
+typedef struct {
+    gw_operation operation;
+    gw_call call;
+    gw_product_plan product;
+    gw_reduction reduction;
+    gw_map map;
+    bool touches_ports;
+} gw_bound_step;
+
+struct gw_program {
+    gw_plan *plan;
+    gw_failure failure;
+    gw_workers workers;
+    char *block;
+
+    /* All within the block. The scalar engines' slots begin with the state. */
+    char *state, *buffers;
+    char *staged_in, *staged_out; /* for arrays of the other type, or that are absent */
+    char **ports;                 /* this step's arrays: the inputs, then the outputs */
+    gw_bound_step *steps;
+    gw_source *sources; /* these two run beside the plan's operands */
+    gw_view *views;
+    gw_view *row_views; /* NULL if the scalars do not run across rows */
+
+    size_t bound_rows;
+    gw_one_element row_count;
+};
+
+/* The caller fills its state. NULL when out of memory. */
+gw_program *gw_program_of_plan(gw_plan *plan);
+
+gw_status gw_program_fail(gw_program *program, gw_status status, const char *format, ...)
+    GW_PRINTF(3, 4);
+
+/* Readies the tensor steps for a batch of that many rows. */
+void gw_bind_steps(gw_program *program, size_t rows);
+gw_needs gw_bound_needs(const gw_program *program);
+
+/* Runs the tensor steps once, on `ports`. */
+gw_status gw_run_steps(gw_program *program);
+
+/* The scalar code as a map over `steps` rows, without its views. */
+gw_map gw_map_across_rows(const gw_program *program, size_t steps);
+
+#endif
