@@ -1,0 +1,17 @@
+libcore_la_SOURCES += \
+	src/nn/ancestry.c src/nn/ancestry.h \
+	src/nn/epochs.c \
+	src/nn/feed.c src/nn/feed.h \
+	src/nn/layer.c \
+	src/nn/mlp.c src/nn/network.h \
+	src/nn/optimizer.c \
+	src/nn/outcome.h \
+	src/nn/perceptron.c \
+	src/nn/pictures.c \
+	src/nn/predict.c \
+	src/nn/trainer.c src/nn/trainer.h
+
+if HAVE_CHECK
+check_PROGRAMS += tests/layer_test tests/mlp_test tests/optimizer_test tests/perceptron_test \
+	tests/trainer_test tests/network_misuse_test
+endif

@@ -1,0 +1,277 @@
+#include "nn/feed.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "nn/ancestry.h"
+#include "nn/outcome.h"
+
+/* Copied rows should still be in the second-level cache when the program reads them. */
+enum { FEED_BUFFER_ELEMENTS = 32768, FEED_PREFETCH_ROWS = 4, FEED_PREFETCH_BYTES = 4096 };
+
+static size_t feed_lane_count(const gw_feed *feed) { return feed->n_data + feed->n_masks; }
+
+static gw_status measure_lane(gw_feed *feed, size_t i) {
+    const gw_node leaf = feed->leaves[i];
+    const char *what = i < feed->n_data ? "input" : "mask";
+    const size_t number = i < feed->n_data ? i : i - feed->n_data;
+    if (leaf.graph != feed->graph || gw_validate(leaf, "training") != GW_OK)
+        return GW_REFUSE(feed->graph, GW_ERROR_HANDLE,
+                         "training: %s %zu is not of the loss's graph", what, number);
+    const size_t batch = gw_is_batch(leaf) ? gw_shape_of(leaf).dims[0] : 1;
+    if (i == 0) feed->batch = batch;
+    if (batch != feed->batch || gw_is_batch(leaf) != gw_is_batch(feed->leaves[0]))
+        return GW_REFUSE(feed->graph, GW_ERROR_SHAPE,
+                         "training: %s %zu does not match input 0; make all with gw_batch and the "
+                         "same number of rows, or none",
+                         what, number);
+    if (!(feed->lanes[i].probability >= 0 && feed->lanes[i].probability < 1))
+        return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
+                         "training: the probability of mask %zu is not from 0 to below 1", number);
+    feed->lanes[i].width = gw_size(leaf) / batch;
+    return GW_OK;
+}
+
+/* A batch that no rows fill would silently stay as it is: zeros, or a mask that drops nothing. */
+static gw_status check_batches_are_fed(const gw_feed *feed, gw_node loss) {
+    gw_node unfed;
+    const gw_status status = gw_find_batch(loss, feed_lane_count(feed), feed->leaves, &unfed);
+    if (status != GW_OK || !unfed.graph) return status;
+    const char *name = gw_name_of(unfed);
+    return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
+                     "training: the loss depends on the batch %s, which is not among the "
+                     "objective's inputs or masks",
+                     name ? name : "without a name");
+}
+
+static size_t lane_buffer_bytes(const gw_feed *feed, size_t i) {
+    const size_t elements = feed->buffer_steps * feed->batch * feed->lanes[i].width;
+    return gw_round_up(elements * sizeof(double), GW_ALIGNMENT);
+}
+
+static gw_status place_lane_buffers(gw_feed *feed) {
+    const size_t n = feed_lane_count(feed);
+    size_t step_elements = 0, bytes = GW_ALIGNMENT;
+    for (size_t i = 0; i < n; i++) step_elements += feed->batch * feed->lanes[i].width;
+    const size_t fitting = FEED_BUFFER_ELEMENTS / gw_larger(step_elements, 1);
+    feed->buffer_steps = gw_smaller(gw_larger(fitting, 1), GW_CHUNK_STEPS);
+    for (size_t i = 0; i < n; i++) bytes += lane_buffer_bytes(feed, i);
+    feed->memory = gw_allocate(&feed->allocator, bytes, 1);
+    if (!feed->memory) return gw_nn_no_memory(feed->graph, "training");
+    char *next = gw_align(feed->memory);
+    for (size_t i = 0; i < n; i++) {
+        feed->lanes[i].buffer = next;
+        next += lane_buffer_bytes(feed, i);
+    }
+    return GW_OK;
+}
+
+static gw_status set_up_feed(gw_feed *feed, const gw_objective *objective) {
+    while (feed->n_data < GW_MAX_INPUTS && objective->inputs[feed->n_data].graph) feed->n_data++;
+    if (feed->n_data == 0)
+        return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT, "training: the objective has no inputs");
+    if (objective->n_masks > gw_node_count(feed->graph) ||
+        (objective->n_masks > 0 && !objective->masks))
+        return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT, "training: n_masks does not fit masks");
+    feed->n_masks = objective->n_masks;
+
+    const size_t n = feed_lane_count(feed);
+    feed->leaves = gw_allocate_zeros(&feed->allocator, n + 1, sizeof *feed->leaves);
+    feed->lanes = gw_allocate_zeros(&feed->allocator, n, sizeof *feed->lanes);
+    feed->doubles = gw_allocate(&feed->allocator, n + 1, sizeof *feed->doubles);
+    feed->floats = gw_allocate(&feed->allocator, n + 1, sizeof *feed->floats);
+    if (!feed->leaves || !feed->lanes || !feed->doubles || !feed->floats)
+        return gw_nn_no_memory(feed->graph, "training");
+    feed->doubles[n] = feed->rates;
+    feed->floats[n] = feed->float_rates;
+
+    memcpy(feed->leaves, objective->inputs, feed->n_data * sizeof *feed->leaves);
+    for (size_t i = 0; i < feed->n_masks; i++) {
+        feed->leaves[feed->n_data + i] = objective->masks[i].leaf;
+        feed->lanes[feed->n_data + i].probability = objective->masks[i].probability;
+    }
+    gw_status status = GW_OK;
+    for (size_t i = 0; i < n && status == GW_OK; i++) status = measure_lane(feed, i);
+    if (status == GW_OK) status = check_batches_are_fed(feed, objective->loss);
+    return status == GW_OK ? place_lane_buffers(feed) : status;
+}
+
+gw_feed *gw_feed_new(const gw_objective *objective) {
+    if (gw_nn_ready(objective->loss, "training") != GW_OK) return NULL;
+    gw_graph *graph = objective->loss.graph;
+    const gw_allocator allocator = gw_graph_options_of(graph).allocator;
+    gw_feed *feed = gw_allocate_zeros(&allocator, 1, sizeof *feed);
+    if (!feed) {
+        gw_nn_no_memory(graph, "training");
+        return NULL;
+    }
+    feed->graph = graph;
+    feed->allocator = allocator;
+    if (set_up_feed(feed, objective) == GW_OK) return feed;
+    gw_feed_free(feed);
+    return NULL;
+}
+
+void gw_feed_free(gw_feed *feed) {
+    if (!feed) return;
+    const gw_allocator allocator = feed->allocator;
+    gw_release(&allocator, feed->leaves);
+    gw_release(&allocator, feed->lanes);
+    gw_release(&allocator, feed->doubles);
+    gw_release(&allocator, feed->floats);
+    gw_release(&allocator, feed->memory);
+    gw_release(&allocator, feed);
+}
+
+gw_program *gw_feed_compile(gw_feed *feed, gw_node rate, gw_node loss,
+                            const gw_compile_options *options) {
+    const size_t n = feed_lane_count(feed);
+    feed->leaves[n] = rate;
+    return gw_compile_with(rate.graph ? n + 1 : n, feed->leaves, 1, &loss, options);
+}
+
+gw_status gw_feed_check(const gw_feed *feed, const gw_rows *rows, const char *what) {
+    if (gw_error(feed->graph)) return gw_nn_failed(feed->graph);
+    if (!rows || rows->count == 0)
+        return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT, "training: there are no %s rows", what);
+    const bool floats = !rows->doubles[0];
+    for (size_t i = 0; i < feed->n_data; i++) {
+        if (floats ? !rows->floats[i] || rows->doubles[i] : !rows->doubles[i] || rows->floats[i])
+            return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
+                             "training: the %s rows need %zu arrays, all doubles or all floats",
+                             what, feed->n_data);
+        if (rows->count > PTRDIFF_MAX / sizeof(double) / feed->lanes[i].width)
+            return GW_REFUSE(feed->graph, GW_ERROR_LIMIT,
+                             "training: %zu rows are more than memory can hold", rows->count);
+    }
+    return GW_OK;
+}
+
+gw_status gw_feed_check_finite(const gw_feed *feed, const gw_rows *rows, const char *what) {
+    const bool narrow = gw_graph_options_of(feed->graph).type == GW_FLOAT;
+    for (size_t input = 0; input < feed->n_data; input++) {
+        const size_t width = feed->lanes[input].width;
+        for (size_t i = 0; i < rows->count * width; i++) {
+            const double value = gw_rows_at(rows, input, i);
+            if (isfinite(narrow ? (float)value : value)) continue;
+            const char *name = gw_name_of(feed->leaves[input]);
+            return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
+                             "training: the %s rows hold %s%s at row %zu, column %zu of array %zu "
+                             "(%s), counting from 0",
+                             what, gw_digits_of(value, GW_DOUBLE).text,
+                             isfinite(value) ? ", too large for a float," : "", i / width,
+                             i % width, input, name ? name : "unnamed");
+        }
+    }
+    return GW_OK;
+}
+
+gw_selection gw_feed_next(const gw_feed *feed, gw_selection *rest, size_t most_steps) {
+    const bool buffered = rest->order || feed->n_masks > 0;
+    const size_t steps = gw_smaller(most_steps, buffered ? feed->buffer_steps : GW_CHUNK_STEPS);
+    gw_selection chunk = *rest;
+    chunk.count = gw_smaller(rest->count, steps * feed->batch);
+    rest->first += chunk.count;
+    rest->count -= chunk.count;
+    return chunk;
+}
+
+/* Shuffled rows defeat the processor's own prefetching, so ask for each a little ahead. */
+static void gather_rows(char *to, const char *from, size_t row_bytes, const size_t *order,
+                        size_t count) {
+    const size_t prefetched = gw_smaller(row_bytes, FEED_PREFETCH_BYTES);
+    for (size_t row = 0; row < count; row++) {
+        const char *ahead =
+            from + order[gw_smaller(row + FEED_PREFETCH_ROWS, count - 1)] * row_bytes;
+        for (size_t at = 0; at < prefetched; at += GW_ALIGNMENT) __builtin_prefetch(ahead + at);
+        memcpy(to + row * row_bytes, from + order[row] * row_bytes, row_bytes);
+    }
+}
+
+static const void *rows_of_chunk(const gw_lane *lane, size_t input, gw_selection chunk) {
+    const gw_rows *rows = chunk.rows;
+    const bool floats = !rows->doubles[input];
+    const char *from =
+        floats ? (const char *)rows->floats[input] : (const char *)rows->doubles[input];
+    const size_t row_bytes = lane->width * (floats ? sizeof(float) : sizeof(double));
+    if (!chunk.order) return from + chunk.first * row_bytes;
+    gather_rows(lane->buffer, from, row_bytes, chunk.order + chunk.first, chunk.count);
+    return lane->buffer;
+}
+
+/* One random number decides four elements. Buffers are padded, so the last four fit. */
+static const void *draw_mask(const gw_lane *lane, size_t rows, bool floats, gw_random *random) {
+    const unsigned threshold = random ? (unsigned)(lane->probability * 0x10000) : 0;
+    const double values[2] = {0, 0x10000 / (double)(0x10000 - threshold)};
+    const float float_values[2] = {0, (float)values[1]};
+    void *mask = lane->buffer;
+    for (size_t i = 0; i < rows * lane->width; i += 4) {
+        uint64_t bits = random ? gw_random_bits(random) : 0;
+        for (size_t k = i; k < i + 4; k++, bits >>= 16) {
+            const bool kept = (bits & 0xFFFF) >= threshold;
+            if (floats)
+                ((float *)mask)[k] = float_values[kept];
+            else
+                ((double *)mask)[k] = values[kept];
+        }
+    }
+    return mask;
+}
+
+static gw_status run_float_chunk(gw_feed *feed, gw_program *program, size_t rows) {
+    const size_t steps = gw_feed_steps(feed, rows);
+    float *losses = feed->float_losses;
+    for (size_t step = 0; step < steps; step++) feed->float_rates[step] = (float)feed->rates[step];
+    const gw_status status = gw_run_rows_float(program, rows, feed->floats, &losses);
+    for (size_t step = 0; step < steps; step++) feed->losses[step] = losses[step];
+    return status;
+}
+
+gw_status gw_feed_run(gw_feed *feed, gw_program *program, gw_selection chunk, gw_random *random,
+                      double *sum) {
+    const bool floats = !chunk.rows->doubles[0];
+    for (size_t i = 0; i < feed_lane_count(feed); i++) {
+        const void *array = i < feed->n_data
+                                ? rows_of_chunk(&feed->lanes[i], i, chunk)
+                                : draw_mask(&feed->lanes[i], chunk.count, floats, random);
+        if (floats)
+            feed->floats[i] = array;
+        else
+            feed->doubles[i] = array;
+    }
+    double *losses = feed->losses;
+    const gw_status status = floats ? run_float_chunk(feed, program, chunk.count)
+                                    : gw_run_rows(program, chunk.count, feed->doubles, &losses);
+    if (status != GW_OK)
+        return GW_REFUSE(feed->graph, status, "training: %s", gw_program_error(program));
+
+    const size_t whole = chunk.count / feed->batch, rest = chunk.count % feed->batch;
+    double total = 0;
+    for (size_t step = 0; step < whole; step++) total += losses[step];
+    *sum += total * (double)feed->batch + (rest > 0 ? losses[whole] * (double)rest : 0);
+    return GW_OK;
+}
+
+gw_status gw_feed_run_all(gw_feed *feed, gw_program *program, gw_selection rows, gw_random *random,
+                          double *sum) {
+    gw_status status = GW_OK;
+    while (rows.count > 0 && status == GW_OK && isfinite(*sum))
+        status = gw_feed_run(feed, program, gw_feed_next(feed, &rows, SIZE_MAX), random, sum);
+    return status;
+}
+
+size_t *gw_order_new(const gw_allocator *allocator, size_t count) {
+    size_t *order = gw_allocate(allocator, count, sizeof *order);
+    for (size_t i = 0; order && i < count; i++) order[i] = i;
+    return order;
+}
+
+void gw_order_shuffle(size_t *order, size_t count, gw_random *random) {
+    for (size_t i = count; i > 1; i--) {
+        const size_t j = gw_random_below(random, i), last = order[i - 1];
+        order[i - 1] = order[j];
+        order[j] = last;
+    }
+}

@@ -1,0 +1,53 @@
+/* An MLP as plots and the network view want it. */
+#include "base/memory.h"
+#include "nn/network.h"
+#include "nn/outcome.h"
+
+static gw_status evaluate_mlp_for_plot(size_t n, const double *points, double *values, void *data) {
+    gw_mlp *mlp = data;
+    const bool decides = mlp && gw_mlp_last(mlp)->activation == GW_SIGN;
+    return (decides ? gw_mlp_scores : gw_mlp_predict)(mlp, n, points, values);
+}
+
+gw_plot_function gw_mlp_function(gw_mlp *mlp, const char *label) {
+    return (gw_plot_function){evaluate_mlp_for_plot, mlp, label};
+}
+
+/* Copies the node's values to *next, and moves that past them. */
+static const double *take_values(gw_node node, double **next) {
+    double *values = *next;
+    gw_values(node, gw_size(node), values);
+    *next += gw_size(node);
+    return values;
+}
+
+gw_status gw_mlp_draw(const gw_mlp *mlp, const char *const *input_labels,
+                      const char *const *output_labels, const char *path,
+                      const gw_network_view_options *options) {
+    const gw_status status = gw_mlp_ready(mlp, "gw_mlp_draw");
+    if (status != GW_OK) return status;
+    const size_t n = mlp->info.layer_count;
+    size_t size = 0;
+    for (size_t i = 0; i < n; i++) size += (mlp->layers[i].inputs + 1) * mlp->layers[i].width;
+    double *values = gw_allocate(&mlp->allocator, size, sizeof *values), *next = values;
+    gw_layer_view *views = gw_allocate(&mlp->allocator, n, sizeof *views);
+    gw_failure failure = {GW_ERROR_MEMORY, "gw_mlp_draw: out of memory"};
+    if (values && views) {
+        for (size_t i = 0; i < n; i++) {
+            const gw_layer *layer = &mlp->layers[i];
+            views[i].width = layer->width;
+            views[i].weights = take_values(layer->weights, &next);
+            views[i].biases = take_values(layer->bias, &next);
+            views[i].activation = gw_activation_name(layer->activation);
+        }
+        gw_network_view_options chosen = options ? *options : (gw_network_view_options){0};
+        if (!chosen.allocator.resize) chosen.allocator = mlp->allocator;
+        const gw_network_view view = {mlp->info.inputs, n, views, input_labels, output_labels};
+        failure = (gw_failure){0};
+        gw_draw_network(&view, path, &chosen, &failure);
+    }
+    gw_release(&mlp->allocator, values);
+    gw_release(&mlp->allocator, views);
+    if (failure.status == GW_OK) return GW_OK;
+    return GW_REFUSE(mlp->info.graph, failure.status, "%s", failure.message);
+}
