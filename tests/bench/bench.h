@@ -30,11 +30,8 @@ static inline double bench_best(void (*work)(void *context), void *context) {
         for (size_t i = 0; i < calls; i++) work(context);
         const double taken = bench_now() - start;
         best = fmin(best, taken / (double)calls);
-        if (taken < 1e-3) {
-            calls *= 2;
-            if (bench_now() < deadline) best = INFINITY;
-        }
-    } while (isinf(best) || bench_now() < deadline);
+        if (taken < 1e-3) calls *= 2;
+    } while (bench_now() < deadline);
     return best;
 }
 
@@ -44,8 +41,21 @@ static inline void bench_figure(const char *name, double value) {
 
 static inline void bench_time(double seconds) { bench_figure("microseconds", 1e6 * seconds); }
 
+/* The time of so many floating-point operations, and their rate. */
+static inline void bench_work(double seconds, double operations) {
+    bench_time(seconds);
+    bench_figure("gflops", 1e-9 * operations / seconds);
+}
+
 /* A result that all tools must agree on before their times count. */
 static inline void bench_check(double value) { printf("check %.17g\n", value); }
+
+/* Checks an array by one number that depends on every element and on its place. */
+static inline void bench_check_all(size_t n, const double *values) {
+    double sum = 0;
+    for (size_t i = 0; i < n; i++) sum += values[i] * (2 + sin((double)i));
+    bench_check(sum);
+}
 
 /* The most memory that the process has held so far. */
 static inline double bench_peak_bytes(void) {
@@ -67,6 +77,18 @@ static inline void *bench_array(size_t count, size_t size) {
     void *array = aligned_alloc(64, bytes);
     bench_require(array != NULL, "out of memory");
     return memset(array, 0, bytes);
+}
+
+/* Reads up to `most` positive sizes from text such as 64x784 or 2-4-1, and counts them; 0 if the
+ * text is anything else. */
+static inline size_t bench_sizes(const char *text, size_t most, size_t *sizes) {
+    for (size_t n = 0; n < most && *text >= '1' && *text <= '9'; n++) {
+        char *end;
+        sizes[n] = strtoul(text, &end, 10);
+        if (*end == '\0') return n + 1;
+        text = end + 1;
+    }
+    return 0;
 }
 
 /* Whether `word` is among the program's arguments. */

@@ -1,12 +1,31 @@
-# Each tests/bench/NAME.c is a program that links the shared library, as a user's would.
-# `make benchmarks` builds them; plain `make` does not.
-BENCHMARKS =
+# `make bench` measures gradweave beside the peers and writes docs/performance.md, which says how.
+# `make benchmarks` only builds gradweave's programs; plain `make` does neither. They link the
+# shared library, as a user's would. The peers' programs are built by peers.py.
+BENCHMARKS = tests/bench/chain tests/bench/formula tests/bench/matmul tests/bench/network \
+	tests/bench/network_export tests/bench/peak tests/bench/scalar
 EXTRA_PROGRAMS += $(BENCHMARKS)
-CLEANFILES += $(BENCHMARKS)
-EXTRA_DIST += tests/bench/bench.h
+CLEANFILES += $(BENCHMARKS) tests/bench/peers/*
+EXTRA_DIST += docs/performance.md \
+	tests/bench/bench.h tests/bench/cells.py tests/bench/peers.py tests/bench/report.py \
+	tests/bench/runner.py tests/bench/sections.py tests/bench/network_fann.c \
+	tests/bench/network_jax.py tests/bench/network_peer.py tests/bench/network_problem.h \
+	tests/bench/network_torch.py tests/bench/network_wiring.h tests/bench/scalar_adolc.cpp \
+	tests/bench/scalar_casadi.cpp tests/bench/scalar_cppad.cpp tests/bench/scalar_peer.h \
+	tests/bench/scalar_workloads.h
 
 benchmarks: $(BENCHMARKS)
-.PHONY: benchmarks
+bench: benchmarks
+	CC='$(CC)' CFLAGS='$(CFLAGS)' PEERS='$(PEERS)' \
+		python3 -B $(srcdir)/tests/bench/report.py $(ONLY)
+.PHONY: bench benchmarks
+
+tests_bench_chain_LDADD = libgradweave.la
+tests_bench_formula_LDADD = libgradweave.la
+tests_bench_matmul_LDADD = libgradweave.la
+tests_bench_network_LDADD = libgradweave.la
+tests_bench_network_export_LDADD =
+tests_bench_peak_LDADD = libgradweave.la
+tests_bench_scalar_LDADD = libgradweave.la
 
 BENCHMARKS += tests/bench/draw_million
 tests_bench_draw_million_LDADD = libgradweave.la

@@ -1,0 +1,194 @@
+"""What is measured, and the targets. Each section gives its paragraphs and tables in turn."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import peers
+from cells import Row, Target, fastest, number, numbers, table
+from runner import Result, agreed_times, gradweave, measure
+
+# How far results may differ, relatively. Training in float gathers rounding errors.
+EXACT, ROUNDED = 1e-9, 1e-3
+
+SCALAR_WORKLOADS = ("neuron", "rosenbrock", "mlp", "ode")
+SCALAR_PEERS = ["CppAD", "ADOL-C", "CasADi", "CasADi's C"]
+NETWORK_PEERS = ["JAX", "PyTorch", "FANN"]
+VERDICT = ["target", "met"]
+
+# Ten times the work may take this much longer and still count as linear: it fits no cache.
+LINEAR = Target(15, at_most=True)
+
+
+def peak_gflops() -> float:
+    return measure(gradweave("peak"))["gflops"]
+
+
+def record() -> Iterator[str]:
+    rows, ratios = [], []
+    for name in SCALAR_WORKLOADS:
+        commands = gradweave("scalar", name, "record"), peers.library("CppAD", name, "record")
+        ours, theirs = agreed_times([measure(command) for command in commands], EXACT)
+        ratios.append(theirs / ours)
+        rows.append([name, *numbers(ours, theirs), number(ratios[-1], "×")])
+    mean = math.prod(ratios) ** (1 / len(ratios))
+    rows.append(["geometric mean", "", "", *Target(5).judge(mean)])
+    yield (
+        "Each call builds the graph afresh and reads the value and the whole gradient, in double. "
+        "CppAD keeps its memory between calls, as gradweave does."
+    )
+    yield table(["µs", "gradweave", "CppAD", "ratio", *VERDICT], rows)
+
+    chain = measure(gradweave("chain"))
+    cells = [number(chain.time / 1e3), *Target(48, "", True).judge(chain["bytes_a_node"])]
+    yield table(
+        ["built, swept and freed", "ms", "peak resident bytes a node", *VERDICT],
+        [["a chain of ten million nodes", *cells]],
+    )
+
+
+def matmul() -> Iterator[str]:
+    rows = []
+    for shape in ("64x784x256", "1024x1024x1024"):
+        result = measure(gradweave("matmul", shape))
+        share = Target(75, "%").judge(100 * result["gflops"] / peak_gflops())
+        rows.append([shape.replace("x", "×"), *numbers(result.time, result["gflops"]), *share])
+    yield (
+        "Eager `gw_matmul` in float on one core. The peak, a loop of multiply-adds on registers "
+        f"in the same run, is {number(peak_gflops())} GFLOP/s."
+    )
+    yield table(["product", "µs", "GFLOP/s", "of peak", *VERDICT], rows)
+
+
+def scalar_table(targets: dict[str, float]) -> str:
+    rows = []
+    for name, target in targets.items():
+        commands = [gradweave("scalar", name, *way) for way in (["interpreter"], ["rows"], [])]
+        commands += [peers.library(peer, name) for peer in SCALAR_PEERS[:-1]]
+        times = agreed_times([measure(c) for c in (*commands, peers.generated_c(name))], EXACT)
+        rows.append([name, *numbers(*times), *Target(target).judge(fastest(times[3:]) / times[2])])
+    ours = ["interpreter", "many rows", "`gw_run`"]
+    return table(["µs", *ours, *SCALAR_PEERS, "ratio", *VERDICT], rows)
+
+
+def compiled() -> Iterator[str]:
+    attempts = ", or else ".join(f"`{o}` within {s} s" for o, s in peers.GENERATED_C_ATTEMPTS)
+    yield (
+        "The value and the whole gradient, in double, on one core. The ratio is the fastest "
+        "peer's time over that of `gw_run`. “Interpreter” leaves out native code, and “many rows” "
+        "is one row's share of a `gw_run_rows` call on 256. CppAD's tape is optimized. CasADi's "
+        f"generated C is called directly, and compiled with `-march=native` at {attempts}; "
+        "a dash means that neither finished."
+    )
+    yield scalar_table({name: 3 if name == "ode" else 2 for name in SCALAR_WORKLOADS})
+    rows = []
+    for name in SCALAR_WORKLOADS:
+        ready = measure(gradweave("scalar", name))["ready_milliseconds"]
+        rows.append([name, *Target(50, " ms", True).judge(ready)])
+        if name != "neuron":
+            large = measure(gradweave("scalar", name, "10x"))["ready_milliseconds"]
+            rows[-1] += [number(large, " ms"), *LINEAR.judge(large / ready)]
+    yield table(
+        ["derive and compile", "time", *VERDICT, "ten times the size", "growth", *VERDICT], rows
+    )
+
+
+def network_results(
+    arguments: str, ways: list[str], cores: int = 1, avx2: bool = False
+) -> list[Result]:
+    """gradweave's in each way, then those of NETWORK_PEERS."""
+    words = arguments.split()
+    ours = [measure(gradweave("network", *words, *way.split()), cores, avx2) for way in ways]
+    jax, torch = (peers.network_script(name, *words) for name in ("JAX", "PyTorch"))
+    fann = peers.library("FANN", *words) if words[1:] in (["1"], ["1", "predict"]) else ()
+    if "eager" in ways:
+        jax = fann = ()
+    scripts = [measure(command, cores, avx2, rounds=1) for command in (jax, torch)]
+    return [*ours, *scripts, measure(fann, cores, avx2)]
+
+
+def training() -> Iterator[str]:
+    large = [("784-256-10 64", 1.15), ("784-1024-1024-10 256", 1.15)]
+    small = [("2-4-1 1", 1.2), ("64-32-10 1", 2.5), ("64-32-10 32", 2.5), ("784-128-10 1", 2)]
+    cases = [(*case, 1) for case in small + large] + [(*case, 2) for case in large]
+    rows: list[Row] = []
+    verdicts: list[Row] = []
+    for arguments, target, cores in cases:
+        label = arguments.replace(" ", ", batch ") + ", two cores" * (cores == 2)
+        results = network_results(arguments, ["", "wired"], cores)
+        times = agreed_times(results, ROUNDED)
+        ours, (jax, torch, _) = times[:2], times[2:]
+        shares = [100 * result["gflops"] / (cores * peak_gflops()) for result in results[:2]]
+        ready = [result["ready_milliseconds"] for result in results[:2]]
+        rows.append([label, *numbers(*times), number(shares[0], "%")])
+        verdicts.append([label, "against JAX", *Target(target).judge(*(jax / t for t in ours))])
+        if (arguments, target) in large:
+            verdicts.append(["", "against PyTorch", *Target(2).judge(*(torch / t for t in ours))])
+            verdicts.append(["", "share of peak", *Target(80, "%").judge(*shares)])
+        verdicts.append(["", "getting ready", *Target(10, " ms", True).judge(*ready)])
+    yield (
+        "Float, sigmoid layers, squared error, SGD, and fresh rows each step. “Trainer” is "
+        "`gw_mlp_trainer`; “by hand” is the same net wired from nodes and compiled. JAX runs the "
+        "whole epoch under `jit` and `lax.scan`, and PyTorch is eager. The peak is "
+        f"{number(peak_gflops())} GFLOP/s a core."
+    )
+    yield table(["µs a step", "trainer", "by hand", *NETWORK_PEERS, "trainer, of peak"], rows)
+    yield (
+        "Getting ready is deriving and compiling, and whatever the first step takes beyond "
+        "the second."
+    )
+    yield table(["network", "figure", "trainer", "by hand", *VERDICT], verdicts)
+
+
+# A label, the problem, gradweave's way of running it, and whether all are held to AVX2.
+UNTUNED = [
+    ("100-37-3, batch 32", "100-37-3 32", "", False),
+    ("300-300-300, batch 50", "300-300-300 50", "", False),
+    ("784-128-10, batch 7", "784-128-10 7", "", False),
+    ("784-256-10, batch 64: ReLU, cross-entropy, Adam", "784-256-10 64 adam", "", False),
+    ("784-256-10, batch 64: double", "784-256-10 64 double", "", False),
+    ("784-256-10, batch 64: AVX2", "784-256-10 64", "", True),
+    ("784-256-10, batch 256: prediction", "784-256-10 256 predict", "", False),
+    ("64-32-10, batch 1: prediction", "64-32-10 1 predict", "", False),
+    ("1-16-1, batch 16: recurrent over 8 inputs", "1-16-1 16 recurrent", "", False),
+    ("784-128-10, batch 1: W·x on vectors", "784-128-10 1", "columns", False),
+    ("784-256-10, batch 64: eager", "784-256-10 64", "eager", False),
+    ("64-32-10, batch 32: eager", "64-32-10 32", "eager", False),
+]
+
+
+def untuned() -> Iterator[str]:
+    rows = []
+    for label, arguments, way, avx2 in UNTUNED:
+        results = network_results(arguments, [way], avx2=avx2)
+        ours, *theirs = agreed_times(results, EXACT if "double" in arguments else ROUNDED)
+        rows.append([label, *numbers(ours, *theirs), *Target(1).judge(fastest(theirs) / ours)])
+    yield (
+        "A training step as above, on one core, but for what the row names. The ratio is the "
+        "fastest peer's time over gradweave's. An eager step builds the graph, sweeps it and "
+        "descends, as PyTorch does. AVX2 holds for the peers too."
+    )
+    yield table(["µs a step", "gradweave", *NETWORK_PEERS, "ratio", *VERDICT], rows)
+    yield (
+        "Compiled scalar graphs: the gradient of 2,000 random steps over 48 inputs, and the "
+        "25×25 Hessian of a small network's error."
+    )
+    yield scalar_table({"irregular": 1, "hessian": 1})
+
+
+def scaling() -> Iterator[str]:
+    rows = []
+    for label, program, size in [("a formula of a million terms, parsed and swept", "formula", 10**6)]:
+        usual, large = (measure(gradweave(program, str(n))).time / 1e6 for n in (size, 10 * size))
+        rows.append([label, *numbers(usual, large), *LINEAR.judge(large / usual)])
+    yield table(["seconds", "time", "ten times the size", "growth", *VERDICT], rows)
+
+
+# By name: the section, and the peers whose versions it states.
+SECTIONS: dict[str, tuple[Callable[[], Iterator[str]], list[str]]] = {
+    "record": (record, ["CppAD"]),
+    "matmul": (matmul, []),
+    "compiled": (compiled, SCALAR_PEERS[:-1]),
+    "training": (training, NETWORK_PEERS),
+    "untuned": (untuned, NETWORK_PEERS + SCALAR_PEERS[:-1]),
+    "scaling": (scaling, []),
+}
