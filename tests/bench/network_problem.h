@@ -10,7 +10,7 @@
 #include "base/random.h"
 #include "bench.h"
 
-enum { MOST_LAYERS = 8, MOST_PARAMETERS = 2 * MOST_LAYERS + 1, SEQUENCE_LENGTH = 8 };
+enum { MOST_LAYERS = 8, MOST_PARAMETERS = 2 * MOST_LAYERS + 1, SEQUENCE_LENGTH = 10 };
 
 /* One array in both types. */
 typedef struct {

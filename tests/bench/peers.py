@@ -19,12 +19,13 @@ BUILT = PROGRAMS / "peers"
 CC = shlex.split(os.environ.get("CC") or "cc")
 CXX = shlex.split(os.environ.get("CXX") or "c++")
 
-# By name: the pkg-config package, and the program's source.
+# By name: the pkg-config package, the library, and the program's source. pkg-config's own list of
+# libraries is not used, as Debian's for ADOL-C names one that the package does not bring.
 LIBRARIES = {
-    "CppAD": ("cppad", "scalar_cppad.cpp"),
-    "ADOL-C": ("adolc", "scalar_adolc.cpp"),
-    "CasADi": ("casadi", "scalar_casadi.cpp"),
-    "FANN": ("fann", "network_fann.c"),
+    "CppAD": ("cppad", "cppad_lib", "scalar_cppad.cpp"),
+    "ADOL-C": ("adolc", "adolc", "scalar_adolc.cpp"),
+    "CasADi": ("casadi", "casadi", "scalar_casadi.cpp"),
+    "FANN": ("fann", "fann", "network_fann.c"),
 }
 MODULES = {"JAX": "jax", "PyTorch": "torch", "scikit-learn": "scikit-learn"}
 
@@ -66,12 +67,13 @@ def built_path(stem: str, *ingredients: str) -> Path:
 def program(name: str) -> Command:
     if not version(name):
         return ()
-    package, file = LIBRARIES[name]
+    package, linked, file = LIBRARIES[name]
     source, top = SOURCES / file, SOURCES.parent.parent
     command = [*CC] if source.suffix == ".c" else [*CXX, "-std=c++17"]
     command += ["-O3", "-DNDEBUG", f"-I{top}/include", f"-I{top}/src", str(source)]
-    command += shlex.split(pkg_config("--cflags", "--libs", package))
-    command += [f"-Wl,-rpath,{pkg_config('--variable=libdir', package)}", "-ldl", "-lm"]
+    command += shlex.split(pkg_config("--cflags", package))
+    folder = pkg_config("--variable=libdir", package)
+    command += [f"-L{folder}", f"-Wl,-rpath,{folder}", f"-l{linked}", "-ldl", "-lm"]
     texts = (path.read_text() for path in (source, *sorted(SOURCES.glob("*.h"))))
     target = built_path(source.stem, version(name), *command, *texts)
     if not target.exists():
@@ -94,10 +96,14 @@ def network_script(name: str, *arguments: str) -> Command:
     return script(name, f"network_{MODULES[name]}.py", *gradweave("network_export", *arguments))
 
 
-def compile_within(seconds: int, command: list[str], code: str) -> bool:
+def runs_out_of_time(seconds: int, command: list[str], code: str) -> bool:
+    before = sum(os.times()[2:4])  # the CPU time of child processes
     limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (seconds, seconds))
     run = subprocess.run(command, input=code, text=True, capture_output=True, preexec_fn=limit)
-    return run.returncode == 0
+    late = sum(os.times()[2:4]) - before > 0.9 * seconds
+    if run.returncode != 0 and not late:
+        complain(f"{shlex.join(command)}: {run.stderr.strip()}")
+    return run.returncode != 0 and late
 
 
 @cache
@@ -112,7 +118,7 @@ def generated_c(workload: str) -> Command:
         gave_up = target.with_suffix(".gave-up")
         if not target.exists() and not gave_up.exists():
             log(f"compiling CasADi's C for {workload} at {level}, for at most {seconds} s")
-            if not compile_within(seconds, [*command, "-o", str(target), "-lm"], code):
+            if runs_out_of_time(seconds, [*command, "-o", str(target), "-lm"], code):
                 gave_up.touch()
         if target.exists():
             return library("CasADi", workload, str(target))

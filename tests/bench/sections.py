@@ -149,7 +149,7 @@ UNTUNED = [
     ("784-256-10, batch 64: AVX2", "784-256-10 64", "", True),
     ("784-256-10, batch 256: prediction", "784-256-10 256 predict", "", False),
     ("64-32-10, batch 1: prediction", "64-32-10 1 predict", "", False),
-    ("1-16-1, batch 16: recurrent over 8 inputs", "1-16-1 16 recurrent", "", False),
+    ("1-16-2, batch 32: 10 recurrences, Adam, double", "1-16-2 32 recurrent adam double", "", False),
     ("784-128-10, batch 1: W·x on vectors", "784-128-10 1", "columns", False),
     ("784-256-10, batch 64: eager", "784-256-10 64", "eager", False),
     ("64-32-10, batch 32: eager", "64-32-10 32", "eager", False),
@@ -175,12 +175,22 @@ def untuned() -> Iterator[str]:
     yield scalar_table({"irregular": 1, "hessian": 1})
 
 
+# A label, a program that takes a size, and the usual size.
+GROWING = [("a formula of a million terms, parsed and swept", "formula", 10**6)]
+
+
 def scaling() -> Iterator[str]:
     rows = []
-    for label, program, size in [("a formula of a million terms, parsed and swept", "formula", 10**6)]:
+    for label, program, size in GROWING:
         usual, large = (measure(gradweave(program, str(n))).time / 1e6 for n in (size, 10 * size))
         rows.append([label, *numbers(usual, large), *LINEAR.judge(large / usual)])
     yield table(["seconds", "time", "ten times the size", "growth", *VERDICT], rows)
+
+    rows = []
+    for kind in ("chain", "fan", "steps", "layers", "nested"):
+        seconds = measure(gradweave("draw_million", kind), rounds=1).time / 1e6
+        rows.append([kind, *Target(5, " s", True).judge(seconds)])
+    yield table(["a million nodes to PNG, with `dot`", "time", *VERDICT], rows)
 
 
 # By name: the section, and the peers whose versions it states.
