@@ -1,5 +1,6 @@
 """JAX on a network problem, with the whole epoch under jit and lax.scan."""
 
+import os
 from functools import partial
 
 import jax
@@ -12,6 +13,11 @@ jax.config.update("jax_enable_x64", asked("double"))
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 problem = read_problem()
+if problem.batch == 1:
+    # XLA then makes the whole loop one kernel, which pays where steps are small.
+    flag = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000"
+    os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {flag}"
+
 network = Network(
     problem.layers,
     dense=lambda b, x, w: x @ w + b,

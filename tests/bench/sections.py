@@ -128,8 +128,8 @@ def training() -> Iterator[str]:
     yield (
         "Float, sigmoid layers, squared error, SGD, and fresh rows each step. “Trainer” is "
         "`gw_mlp_trainer`; “by hand” is the same net wired from nodes and compiled. JAX runs the "
-        "whole epoch under `jit` and `lax.scan`, and PyTorch is eager. The peak is "
-        f"{number(peak_gflops())} GFLOP/s a core."
+        "whole epoch under `jit` and `lax.scan`, at batch 1 with XLA told to make the loop one "
+        f"kernel. PyTorch is eager. The peak is {number(peak_gflops())} GFLOP/s a core."
     )
     yield table(["µs a step", "trainer", "by hand", *NETWORK_PEERS, "trainer, of peak"], rows)
     yield (
