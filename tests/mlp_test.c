@@ -108,6 +108,7 @@ START_TEST(predictions_follow_the_weights) {
     gw_graph *g = gw_graph_new();
     gw_mlp *mlp = gw_mlp_new(g, 2, (size_t[]){1, 1}, &(gw_mlp_options){.loss = GW_CROSS_ENTROPY});
     const gw_layer *layer = gw_mlp_inspect(mlp).layers;
+    gw_set_at(layer->bias, 0, 0);
     for (int weight = 1; weight < 4; weight++) {
         double scores[2], output;
         float narrow[2];

@@ -101,7 +101,7 @@ START_TEST(bad_designs_are_named_and_leave_no_nodes) {
     ASSERT_REFUSED(!gw_mlp_new(g, 3, NULL, NULL), "two widths");
     ASSERT_REFUSED(!gw_mlp_new(g, SIZE_MAX, widths, NULL), "more layers");
     ASSERT_REFUSED(!gw_mlp_new(g, 3, (size_t[]){2, 3, 0}, NULL), "at least 1");
-    ASSERT_REFUSED(!gw_perceptron_new(g, SIZE_MAX / 2 + 2, 2), "out of memory");
+    ASSERT_REFUSED(!gw_perceptron_new(g, SIZE_MAX / 2 + 2, 2), "elements");
     ck_assert_uint_eq(gw_node_count(g), 0);
     gw_graph_free(g);
 }

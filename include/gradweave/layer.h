@@ -58,7 +58,7 @@ typedef struct gw_layer {
     gw_node gain, shift; /* [width]; their graph is NULL without layer normalisation */
 } gw_layer;
 
-/* Random weights scaled to suit the activation, and biases of 0. */
+/* Random weights, scaled to suit the activation, and random biases. */
 gw_layer gw_layer_new(gw_graph *graph, const char *name, size_t inputs, size_t width,
                       const gw_layer_options *options);
 

@@ -67,16 +67,18 @@ gw_node gw_layer_norm(gw_node x, gw_node gain, gw_node shift) {
     return gw_nn_whole(mark, gw_add(gw_mul(normal, gain), shift));
 }
 
-/* Returns the leaf filled with ones, or a failed node. */
-static gw_node leaf_of_ones(gw_node leaf) {
+/* Returns the leaf filled with numbers from low to high, or a failed node. */
+static gw_node fill_leaf(gw_node leaf, double low, double high, gw_random *random) {
     const gw_allocator allocator = gw_graph_options_of(leaf.graph).allocator;
     const size_t size = gw_size(leaf);
-    double *ones = gw_allocate(&allocator, size, sizeof *ones);
-    for (size_t i = 0; ones && i < size; i++) ones[i] = 1;
-    const bool filled = ones && gw_set_values(leaf, size, ones) == GW_OK;
-    gw_release(&allocator, ones);
+    double *values = gw_allocate(&allocator, size, sizeof *values);
+    for (size_t i = 0; values && i < size; i++) values[i] = gw_random_between(random, low, high);
+    const bool filled = values && gw_set_values(leaf, size, values) == GW_OK;
+    gw_release(&allocator, values);
     return filled ? leaf : gw_fail(leaf.graph, GW_ERROR_MEMORY, "layer: out of memory");
 }
+
+static gw_node leaf_of_ones(gw_node leaf) { return fill_leaf(leaf, 1, 1, &(gw_random){0}); }
 
 gw_node gw_dropout(gw_node x, double probability, gw_mask *mask) {
     if (!mask) return gw_fail(x.graph, GW_ERROR_ARGUMENT, "gw_dropout: the mask is NULL");
@@ -96,43 +98,30 @@ gw_node gw_dropout(gw_node x, double probability, gw_mask *mask) {
 }
 
 static gw_node layer_variable(gw_graph *graph, const gw_layer *layer, const char *suffix,
-                              gw_shape shape, const double *values) {
+                              gw_shape shape) {
     char name[GW_MAX_LAYER_NAME + sizeof ".norm.weight"];
     (void)snprintf(name, sizeof name, "%s.%s", layer->name, suffix);
-    return gw_tensor(graph, name, shape, values);
-}
-
-/* Glorot's uniform range keeps the variance of values and of gradients level across the layer. */
-static gw_node random_layer_weights(gw_graph *graph, const gw_layer *layer, uint64_t seed) {
-    const gw_allocator allocator = gw_graph_options_of(graph).allocator;
-    const bool fits = layer->width <= SIZE_MAX / layer->inputs;
-    const size_t size = layer->inputs * layer->width;
-    double *values = fits ? gw_allocate(&allocator, size, sizeof *values) : NULL;
-    if (!values)
-        return gw_fail(graph, GW_ERROR_MEMORY, "gw_layer_new: out of memory for %zu by %zu weights",
-                       layer->inputs, layer->width);
-
-    gw_random random = {gw_scramble(seed)};
-    for (const char *c = layer->name; *c; c++)
-        random.state = gw_scramble(random.state + (unsigned char)*c);
-    const double spread = activation_table[layer->activation].halves_variance ? 12 : 6;
-    const double bound = sqrt(spread / ((double)layer->inputs + (double)layer->width));
-    for (size_t i = 0; i < size; i++) values[i] = gw_random_between(&random, -bound, bound);
-
-    const gw_shape shape = {2, {layer->inputs, layer->width}};
-    const gw_node weights = layer_variable(graph, layer, "weight", shape, values);
-    gw_release(&allocator, values);
-    return weights;
+    return gw_tensor(graph, name, shape, NULL);
 }
 
 static void add_layer_variables(gw_graph *graph, gw_layer *layer, const gw_layer_options *options) {
-    const gw_shape row = {1, {layer->width}};
-    layer->weights = random_layer_weights(graph, layer, options->seed);
-    if (gw_error(graph)) return;
-    layer->bias = layer_variable(graph, layer, "bias", row, NULL);
+    gw_random random = {gw_scramble(options->seed)};
+    for (const char *c = layer->name; *c; c++)
+        random.state = gw_scramble(random.state + (unsigned char)*c);
+
+    /* Glorot's range keeps the variance of values and of gradients level across the layer. */
+    const double spread = activation_table[layer->activation].halves_variance ? 12 : 6;
+    const double bound = sqrt(spread / ((double)layer->inputs + (double)layer->width));
+    const gw_shape matrix = {2, {layer->inputs, layer->width}}, row = {1, {layer->width}};
+    layer->weights =
+        fill_leaf(layer_variable(graph, layer, "weight", matrix), -bound, bound, &random);
+
+    /* With biases of 0, all units would draw their lines through the origin. */
+    const double offset = 1 / sqrt((double)layer->inputs);
+    layer->bias = fill_leaf(layer_variable(graph, layer, "bias", row), -offset, offset, &random);
     if (!options->layer_norm) return;
-    layer->gain = leaf_of_ones(layer_variable(graph, layer, "norm.weight", row, NULL));
-    layer->shift = layer_variable(graph, layer, "norm.bias", row, NULL);
+    layer->gain = leaf_of_ones(layer_variable(graph, layer, "norm.weight", row));
+    layer->shift = layer_variable(graph, layer, "norm.bias", row);
 }
 
 static gw_layer failed_layer(gw_graph *graph, const char *problem) {

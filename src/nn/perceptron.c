@@ -43,6 +43,7 @@ gw_mlp *gw_perceptron_new(gw_graph *graph, size_t inputs, size_t units) {
     const gw_mlp_options options = {.output = GW_SIGN};
     gw_mlp *mlp = gw_mlp_new(graph, 2, (const size_t[]){inputs, units}, &options);
     for (size_t i = 0; mlp && i < inputs * units; i++) gw_set_at(mlp->layers[0].weights, i, 0);
+    for (size_t i = 0; mlp && i < units; i++) gw_set_at(mlp->layers[0].bias, i, 0);
     return mlp;
 }
 
