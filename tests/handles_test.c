@@ -348,8 +348,8 @@ START_TEST(state_goes_only_to_its_own_leaves) {
     ck_assert_int_ne(gw_program_set_state(program, SIZE_MAX, state), GW_OK);
     gw_graph_reset(graph);
     const gw_node successor = leaf_in(graph);
-    gw_graph *const strangers[] = {NULL, other, graph};
-    for (size_t i = 0; i < COUNT(strangers); i++) {
+    gw_graph *const strangers[3] = {NULL, other, graph};
+    for (size_t i = 0; i < 3; i++) {
         ck_assert_int_ne(gw_program_store(program, strangers[i]), GW_OK);
         ck_assert_int_ne(gw_program_fetch(program, strangers[i]), GW_OK);
     }
