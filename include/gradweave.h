@@ -19,7 +19,7 @@
 #include <gradweave/program.h>
 #include <gradweave/table.h>
 #include <gradweave/tensor.h>
-#include <gradweave/weights.h>
 #include <gradweave/train.h>
+#include <gradweave/weights.h>
 
 #endif

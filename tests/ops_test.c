@@ -45,7 +45,7 @@ START_TEST(elementwise_op_has_its_derivative) {
     const bool positive = op == GW_OP_POW || op == GW_OP_POWER || op == GW_OP_SQRT ||
                           op == GW_OP_LOG || op == GW_OP_DIV;
     for (size_t round = 0; round < 8; round++) {
-        gw_node operands[3];
+        gw_node operands[3] = {{0}};
         for (size_t k = 0; k < info.operands; k++)
             operands[k] = variable(shapes[round < 6                              ? 0
                                           : round == 6 || op == GW_OP_BCE_LOGITS ? 1

@@ -44,7 +44,7 @@ static gw_node elementwise_step(builder *b) {
     if (is_listed(" stop_gradient straight_through_sign ", op.name)) return gw_neg(pick(b));
     const bool narrow =
         is_listed(" div pow power sqrt hypot log log1p tan asin acos atan2 ", op.name);
-    gw_node operands[3];
+    gw_node operands[3] = {{0}};
     for (size_t k = 0; k < op.operands; k++) {
         operands[k] = pick(b);
         if (narrow) operands[k] = gw_shift(gw_scale(gw_sigmoid(operands[k]), 0.6), 0.3);

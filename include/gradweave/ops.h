@@ -6,6 +6,7 @@
 #include <gradweave/tape.h>
 
 GW_BEGIN_DECLS
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): a table defines these */
 
 /* A scalar variable; the name may be NULL. */
 GW_INLINE gw_node gw_var(gw_graph *graph, const char *name, double value) {
@@ -77,6 +78,8 @@ gw_node gw_not_equal(gw_node a, gw_node b);
 
 /* a where the condition is not 0, else b. The branch not taken adds nothing to any gradient. */
 gw_node gw_where(gw_node condition, gw_node a, gw_node b);
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 typedef struct gw_op_info {
     const char *name; /* that of its function, without "gw_" */

@@ -27,7 +27,7 @@ static inline double gw_random_between(gw_random *random, double low, double hig
 
 /* In 0 to n − 1. */
 static inline size_t gw_random_below(gw_random *random, size_t n) {
-    return (size_t)(gw_random_bits(random) % n);
+    return n ? (size_t)(gw_random_bits(random) % n) : 0;
 }
 
 #endif

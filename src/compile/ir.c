@@ -9,8 +9,8 @@ void gw_ir_begin(gw_ir *ir, gw_graph *graph, unsigned without, size_t rows) {
                   graph->options.type,
                   without,
                   rows,
-                  .shapes = {allocator, sizeof(gw_extent) / sizeof(uint32_t)},
-                  .shared = {allocator, 5}};
+                  .shapes = {.allocator = allocator, .words = sizeof(gw_extent) / sizeof(uint32_t)},
+                  .shared = {.allocator = allocator, .words = 5}};
     gw_ir_shape(ir, (gw_extent){0});
     gw_ir_number(ir, 0);
 }

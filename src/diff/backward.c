@@ -24,7 +24,8 @@ GW_ALWAYS_INLINE void send_to_operands(gw_op op, gw_form form, gw_trait trait, s
     double x[3];
     read_operands(form, &record, sweep.values, x);
 #pragma GCC unroll 3
-    for (size_t k = 0; k < gw_form_operands(form); k++) {
+    for (size_t k = 0; k < 3; k++) {
+        if (k >= gw_form_operands(form)) break;
         if (trait == GW_TRAIT_CHOOSES && k != (x[0] != 0 ? 1U : 2U)) continue;
         sweep.adjoints[operands[k]] += rule_grad(op, x[0], x[1], x[2], y, g, k);
         sweep.reached[operands[k]] = true;

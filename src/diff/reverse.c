@@ -32,7 +32,7 @@ void gw_reverse_end(gw_reverse *pass) {
 }
 
 void gw_reverse_seed(gw_reverse *pass, gw_node output, gw_flow flow) {
-    if (output.index < pass->low || output.index >= pass->end ||
+    if (!pass->depends || output.index < pass->low || output.index >= pass->end ||
         !pass->depends[output.index - pass->low])
         return;
     gw_inflow_add(&pass->inflows[output.index - pass->low], flow, &pass->pieces);

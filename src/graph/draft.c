@@ -56,6 +56,7 @@ static uint32_t *reference_at(const gw_graph *graph, size_t index, size_t k) {
     return k == operands && has_body ? &gw_detail_at(graph, index)->body : NULL;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.*): arrays that hold drafts are not NULL */
 /* Moves the needed drafts down over the rest. `moved` marks them, then holds their new places. */
 static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
     gw_tape *tape = &graph->tape;
@@ -85,6 +86,8 @@ static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
         moved[i - first] = (uint32_t)tape->count++;
     }
 }
+
+/* NOLINTEND(clang-analyzer-core.*) */
 
 static bool keep_needed(gw_graph *graph, size_t first, size_t n, gw_node *results) {
     uint32_t *moved =

@@ -86,7 +86,7 @@ gw_node gw_tape_binary_call(gw_node a, gw_node b, gw_tape_op op) {
 }
 
 GW_ALWAYS_INLINE gw_node build_unary(gw_op op, gw_node a, double constant) {
-    if (!gw_tape_takes(a.graph, a)) return gw_elementwise(op, (gw_node[]){a}, constant);
+    if (!gw_tape_takes(a.graph, a)) return gw_elementwise(op, (gw_node[3]){a}, constant);
     const gw_node node =
         gw_tape_append(a.graph, op, a.index, rule_value(op, gw_tape_value(a), constant, 0));
     a.graph->tape.records[node.index].rest.constant = constant;

@@ -64,6 +64,14 @@ typedef struct {
 
 typedef void gw_code(void);
 
+/* Clang's versions differ in how they pass wide vectors to a function that alone asks for their
+ * instruction set. There `vec f(vec)` is `void f(real *)` instead, and works in place. */
+#if defined(__clang__)
+#define GW_VECTORS_BY_ADDRESS 1
+#else
+#define GW_VECTORS_BY_ADDRESS 0
+#endif
+
 typedef struct {
     gw_isa_id isa;
     gw_type type;
@@ -72,7 +80,7 @@ typedef struct {
     void (*reduce)(const gw_reduction *reduction);
     void (*product)(const gw_product *product, const gw_workers *workers);
     void (*interpret)(const gw_instruction *code, size_t n_code, void *slots);
-    /* For native code to call: `vec f(vec, vec)`, and `real f(real, real)` where libm does it. */
+    /* For native code to call: `vec f(vec)`, or `real f(real, real)` where libm does it. */
     gw_code *on_vector[GW_PRIMITIVE_COUNT], *on_scalar[GW_PRIMITIVE_COUNT];
 } gw_kernels;
 

@@ -4,7 +4,7 @@
 #define FOLD_PIECE 256
 
 GW_ALWAYS_INLINE vec fold_pair(bool sum, vec a, vec b) {
-    return sum ? a + b : vec_select((vec_bits)(a != a), a, vec_max(a, b));
+    return sum ? a + b : vec_select((vec_bits)(a <= INFINITY), vec_max(a, b), a);
 }
 
 GW_ALWAYS_INLINE vec fold_identity(bool sum) { return vec_splat(sum ? 0 : -INFINITY); }

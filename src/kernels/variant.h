@@ -38,10 +38,14 @@
 
 #include "kernels/product.h"
 
+#if GW_VECTORS_BY_ADDRESS
 #define X(NAME, name, operands, value)                                                             \
-    static vec name##_of_vector(vec a, vec b) { return vec_apply(GW_DO_##NAME, a, b, b); }
+    static void name##_of_vector(real *a) { vec_store(a, vec_##name(vec_load(a))); }
+#else
+#define X(NAME, name, operands, value)                                                             \
+    static vec name##_of_vector(vec a) { return vec_##name(a); }
+#endif
 GW_VECTOR_FUNCTIONS(X)
-GW_LIBM_FUNCTIONS(X)
 #undef X
 
 #define X(NAME, name, operands, value)                                                             \
@@ -66,7 +70,7 @@ const gw_kernels KERNEL_TABLE = {
     .product = run_product,
     .interpret = run_scalars,
 #define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_vector,
-    .on_vector = {GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)},
+    .on_vector = {GW_VECTOR_FUNCTIONS(X)},
 #undef X
 #define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_scalar,
     .on_scalar = {GW_LIBM_FUNCTIONS(X)},

@@ -18,6 +18,7 @@ typedef struct {
     gw_vector_code *code;
     uint8_t *bytes;
     size_t length, capacity, instructions;
+    uint32_t spare_at; /* in GW_BASE_MEMORY: room for one register, for the back end itself */
 } gw_assembly;
 
 typedef struct {

@@ -108,7 +108,7 @@ void gw_pack_lanes(const gw_vector_code *code, gw_packing *packing) {
     *packing = (gw_packing){.pack_of = gw_ir_allocate(ir, ir->count, sizeof(uint32_t)),
                             .lane_of = gw_ir_allocate(ir, ir->count, 1)};
     lane_packer p = {code, packing, gw_ir_allocate(ir, ir->count, sizeof(uint32_t)),
-                     .tuples = {ir->allocator, GW_MOST_LANES}};
+                     .tuples = {.allocator = ir->allocator, .words = GW_MOST_LANES}};
     if (packing->pack_of && packing->lane_of && p.members) {
         if (gw_ir_wants(ir, GW_PASS_LANES)) sort_into_classes(&p);
         memset(packing->pack_of, -1, ir->count * sizeof(uint32_t));

@@ -55,15 +55,17 @@ void gw_make_native(const gw_ir *ir, gw_plan *plan) {
     const gw_emitter *emitter = gw_emitter_for(plan->kernels->isa);
     if (!emitter || ir->count + plan->scalars.n_slots > MOST_NATIVE_VALUES) return;
     gw_vector_code code = {ir, plan, gw_type_width(ir->type), plan->kernels->lanes,
-                           .constant_index = {ir->allocator, 1 + GW_ALIGNMENT / sizeof(uint32_t)}};
+                           .constant_index = {.allocator = ir->allocator,
+                                              .words = 1 + GW_ALIGNMENT / sizeof(uint32_t)}};
     gw_assembly assembly = {.code = &code};
     gw_packing packing;
     gw_pack_lanes(&code, &packing);
     gw_select_ops(&code, &packing);
     if (gw_ir_ok(ir)) {
         /* Spills follow the numbers, which a run across rows reads from the interpreter's slots. */
-        const size_t first_spill =
-            gw_round_up(gw_first_output_slot(plan) * code.width, GW_ALIGNMENT);
+        assembly.spare_at =
+            (uint32_t)gw_round_up(gw_first_output_slot(plan) * code.width, GW_ALIGNMENT);
+        const size_t first_spill = assembly.spare_at + GW_ALIGNMENT;
         emitter->begin(&assembly);
         plan->native.memory_bytes =
             first_spill + gw_allocate_registers(&assembly, emitter, first_spill);

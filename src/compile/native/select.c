@@ -217,7 +217,7 @@ static void store_results(op_selector *s) {
 void gw_select_ops(gw_vector_code *code, const gw_packing *packing) {
     const gw_ir *ir = code->ir;
     op_selector s = {code, packing, gw_ir_allocate(ir, 2 * ir->count, sizeof(uint32_t)),
-                     .tuples = {ir->allocator, GW_MOST_LANES}};
+                     .tuples = {.allocator = ir->allocator, .words = GW_MOST_LANES}};
     if (!s.holder) return;
     s.as_first = s.holder + ir->count;
     for (uint32_t value = 0; value < ir->count; value++)

@@ -91,5 +91,6 @@ size_t gw_tuple_cost(const gw_vector_code *code, const gw_packing *packing, cons
         repeated &= tuple->lanes[l] == tuple->lanes[0];
     if (repeated) return 0;
     gw_tuple_source sources[GW_MOST_LANES];
-    return 2 * (gw_tuple_sources(code, packing, tuple, sources) - sources[0].in_place);
+    const size_t n = gw_tuple_sources(code, packing, tuple, sources);
+    return 2 * (n - (n > 0 && sources[0].in_place));
 }

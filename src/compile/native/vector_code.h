@@ -68,8 +68,8 @@ typedef struct {
 
 /* Where some lanes of a tuple come from: a pack, a scalar, a run of memory, or numbers. */
 typedef struct {
-    uint32_t value;      /* one of them */
     size_t first, lanes; /* of a run of memory, in elements */
+    uint32_t value;      /* one of them */
     gw_picks picks;
     bool in_place; /* no lane moves */
 } gw_tuple_source;

@@ -297,10 +297,18 @@ static const uint8_t x86_vzeroupper[] = {0xC5, 0xF8, 0x77};
 static void x86_call(gw_assembly *out, gw_code *function, bool takes_vectors) {
     /* libm may use SSE, which is slow while upper halves are in use. */
     if (!takes_vectors) gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
+    const bool by_address = takes_vectors && GW_VECTORS_BY_ADDRESS;
+    const gw_location spare = {GW_IN_MEMORY, GW_BASE_MEMORY, false, out->spare_at};
+    if (by_address) {
+        x86_store(out, spare, 0, out->code->most_lanes);
+        gw_x86_bytes(out, (const uint8_t[]){0x48, 0x8D, 0xBB}, 3); /* lea rdi, [rbx + spare] */
+        gw_x86_bytes(out, &spare.at, sizeof spare.at);
+    }
     const uint32_t at = gw_vector_constant(out->code, &function, sizeof function);
     gw_x86_bytes(out, (const uint8_t[]){0xFF, 0x95}, 2); /* call [rbp + at] */
     gw_x86_bytes(out, &at, sizeof at);
     out->instructions++;
+    if (by_address) x86_move(out, 0, spare, out->code->most_lanes);
 }
 
 /* clang-format off */
