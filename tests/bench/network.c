@@ -153,17 +153,14 @@ int main(int argc, char **argv) {
     const problem *p = &job.net.p;
     const gw_node root = build(&job, argv);
 
-    /* What the first step takes beyond the second also counts as getting ready. */
     const double start = bench_now();
     prepare(&job, root);
     job.steps(&job, 0, 1);
-    const double first = bench_now();
-    job.steps(&job, 1, 1);
-    const double ready = (first - start) - (bench_now() - first);
+    const double through_first_step = bench_now() - start;
     require_no_error(&job);
     if (job.program && bench_asked(argv, "print")) gw_program_print(job.program, stdout);
 
-    job.steps(&job, 2, p->checked_steps - 2);
+    job.steps(&job, 1, p->checked_steps - 1);
     if (job.trainer) gw_trainer_store(job.trainer);
     if (job.program) gw_program_store(job.program, job.net.graph);
     if (p->predict)
@@ -173,7 +170,7 @@ int main(int argc, char **argv) {
 
     const double seconds = bench_best(epoch, &job) / (double)p->steps;
     require_no_error(&job);
-    bench_figure("ready_milliseconds", 1e3 * ready);
+    bench_figure("ready_milliseconds", 1e3 * (through_first_step - seconds));
     bench_work(seconds, p->operations);
     return 0;
 }

@@ -134,7 +134,7 @@ def training() -> Iterator[str]:
     yield table(["µs a step", "trainer", "by hand", *NETWORK_PEERS, "trainer, of peak"], rows)
     yield (
         "Getting ready is deriving and compiling, and whatever the first step takes beyond "
-        "the second."
+        "the best step."
     )
     yield table(["network", "figure", "trainer", "by hand", *VERDICT], verdicts)
 
