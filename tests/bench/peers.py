@@ -100,7 +100,7 @@ def runs_out_of_time(seconds: int, command: list[str], code: str) -> bool:
     before = sum(os.times()[2:4])  # the CPU time of child processes
     limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (seconds, seconds))
     run = subprocess.run(command, input=code, text=True, capture_output=True, preexec_fn=limit)
-    late = sum(os.times()[2:4]) - before > 0.9 * seconds
+    late = sum(os.times()[2:4]) - before > seconds / 2  # the limit counts time more coarsely
     if run.returncode != 0 and not late:
         complain(f"{shlex.join(command)}: {run.stderr.strip()}")
     return run.returncode != 0 and late
