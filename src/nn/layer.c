@@ -9,7 +9,6 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "nn/ancestry.h"
 #include "nn/outcome.h"
 
 static gw_node activate_linear(gw_node x) { return x; }
@@ -80,20 +79,21 @@ static gw_node fill_leaf(gw_node leaf, double low, double high, gw_random *rando
 
 static gw_node leaf_of_ones(gw_node leaf) { return fill_leaf(leaf, 1, 1, &(gw_random){0}); }
 
+/* The length of any other first axis is a plain number. */
+static bool follows_batch(gw_node x) {
+    return gw_shape_of(x).rank > 0 && strcmp(gw_inspect(gw_row_count(x)).op, "row_count") == 0;
+}
+
 gw_node gw_dropout(gw_node x, double probability, gw_mask *mask) {
     if (!mask) return gw_fail(x.graph, GW_ERROR_ARGUMENT, "gw_dropout: the mask is NULL");
     if (!(probability >= 0 && probability < 1))
         return gw_fail(x.graph, GW_ERROR_ARGUMENT,
                        "gw_dropout: the probability must be at least 0 and below 1");
-    gw_node batch;
-    if (gw_validate(x, "gw_dropout") != GW_OK || gw_find_batch(x, 0, NULL, &batch) != GW_OK)
-        return gw_fail(x.graph, GW_ERROR_HANDLE, "gw_dropout: the operand has failed");
-
     const gw_position mark = gw_mark(x.graph);
     const gw_shape shape = gw_shape_of(x);
     mask->probability = probability;
-    mask->leaf = leaf_of_ones(batch.graph ? gw_batch(x.graph, "mask", shape)
-                                          : gw_const_tensor(x.graph, "mask", shape, NULL));
+    mask->leaf = leaf_of_ones(follows_batch(x) ? gw_batch(x.graph, "mask", shape)
+                                               : gw_const_tensor(x.graph, "mask", shape, NULL));
     return gw_nn_whole(mark, gw_mul(x, mask->leaf));
 }
 
