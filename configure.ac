@@ -17,6 +17,19 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([CHECK], [check >= 0.12], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+# Two examples are built only where this compiler can use their libraries.
+# GW_EXAMPLE_LIBRARY(PREFIX, PACKAGE, HEADER, CALL)
+AC_DEFUN([GW_EXAMPLE_LIBRARY], [
+  have_$2=no
+  PKG_CHECK_MODULES([$1], [$2], [
+    saved_cppflags=$CPPFLAGS saved_libs=$LIBS
+    CPPFLAGS="$CPPFLAGS $$1_CFLAGS" LIBS="$$1_LIBS $LIBS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <$3>], [$4;])], [have_$2=yes])
+    CPPFLAGS=$saved_cppflags LIBS=$saved_libs], [:])
+  AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = yes])])
+GW_EXAMPLE_LIBRARY([GSL], [gsl], [gsl/gsl_multimin.h], [gsl_vector_alloc(1)])
+GW_EXAMPLE_LIBRARY([MPI], [mpi], [mpi.h], [MPI_Finalize()])
+
 AC_CONFIG_FILES([Makefile
   gradweave.pc:src/package/gradweave.pc.in
   gradweave-config-version.cmake:src/package/gradweave-config-version.cmake.in])

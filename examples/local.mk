@@ -1,0 +1,54 @@
+noinst_PROGRAMS += \
+	examples/curve_fit \
+	examples/custom_network \
+	examples/custom_op \
+	examples/delta_rule \
+	examples/fashion_mnist \
+	examples/gradient_ascent \
+	examples/iris \
+	examples/logic_gates \
+	examples/neuron \
+	examples/newton \
+	examples/recurrent \
+	examples/region \
+	examples/truth_table
+examples_curve_fit_LDADD = libgradweave.la
+examples_custom_network_LDADD = libgradweave.la
+examples_custom_op_LDADD = libgradweave.la
+examples_delta_rule_LDADD = libgradweave.la
+examples_fashion_mnist_LDADD = libgradweave.la
+examples_gradient_ascent_LDADD = libgradweave.la
+examples_iris_LDADD = libgradweave.la
+examples_logic_gates_LDADD = libgradweave.la
+examples_neuron_LDADD = libgradweave.la
+examples_newton_LDADD = libgradweave.la
+examples_recurrent_LDADD = libgradweave.la
+examples_region_LDADD = libgradweave.la
+examples_truth_table_LDADD = libgradweave.la
+
+if HAVE_GSL
+noinst_PROGRAMS += examples/gsl_minimiser
+examples_gsl_minimiser_CPPFLAGS = $(AM_CPPFLAGS) $(GSL_CFLAGS)
+examples_gsl_minimiser_LDADD = libgradweave.la $(GSL_LIBS)
+endif
+
+if HAVE_MPI
+noinst_PROGRAMS += examples/mpi_shards
+examples_mpi_shards_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+examples_mpi_shards_LDADD = libgradweave.la $(MPI_LIBS)
+endif
+
+example_tests = tests/examples_test.sh tests/example_gsl_test.sh tests/example_mpi_test.sh
+TESTS += $(example_tests)
+EXTRA_DIST += $(example_tests) examples/lesson.h examples/rosenbrock.h \
+	examples/data/README.md examples/data/iris.csv
+
+# The examples that the tutorial shows draw its pictures.
+tutorial_examples = examples/neuron examples/logic_gates examples/gradient_ascent \
+	examples/delta_rule examples/curve_fit examples/region examples/custom_network
+PICTURE_TARGETS += tutorial-pictures
+tutorial-pictures: $(tutorial_examples)
+	$(MKDIR_P) $(srcdir)/docs/images
+	cd $(srcdir)/docs/images && for example in $(tutorial_examples); do \
+		'$(abs_builddir)'/$$example >/dev/null || exit; done
+.PHONY: tutorial-pictures
