@@ -26,6 +26,7 @@ pkginclude_HEADERS = \
 	include/gradweave/inspect.h \
 	include/gradweave/layer.h \
 	include/gradweave/mlp.h \
+	include/gradweave/model.h \
 	include/gradweave/ops.h \
 	include/gradweave/optimizer.h \
 	include/gradweave/perceptron.h \

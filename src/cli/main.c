@@ -9,6 +9,11 @@
 static const cli_command *const commands[] = {
     &cli_grad,
     &cli_check,
+    &cli_train,
+    &cli_predict,
+    &cli_test,
+    &cli_export,
+    &cli_draw,
     NULL,
 };
 

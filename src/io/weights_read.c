@@ -62,7 +62,7 @@ static double from_bf16(uint64_t bits) { return from_f32(bits << 16); }
 static double from_f16(uint64_t bits) {
     const int exponent = (int)(bits >> 10 & 31);
     const double fraction = (double)(bits & 1023), sign = bits >> 15 ? -1 : 1;
-    if (exponent == 31) return fraction ? NAN : sign * INFINITY;
+    if (exponent == 31) return fraction > 0 ? NAN : sign * INFINITY;
     return sign * (exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24));
 }
 

@@ -1,0 +1,21 @@
+libcore_la_SOURCES += \
+	src/model/coder.c src/model/coder.h \
+	src/model/columns.c \
+	src/model/dataset.c src/model/dataset.h \
+	src/model/export.c \
+	src/model/fit.c \
+	src/model/format.h \
+	src/model/load.c \
+	src/model/model.c src/model/model.h \
+	src/model/parameters.c src/model/parameters.h \
+	src/model/picture.c \
+	src/model/predict.c \
+	src/model/save.c
+
+TESTS += tests/pytorch_test.py tests/table_command_test.sh
+EXTRA_DIST += tests/pytorch_test.py tests/table_command_test.sh tests/command.sh \
+	tests/data/format-1.safetensors
+
+if HAVE_CHECK
+check_PROGRAMS += tests/model_test
+endif

@@ -29,3 +29,8 @@ tests_bench_scalar_LDADD = libgradweave.la
 
 BENCHMARKS += tests/bench/draw_million
 tests_bench_draw_million_LDADD = libgradweave.la
+
+BENCHMARKS += tests/bench/table_load tests/bench/fashion_step
+tests_bench_table_load_LDADD = libgradweave.la
+tests_bench_fashion_step_LDADD = libgradweave.la
+EXTRA_DIST += tests/bench/fashion_command.py tests/bench/table_accuracy.py

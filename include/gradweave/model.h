@@ -1,0 +1,140 @@
+/* A network together with the way from a table's columns to its inputs, and from its outputs to
+ * labels or numbers. One thread at a time may use a model. */
+#ifndef GRADWEAVE_MODEL_H
+#define GRADWEAVE_MODEL_H
+
+#include <gradweave/mlp.h>
+#include <gradweave/table.h>
+
+#define GW_MODEL_FORMAT 1
+#define GW_MAX_LABELS 2000 /* in one column, the target too */
+#define GW_MAX_HIDDEN_LAYERS 64
+#define GW_NO_VALIDATION (-1.0)
+#define GW_NO_DECAY (-1.0)
+
+GW_BEGIN_DECLS
+
+typedef struct gw_model gw_model;
+
+typedef enum gw_model_kind { GW_MODEL_MLP, GW_MODEL_PERCEPTRON } gw_model_kind;
+typedef enum gw_task { GW_TASK_DETECT, GW_TASK_CLASSES, GW_TASK_NUMBER } gw_task;
+
+/* Columns are given by name, or by their number from 1. Lists of them end in NULL. */
+typedef struct gw_model_options {
+    gw_model_kind kind;
+    gw_task task;
+    const char *target;        /* NULL is the last column that is not ignored */
+    const char *const *ignore; /* columns to leave out */
+    const char *const *text;   /* columns that hold labels, whatever their cells look like */
+
+    const size_t *hidden; /* the widths; NULL is the default, whatever the count */
+    size_t hidden_count;
+    gw_activation activation; /* of the hidden layers; the default is ReLU */
+    bool squared_error;       /* for classes, instead of cross-entropy; numbers always use it */
+    uint64_t seed;            /* for the first weights */
+    gw_allocator allocator;
+} gw_model_options;
+
+/* Settles the task, the columns and the network. It must be trained before any other use. */
+gw_model *gw_model_new(const gw_table *table, const gw_model_options *options, gw_failure *failure);
+void gw_model_free(gw_model *model);
+
+/* While on, a missing number stands for its column's mean, and a missing or unknown label for no
+ * label. Otherwise these are errors, and in the target they always are. It is not saved. */
+void gw_model_fill_gaps(gw_model *model, bool fill);
+
+/* Whatever is 0 is chosen to suit the table. A perceptron takes only the rate of `optimizer`. */
+typedef struct gw_model_training {
+    gw_optimizer_options optimizer; /* its weight_decay may be GW_NO_DECAY */
+    size_t batch;
+    size_t epochs;     /* exactly that many; 0 goes on while there is progress */
+    double validation; /* the fraction of the rows to hold out, or GW_NO_VALIDATION */
+    uint64_t seed;     /* for the split and the shuffles */
+    size_t threads;
+    gw_progress_callback *progress;
+    void *progress_data;
+} gw_model_training;
+
+/* Zero it first; each gw_model_test adds rows to it. */
+typedef struct gw_score {
+    size_t rows, correct;
+    double accuracy;   /* for classes */
+    double rmse, r2;   /* for numbers; R² is NaN while all the targets are equal */
+    size_t *confusion; /* NULL, or your zeroed [true class][predicted class] */
+    double mean, spread, squared_error; /* running sums */
+} gw_score;
+
+typedef struct gw_model_report {
+    size_t training_rows, validation_rows;
+    gw_train_report run;
+    size_t updates; /* of a perceptron */
+    bool converged; /* a perceptron is right on every training row */
+    gw_score score; /* on the validation rows, or without them on the training rows */
+} gw_model_report;
+
+/* The first run takes the scaling from its training rows. Later runs keep it, and go on from the
+ * current weights. After an error the model is as it was. The report may be NULL. */
+gw_status gw_model_train(gw_model *model, const gw_table *table, const gw_model_training *training,
+                         gw_model_report *report, gw_failure *failure);
+
+/* For the table's current rows, so they stream with gw_table_next. `outputs` is [rows][outputs]:
+ * the number, each class's probability, or a perceptron's scores. Either array may be NULL. */
+gw_status gw_model_predict(gw_model *model, const gw_table *table, double *outputs, size_t *classes,
+                           gw_failure *failure);
+gw_status gw_model_test(gw_model *model, const gw_table *table, gw_score *score,
+                        gw_failure *failure);
+
+/* Files are replaced atomically. The allocator may be NULL. */
+gw_status gw_model_save(const gw_model *model, const char *path, gw_failure *failure);
+gw_model *gw_model_load(const char *path, const gw_allocator *allocator, gw_failure *failure);
+
+/* Writes C99 that defines NAME_predict. A NULL name is made from the path. */
+gw_status gw_model_export(gw_model *model, const char *name, const char *path, gw_failure *failure);
+
+/* The network view, with the columns and classes as labels. */
+gw_status gw_model_draw(const gw_model *model, const char *path,
+                        const gw_network_view_options *options, gw_failure *failure);
+
+/* The table's rows over the decision boundary or under the fitted curve, where `can_plot`. */
+gw_status gw_model_plot(gw_model *model, const gw_table *table, const char *path,
+                        gw_failure *failure);
+
+typedef struct gw_model_info {
+    gw_model_kind kind;
+    gw_task task;
+    size_t columns, target; /* of the table that it was made from; the target counts from 0 */
+    size_t classes;         /* 0 for a number */
+    size_t inputs, outputs;
+    size_t pixels; /* in an IDX image; else 0 */
+    size_t filled; /* gaps filled so far */
+    bool can_plot; /* classes from two numbers, or a number from one */
+    const gw_mlp *network;
+} gw_model_info;
+
+gw_model_info gw_model_inspect(const gw_model *model);
+
+typedef enum gw_role {
+    GW_ROLE_NUMBER,  /* (x − mean) / scale */
+    GW_ROLE_TEXT,    /* an input or output for each label */
+    GW_ROLE_IGNORED, /* this and the rest are left out */
+    GW_ROLE_EMPTY,
+    GW_ROLE_CONSTANT,
+    GW_ROLE_IDENTIFIER /* a row number, or text that hardly ever repeats */
+} gw_role;
+
+typedef struct gw_model_column_info {
+    const char *name; /* NULL past the last column */
+    gw_role role;
+    const char *role_name; /* "number", "text", "ignored" ... */
+    double mean, scale;
+    size_t labels;
+} gw_model_column_info;
+
+gw_model_column_info gw_model_column(const gw_model *model, size_t column);
+
+/* Label i of a column; those of the target are the classes. NULL past the last. */
+const char *gw_model_label(const gw_model *model, size_t column, size_t i);
+
+GW_END_DECLS
+
+#endif

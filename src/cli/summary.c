@@ -1,0 +1,116 @@
+/* What train says about the task, the columns and the run. */
+#include "cli/tables.h"
+
+enum { MOST_LISTED = 24 };
+
+static bool is_used_feature(const gw_model *model, size_t target, size_t column) {
+    return column != target && gw_model_column(model, column).role <= GW_ROLE_TEXT;
+}
+
+/* Begins item i of a list on one line. False for items past the most that are listed. */
+static bool begin_item(const char *heading, size_t i) {
+    if (i < MOST_LISTED) (void)fputs(i ? ", " : heading, stdout);
+    return i < MOST_LISTED;
+}
+
+static void end_list(size_t count) {
+    if (count > MOST_LISTED) printf(" and %zu more", count - MOST_LISTED);
+    if (count) putchar('\n');
+}
+
+static void describe_task(const gw_model *model, const gw_model_info *info) {
+    printf("Task: predict the %s in ", info->classes ? "class" : "number");
+    cli_put_label(gw_model_column(model, info->target).name);
+    if (info->classes) printf(" (%zu classes)", info->classes);
+    putchar('\n');
+    for (size_t i = 0; i < info->classes; i++)
+        if (begin_item("Classes: ", i)) cli_put_label(gw_model_label(model, info->target, i));
+    end_list(info->classes);
+}
+
+static void list_columns(const gw_model *model, const gw_model_info *info, bool used) {
+    size_t count = 0;
+    for (size_t i = 0; i < info->columns; i++) {
+        if (i == info->target || is_used_feature(model, info->target, i) != used) continue;
+        if (!begin_item(used ? "Columns used: " : "Left out: ", count++)) continue;
+        const gw_model_column_info column = gw_model_column(model, i);
+        cli_put_label(column.name);
+        if (column.labels) printf(" (%zu labels)", column.labels);
+        if (!used) printf(" (%s)", column.role_name);
+    }
+    end_list(count);
+}
+
+void cli_describe_model(const gw_model *model, const gw_table *table) {
+    const gw_model_info info = gw_model_inspect(model);
+    describe_task(model, &info);
+    if (info.pixels && info.pixels == info.inputs)
+        printf("Columns used: %zu pixels\n", info.pixels);
+    else
+        list_columns(model, &info, true);
+    list_columns(model, &info, false);
+    size_t count = 0;
+    for (size_t i = 0; i < gw_table_inspect(table).columns; i++)
+        if (gw_table_column(table, i).respelled &&
+            begin_item("Labels that differ only in case or spaces count as one in: ", count++))
+            cli_put_label(gw_table_column(table, i).name);
+    end_list(count);
+    const gw_mlp_info network = gw_mlp_inspect(info.network);
+    printf("Model: %s %zu", info.kind == GW_MODEL_MLP ? "mlp" : "perceptron", network.inputs);
+    for (size_t i = 0; i < network.layer_count; i++) printf("-%zu", network.layers[i].width);
+    if (network.layer_count > 1) printf(", %s", gw_activation_name(network.layers->activation));
+    putchar('\n');
+    (void)fflush(stdout);
+}
+
+void cli_describe_run(const gw_model *model, const gw_model_report *report) {
+    const gw_train_report *run = &report->run;
+    printf("%s %zu epoch%s on %zu rows",
+           run->ending == GW_ENDED_BY_CALLBACK ? "Interrupted after" : "Trained for", run->epochs,
+           run->epochs == 1 ? "" : "s", report->training_rows);
+    if (gw_model_inspect(model).kind == GW_MODEL_PERCEPTRON)
+        printf(", with %zu updates; %s", report->updates,
+               report->converged ? "it converged"
+                                 : "it did not converge, and kept its best weights");
+    else if (!run->kept_epoch)
+        printf("; none beat the weights that it began with, so those stay");
+    else if (run->kept_epoch != run->epochs)
+        printf("; kept epoch %zu, the best", run->kept_epoch);
+    putchar('\n');
+    cli_print_score(model, &report->score,
+                    report->validation_rows ? "validation rows" : "training rows");
+}
+
+static void json_columns(const gw_model *model, const gw_model_info *info, bool used) {
+    const char *separator = "";
+    printf(", \"%s\": [", used ? "columns" : "left_out");
+    for (size_t i = 0; i < info->columns; i++) {
+        if (i == info->target || is_used_feature(model, info->target, i) != used) continue;
+        (void)fputs(separator, stdout);
+        cli_json_string(stdout, gw_model_column(model, i).name);
+        separator = ", ";
+    }
+    putchar(']');
+}
+
+void cli_json_run(const gw_model *model, const gw_model_report *report, double seconds) {
+    const gw_model_info info = gw_model_inspect(model);
+    const gw_train_report *run = &report->run;
+    printf("{\"task\": \"%s\", \"target\": ", info.classes ? "classes" : "number");
+    cli_json_string(stdout, gw_model_column(model, info.target).name);
+    printf(", ");
+    cli_json_classes(model);
+    json_columns(model, &info, true);
+    json_columns(model, &info, false);
+    printf(", \"training_rows\": %zu, \"validation_rows\": %zu, \"epochs\": %zu, \"kept_epoch\": "
+           "%zu, \"steps\": %zu, \"interrupted\": %s, \"seconds\": %.6f, \"loss\": ",
+           report->training_rows, report->validation_rows, run->epochs, run->kept_epoch, run->steps,
+           run->ending == GW_ENDED_BY_CALLBACK ? "true" : "false", seconds);
+    cli_json_number(stdout, run->loss);
+    if (info.kind == GW_MODEL_PERCEPTRON)
+        printf(", \"updates\": %zu, \"converged\": %s", report->updates,
+               report->converged ? "true" : "false");
+    printf(", ");
+    cli_json_score(model, &report->score);
+    puts("}");
+}

@@ -1,0 +1,144 @@
+#include "cli/tables.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STREAMED_CELLS = 1 << 16 };
+
+gw_table *cli_open_table(const cli_call *call, const char *path) {
+    static const char *const separators[] = {"comma", "semicolon", "tab", "bar", NULL};
+    static const char *const decimals[] = {"point", "comma", NULL};
+    static const char *const answers[] = {"yes", "no", NULL};
+    static const gw_header headers[] = {GW_HEADER_PRESENT, GW_HEADER_ABSENT, GW_HEADER_DETECT};
+    size_t separator = 4, decimal = 2, header = 2; /* past the choices is "detect" */
+    if (!cli_choice(call, CLI_SEPARATOR, separators, &separator) ||
+        !cli_choice(call, CLI_DECIMAL, decimals, &decimal) ||
+        !cli_choice(call, CLI_HEADER, answers, &header))
+        return NULL;
+    const bool is_stdin = !strcmp(path, "-");
+    const gw_table_options options = {.stream = is_stdin ? stdin : NULL,
+                                      .labels = cli_text(call, CLI_LABELS),
+                                      .separator = ",;\t|"[separator],
+                                      .decimal = ".,"[decimal],
+                                      .header = headers[header]};
+    gw_failure failure = {0};
+    gw_table *table = gw_table_open(is_stdin ? "standard input" : path, &options, &failure);
+    if (!table) cli_fail("%s", failure.message);
+    return table;
+}
+
+gw_model *cli_load_model(const char *path) {
+    gw_failure failure = {0};
+    gw_model *model = gw_model_load(path, NULL, &failure);
+    if (!model) cli_fail("%s", failure.message);
+    return model;
+}
+
+static bool is_same_file(const struct stat *file, const char *path) {
+    struct stat other;
+    if (!path || !S_ISREG(file->st_mode)) return false;
+    const int result = strcmp(path, "-") ? stat(path, &other) : fstat(STDIN_FILENO, &other);
+    return result == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+static bool spares_inputs(const struct stat *file, const char *name, size_t n,
+                          const char *const *inputs) {
+    for (size_t i = 0; i < n; i++) {
+        if (!is_same_file(file, inputs[i])) continue;
+        cli_fail("%s is also an input, and will not be overwritten; choose another name", name);
+        return false;
+    }
+    return true;
+}
+
+bool cli_may_write(const char *output, size_t n, const char *const *inputs) {
+    struct stat file;
+    char folder[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%s", output);
+    const bool exists = stat(output, &file) == 0;
+    if (exists && !spares_inputs(&file, output, n, inputs)) return false;
+    if (exists && S_ISDIR(file.st_mode))
+        errno = EISDIR;
+    else if (*output && access(exists ? output : dirname(folder), W_OK) == 0)
+        return true;
+    cli_fail("cannot write %s: %s", output, strerror(errno));
+    return false;
+}
+
+static cli_status run_stream(cli_stream *stream, gw_status (*step)(cli_stream *stream)) {
+    const size_t width = gw_table_inspect(stream->table).columns + stream->info.outputs;
+    const size_t piece = 128 * (STREAMED_CELLS / 128 / width + 1);
+    for (size_t rows = piece; rows == piece && !ferror(stdout); stream->rows_before += rows) {
+        if (gw_table_next(stream->table, piece, &stream->failure) != GW_OK || step(stream) != GW_OK)
+            return cli_fail("%s", stream->failure.message);
+        rows = gw_table_inspect(stream->table).rows;
+    }
+    cli_report_filled(stream->model);
+    return CLI_SUCCESS;
+}
+
+cli_status cli_stream_rows(const cli_call *call, gw_status (*step)(cli_stream *stream),
+                           cli_status (*finish)(const cli_stream *stream)) {
+    const char *const inputs[] = {call->arguments[0],
+                                  call->argument_count > 1 ? call->arguments[1] : "-",
+                                  cli_text(call, CLI_LABELS)};
+    struct stat output;
+    if (fstat(STDOUT_FILENO, &output) == 0 && !spares_inputs(&output, "the output", 3, inputs))
+        return CLI_FAILURE;
+    cli_stream stream = {.call = call, .model = cli_load_model(inputs[0])};
+    stream.info = gw_model_inspect(stream.model);
+    gw_model_fill_gaps(stream.model, cli_given(call, CLI_FILL));
+    if (stream.model) stream.table = cli_open_table(call, inputs[1]);
+    cli_status status = stream.table ? run_stream(&stream, step) : CLI_FAILURE;
+    if (status == CLI_SUCCESS && finish) status = finish(&stream);
+    free(stream.score.confusion);
+    gw_table_free(stream.table);
+    gw_model_free(stream.model);
+    return status;
+}
+
+void cli_put_label(const char *text) {
+    for (; *text; text++) putchar((unsigned char)*text < ' ' ? ' ' : *text);
+}
+
+void cli_json_classes(const gw_model *model) {
+    const gw_model_info info = gw_model_inspect(model);
+    printf("\"classes\": [");
+    for (size_t i = 0; i < info.classes; i++) {
+        printf("%s", i ? ", " : "");
+        cli_json_string(stdout, gw_model_label(model, info.target, i));
+    }
+    putchar(']');
+}
+
+void cli_json_score(const gw_model *model, const gw_score *score) {
+    const bool classes = gw_model_inspect(model).classes > 0;
+    printf("\"%s\": ", classes ? "accuracy" : "rmse");
+    cli_json_number(stdout, classes ? score->accuracy : score->rmse);
+    if (classes) return;
+    printf(", \"r2\": ");
+    cli_json_number(stdout, score->r2);
+}
+
+void cli_print_score(const gw_model *model, const gw_score *score, const char *rows) {
+    if (gw_model_inspect(model).classes)
+        printf("Accuracy: %.2f%% (%zu of %zu %s)\n", 100 * score->accuracy, score->correct,
+               score->rows, rows);
+    else if (score->spread > 0)
+        printf("RMSE: %.6g, R²: %.4f (%zu %s)\n", score->rmse, score->r2, score->rows, rows);
+    else
+        printf("RMSE: %.6g, and no R² since the targets are equal (%zu %s)\n", score->rmse,
+               score->rows, rows);
+}
+
+void cli_report_filled(const gw_model *model) {
+    const size_t filled = gw_model_inspect(model).filled;
+    if (filled)
+        (void)fprintf(stderr, "Filled %zu missing or unknown cell%s.\n", filled,
+                      filled == 1 ? "" : "s");
+}

@@ -1,0 +1,70 @@
+/* What the subcommands for tables and models share. */
+#ifndef GW_CLI_TABLES_H
+#define GW_CLI_TABLES_H
+
+#include "cli/cli.h"
+
+/* The first options of each command that reads a table. */
+enum { CLI_LABELS, CLI_SEPARATOR, CLI_DECIMAL, CLI_HEADER, CLI_FILL, CLI_TABLE_OPTION_COUNT };
+
+#define CLI_TABLE_OPTIONS                                                                          \
+    [CLI_LABELS] = {"labels", "FILE", "the IDX labels, when the table is IDX images"},             \
+    [CLI_SEPARATOR] = {"separator", "NAME", "comma, semicolon, tab or bar (default: detected)"},   \
+    [CLI_DECIMAL] = {"decimal", "NAME", "point or comma (default: detected)"},                     \
+    [CLI_HEADER] = {"header", "yes|no", "whether the columns have names (default: detected)"},     \
+    [CLI_FILL] = {"fill", NULL, "take missing numbers as the mean, and unknown labels as none"}
+
+/* tables.c. Those that fail print why. */
+
+/* "-" is standard input. */
+gw_table *cli_open_table(const cli_call *call, const char *path);
+gw_model *cli_load_model(const char *path);
+
+/* Whether `output` can be written and is none of the inputs, of which any may be NULL or "-". */
+bool cli_may_write(const char *output, size_t n, const char *const *inputs);
+
+/* Runs `step` on each piece of the table named by the second argument, and once if it has no
+ * rows, with the model named by the first. `finish` may be NULL. */
+typedef struct {
+    const cli_call *call;
+    gw_model *model;
+    gw_model_info info;
+    gw_table *table;
+    size_t rows_before;
+    gw_score score;
+    gw_failure failure;
+} cli_stream;
+
+cli_status cli_stream_rows(const cli_call *call, gw_status (*step)(cli_stream *stream),
+                           cli_status (*finish)(const cli_stream *stream));
+
+/* Text from a table on one line, without the control characters that a terminal would obey. */
+void cli_put_label(const char *text);
+
+void cli_json_classes(const gw_model *model); /* "classes": [...] */
+void cli_json_score(const gw_model *model, const gw_score *score);
+void cli_print_score(const gw_model *model, const gw_score *score, const char *rows);
+void cli_report_filled(const gw_model *model);
+
+/* summary.c: what train prints. */
+
+void cli_describe_model(const gw_model *model, const gw_table *table);
+void cli_describe_run(const gw_model *model, const gw_model_report *report);
+void cli_json_run(const gw_model *model, const gw_model_report *report, double seconds);
+
+/* progress.c: a bar on a terminal and plain lines otherwise, on standard error. */
+
+typedef struct {
+    bool on_terminal;
+    bool is_exact; /* the run will not stop early */
+    double start, last_shown, seconds;
+    size_t epochs, capacity;
+    double *losses, *validation_losses; /* of each whole epoch; the caller frees them */
+} cli_progress;
+
+/* From here on, Ctrl-C stops the run and no longer ends the process. */
+void cli_progress_begin(cli_progress *progress, bool is_exact);
+bool cli_progress_step(const gw_progress *now, void *progress);
+void cli_progress_end(cli_progress *progress);
+
+#endif

@@ -1,0 +1,304 @@
+/* gradweave train: from a table to a saved model. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/commands.h"
+#include "cli/tables.h"
+
+enum {
+    TRAIN_OUT = CLI_TABLE_OPTION_COUNT,
+    TRAIN_FROM,
+    TRAIN_MODEL, /* from here to the loss, a saved model has settled them */
+    TRAIN_TASK,
+    TRAIN_TARGET,
+    TRAIN_IGNORE,
+    TRAIN_TEXT,
+    TRAIN_HIDDEN, /* from here to the batch, a perceptron has none */
+    TRAIN_ACTIVATION,
+    TRAIN_LOSS,
+    TRAIN_OPTIMIZER,
+    TRAIN_DECAY,
+    TRAIN_BATCH,
+    TRAIN_RATE,
+    TRAIN_EPOCHS,
+    TRAIN_VALIDATION,
+    TRAIN_SEED,
+    TRAIN_THREADS,
+    TRAIN_PLOT,
+    TRAIN_JSON
+};
+
+typedef struct {
+    const cli_call *call;
+    const char *path;
+    gw_model_options options;
+    gw_model_training training;
+    size_t hidden[GW_MAX_HIDDEN_LAYERS];
+    char second_plot[PATH_MAX]; /* empty when there is none */
+    gw_table *table;
+    gw_model *model;
+    cli_progress progress;
+    gw_failure failure;
+} train_job;
+
+static bool refuse_options(const cli_call *call, size_t first, size_t last, const char *reason) {
+    for (size_t option = first; option <= last; option++) {
+        if (!cli_given(call, option)) continue;
+        cli_fail("--%s does not apply %s", call->command->options[option].name, reason);
+        return false;
+    }
+    return true;
+}
+
+static bool read_hidden(train_job *job) {
+    const char *const text = cli_text(job->call, TRAIN_HIDDEN);
+    if (!text) return true;
+    job->options.hidden = job->hidden;
+    if (!strcmp(text, "0") || !strcasecmp(text, "none")) return true;
+    for (const char *at = text; job->options.hidden_count < GW_MAX_HIDDEN_LAYERS;) {
+        char *end;
+        const long width = strtol(at, &end, 10);
+        if (width < 1 || width > INT_MAX || (*end && *end != ',')) break;
+        job->hidden[job->options.hidden_count++] = (size_t)width;
+        if (!*end) return true;
+        at = end + 1;
+    }
+    cli_fail("--hidden needs up to %d widths, such as 32,16, or none; not \"%s\"",
+             GW_MAX_HIDDEN_LAYERS, text);
+    return false;
+}
+
+static bool read_model_options(train_job *job) {
+    static const char *const kinds[] = {"mlp", "perceptron", NULL};
+    static const char *const tasks[] = {"classes", "number", "classification", "regression", NULL};
+    static const char *const losses[] = {"cross-entropy", "squared", NULL};
+    static const char *const activations[] = {"relu",     "tanh",   "sigmoid", "leaky_relu", "gelu",
+                                              "softplus", "linear", "sign",    NULL};
+    const cli_call *call = job->call;
+    size_t kind = 0, task = 0, loss = 0, activation = 0;
+    if (!cli_choice(call, TRAIN_MODEL, kinds, &kind) ||
+        !cli_choice(call, TRAIN_TASK, tasks, &task) ||
+        !cli_choice(call, TRAIN_LOSS, losses, &loss) ||
+        !cli_choice(call, TRAIN_ACTIVATION, activations, &activation))
+        return false;
+    job->options = (gw_model_options){.kind = kind ? GW_MODEL_PERCEPTRON : GW_MODEL_MLP,
+                                      .target = cli_text(call, TRAIN_TARGET),
+                                      .activation = gw_activation_named(activations[activation]),
+                                      .squared_error = loss == 1,
+                                      .seed = job->training.seed};
+    if (cli_given(call, TRAIN_TASK))
+        job->options.task = task % 2 ? GW_TASK_NUMBER : GW_TASK_CLASSES;
+    return read_hidden(job);
+}
+
+static bool read_training_options(train_job *job) {
+    static const char *const names[] = {"adam", "adamw", "sgd", "momentum", NULL};
+    static const gw_method methods[] = {GW_ADAM, GW_ADAMW, GW_SGD, GW_MOMENTUM};
+    const cli_call *call = job->call;
+    gw_model_training *training = &job->training;
+    size_t method = 0, seed = 0;
+    if (!cli_choice(call, TRAIN_OPTIMIZER, names, &method) ||
+        !cli_number(call, TRAIN_RATE, &training->optimizer.rate) ||
+        !cli_number(call, TRAIN_DECAY, &training->optimizer.weight_decay) ||
+        !cli_number(call, TRAIN_VALIDATION, &training->validation) ||
+        !cli_count(call, TRAIN_BATCH, 1, &training->batch) ||
+        !cli_count(call, TRAIN_EPOCHS, 1, &training->epochs) ||
+        !cli_count(call, TRAIN_THREADS, 1, &training->threads) ||
+        !cli_count(call, TRAIN_SEED, 0, &seed))
+        return false;
+    const char *fault = NULL;
+    if (cli_given(call, TRAIN_RATE) && training->optimizer.rate <= 0)
+        fault = "--rate must be above 0";
+    if (training->optimizer.weight_decay < 0) fault = "--decay cannot be negative";
+    if (training->validation < 0 || training->validation >= 1)
+        fault = "--validation is a fraction from 0 to below 1, such as 0.2";
+    if (fault) cli_fail("%s", fault);
+    if (cli_given(call, TRAIN_VALIDATION) && training->validation == 0)
+        training->validation = GW_NO_VALIDATION;
+    if (cli_given(call, TRAIN_DECAY) && training->optimizer.weight_decay == 0)
+        training->optimizer.weight_decay = GW_NO_DECAY;
+    training->optimizer.method = methods[method];
+    training->seed = seed;
+    training->progress = cli_progress_step;
+    training->progress_data = &job->progress;
+    return !fault;
+}
+
+/* Each value is one column's name, or else a list with commas. The result is one block. */
+static const char **read_column_list(const train_job *job, size_t option) {
+    const cli_call *call = job->call;
+    size_t bytes = 1, count = 0;
+    for (size_t i = 0; i < call->setting_count; i++) bytes += strlen(call->settings[i].value) + 1;
+    const char **names = (const char **)cli_allocate(bytes, sizeof *names + 1);
+    char *text = (char *)(names + bytes);
+    for (const cli_setting *given = call->settings; given < call->settings + call->setting_count;
+         given++) {
+        if (given->option != option) continue;
+        const bool is_one = gw_table_find(job->table, given->value) != GW_NO_COLUMN;
+        char *rest = text;
+        text = stpcpy(text, given->value) + 1;
+        while (rest) names[count++] = strsep(&rest, is_one ? "" : ",");
+    }
+    return names;
+}
+
+static bool make_model(train_job *job) {
+    const char *from = cli_text(job->call, TRAIN_FROM);
+    if (from) {
+        job->model = cli_load_model(from);
+        return job->model != NULL;
+    }
+    job->options.ignore = read_column_list(job, TRAIN_IGNORE);
+    job->options.text = read_column_list(job, TRAIN_TEXT);
+    job->model = gw_model_new(job->table, &job->options, &job->failure);
+    free((void *)job->options.ignore);
+    free((void *)job->options.text);
+    return job->model != NULL;
+}
+
+static bool options_suit_model(const train_job *job) {
+    const gw_model_info info = gw_model_inspect(job->model);
+    if (info.kind == GW_MODEL_PERCEPTRON)
+        return refuse_options(job->call, TRAIN_HIDDEN, TRAIN_BATCH, "to a perceptron");
+    if (info.classes || !cli_given(job->call, TRAIN_LOSS) || job->options.squared_error)
+        return true;
+    cli_fail("--loss cross-entropy is for classes, and \"%s\" was taken as a number; give --task "
+             "classes if it holds labels",
+             gw_model_column(job->model, info.target).name);
+    return false;
+}
+
+/* Before training, so that a long run is not lost to a mistyped path. */
+static bool check_train_outputs(train_job *job) {
+    const cli_call *call = job->call;
+    const char *out = cli_text(call, TRAIN_OUT), *plot = cli_text(call, TRAIN_PLOT);
+    const char *const inputs[] = {job->path, cli_text(call, CLI_LABELS),
+                                  cli_text(call, TRAIN_FROM)};
+    if (out && !cli_may_write(out, 3, inputs)) return false;
+    if (!plot) return true;
+    const char *extension = strrchr(plot, '.');
+    if (!extension || strcasecmp(extension, ".svg") != 0 ||
+        (out && strlen(out) > 4 && !strcasecmp(strchr(out, '\0') - 4, ".svg"))) {
+        cli_fail("--plot needs a name that ends in .svg, and --out one that does not");
+        return false;
+    }
+    const gw_model_info info = gw_model_inspect(job->model);
+    if (info.can_plot)
+        (void)snprintf(job->second_plot, sizeof job->second_plot, "%.*s-%s.svg",
+                       (int)(extension - plot), plot, info.classes ? "boundary" : "fit");
+    return cli_may_write(plot, 3, inputs) &&
+           (!info.can_plot || cli_may_write(job->second_plot, 3, inputs));
+}
+
+static void announce_file(const train_job *job, const char *what, const char *path) {
+    if (!cli_given(job->call, TRAIN_JSON)) printf("Saved %s: %s\n", what, path);
+}
+
+static bool write_plots(train_job *job, const gw_model_report *report) {
+    const char *plot = cli_text(job->call, TRAIN_PLOT);
+    const cli_progress *progress = &job->progress;
+    if (!plot || !progress->epochs) return true;
+    const bool is_mlp = gw_model_inspect(job->model).kind == GW_MODEL_MLP;
+    const gw_series losses[] = {
+        {"training", progress->epochs, NULL, progress->losses},
+        {"validation", progress->epochs, NULL, progress->validation_losses}};
+    const gw_plot_options options = {.y_label = is_mlp ? NULL : "share of rows updated on"};
+    if (gw_plot_loss(is_mlp && report->validation_rows ? 2 : 1, losses, plot, &options,
+                     &job->failure) != GW_OK)
+        return false;
+    announce_file(job, "the loss curve", plot);
+    if (!*job->second_plot) return true;
+    if (gw_model_plot(job->model, job->table, job->second_plot, &job->failure) != GW_OK)
+        return false;
+    announce_file(job, "the rows against the model", job->second_plot);
+    return true;
+}
+
+/* The model is saved before anything more is printed, which could fail on a closed pipe. */
+static bool save_and_report(train_job *job, const gw_model_report *report) {
+    const char *out = cli_text(job->call, TRAIN_OUT);
+    if (report->run.ending == GW_ENDED_BY_CALLBACK && !report->run.kept_epoch) {
+        cli_fail("interrupted before it had learned anything, so nothing is saved");
+        return false;
+    }
+    if (out && gw_model_save(job->model, out, &job->failure) != GW_OK) return false;
+    cli_report_filled(job->model);
+    if (cli_given(job->call, TRAIN_JSON)) {
+        cli_json_run(job->model, report, job->progress.seconds);
+    } else {
+        cli_describe_run(job->model, report);
+        if (!out) puts("Not saved; give --out FILE to keep the model");
+    }
+    if (out) announce_file(job, "the model", out);
+    return write_plots(job, report);
+}
+
+static bool train_model(train_job *job) {
+    const cli_call *call = job->call;
+    if (!read_training_options(job) || !read_model_options(job)) return false;
+    if (cli_given(call, TRAIN_FROM) &&
+        !refuse_options(call, TRAIN_MODEL, TRAIN_LOSS, "with --from, whose model has settled it"))
+        return false;
+    job->table = cli_open_table(call, job->path);
+    if (!job->table || gw_table_next(job->table, SIZE_MAX, &job->failure) != GW_OK ||
+        !make_model(job) || !options_suit_model(job) || !check_train_outputs(job))
+        return false;
+    gw_model_fill_gaps(job->model, cli_given(call, CLI_FILL));
+    if (!cli_given(call, TRAIN_JSON)) cli_describe_model(job->model, job->table);
+    gw_model_report report;
+    cli_progress_begin(&job->progress, job->training.epochs > 0);
+    const gw_status status =
+        gw_model_train(job->model, job->table, &job->training, &report, &job->failure);
+    cli_progress_end(&job->progress);
+    return status == GW_OK && save_and_report(job, &report);
+}
+
+static cli_status run_train(const cli_call *call) {
+    train_job job = {.call = call, .path = call->arguments[0]};
+    const bool trained = train_model(&job);
+    if (job.failure.status != GW_OK) cli_fail("%s", job.failure.message);
+    free(job.progress.losses);
+    free(job.progress.validation_losses);
+    gw_model_free(job.model);
+    gw_table_free(job.table);
+    return trained ? CLI_SUCCESS : CLI_FAILURE;
+}
+
+const cli_command cli_train = {
+    .name = "train",
+    .arguments = "TABLE",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Train a model on a table",
+    .details = "TABLE is CSV, TSV or IDX images; - is standard input. Columns are given by name,\n"
+               "or by number from 1. Ctrl-C ends the run and keeps the best model so far.\n",
+    .options =
+        {
+            CLI_TABLE_OPTIONS,
+            [TRAIN_OUT] = {"out", "FILE", "save the model, as safetensors"},
+            [TRAIN_FROM] = {"from", "MODEL", "go on training a saved model"},
+            [TRAIN_MODEL] = {"model", "NAME", "mlp (default) or perceptron"},
+            [TRAIN_TASK] = {"task", "NAME", "classes or number (default: from the target)"},
+            [TRAIN_TARGET] = {"target", "COLUMN", "the column to predict (default: the last)"},
+            [TRAIN_IGNORE] = {"ignore", "COLUMNS", "columns to leave out, with commas between"},
+            [TRAIN_TEXT] = {"text", "COLUMNS",
+                            "columns that hold labels, even if they are numbers"},
+            [TRAIN_HIDDEN] = {"hidden", "WIDTHS", "such as 32,16, or none (default: 128)"},
+            [TRAIN_ACTIVATION] = {"activation", "NAME",
+                                  "relu (default), tanh, sigmoid, leaky_relu, gelu ..."},
+            [TRAIN_LOSS] = {"loss", "NAME", "cross-entropy (default for classes) or squared"},
+            [TRAIN_OPTIMIZER] = {"optimizer", "NAME", "adam (default), adamw, sgd or momentum"},
+            [TRAIN_DECAY] = {"decay", "NUMBER", "the weight decay; 0 for none"},
+            [TRAIN_BATCH] = {"batch", "N", "rows in a step"},
+            [TRAIN_RATE] = {"rate", "NUMBER", "the learning rate at the start"},
+            [TRAIN_EPOCHS] = {"epochs", "N", "run exactly N (default: while there is progress)"},
+            [TRAIN_VALIDATION] = {"validation", "FRACTION", "rows to hold out; 0 for none"},
+            [TRAIN_SEED] = {"seed", "N", "the same seed gives the same model (default: 0)"},
+            [TRAIN_THREADS] = {"threads", "N", "the most threads to use"},
+            [TRAIN_PLOT] = {"plot", "FILE.svg", "plot the loss, and the boundary or fitted curve"},
+            [TRAIN_JSON] = {"json", NULL, "print the result as JSON"},
+        },
+    .run = run_train,
+};

@@ -1,0 +1,159 @@
+#include "model/coder.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/failure.h"
+#include "base/memory.h"
+#include "base/number.h"
+
+gw_status gw_no_such_column(const gw_table *table, const char *name, gw_failure *failure) {
+    const gw_table_info info = gw_table_inspect(table);
+    char names[300] = "";
+    size_t shown = 0;
+    for (size_t length = 0; shown < info.columns && length < 200; shown++)
+        length += gw_format(names + length, sizeof names - length, "%s%.60s", shown ? ", " : "",
+                            gw_table_column(table, shown).name);
+    return gw_failure_set(failure, GW_ERROR_FORMAT, "%s has no column \"%s\"; it has %s%s",
+                          info.name, name, names, shown < info.columns ? " ..." : "");
+}
+
+static bool is_needed_column(const gw_model *model, size_t column, bool with_target) {
+    return column == model->target ? with_target : gw_is_feature(model, column);
+}
+
+static gw_status match_by_name(const gw_coder *coder, bool with_target, gw_failure *failure) {
+    const gw_model *model = coder->model;
+    double *taken = coder->cells; /* not yet in use, and zeroed */
+    for (size_t i = 0; i < model->column_count; i++) {
+        if (!is_needed_column(model, i, with_target)) continue;
+        const size_t source = gw_table_find(coder->table, model->columns[i].name);
+        if (source == GW_NO_COLUMN || taken[source] != 0)
+            return gw_no_such_column(coder->table, model->columns[i].name, failure);
+        coder->sources[i] = source;
+        taken[source] = 1;
+    }
+    return GW_OK;
+}
+
+/* The table must have the columns of the training table, or those without the target, or only
+ * the needed ones. */
+static gw_status match_by_place(const gw_coder *coder, bool with_target, gw_failure *failure) {
+    const gw_model *model = coder->model;
+    const gw_table_info info = gw_table_inspect(coder->table);
+    const bool has_all = info.columns == model->column_count;
+    const bool lacks_target = !with_target && info.columns + 1 == model->column_count;
+    size_t next = 0;
+    for (size_t i = 0; i < model->column_count; i++)
+        if (has_all ||
+            (lacks_target ? i != model->target : is_needed_column(model, i, with_target)))
+            coder->sources[i] = next++;
+    if (next == info.columns) return GW_OK;
+    return gw_failure_set(failure, GW_ERROR_FORMAT,
+                          "%s has %zu columns, and the model needs %zu; without a header on both "
+                          "tables they cannot be matched by name",
+                          info.name, info.columns, next);
+}
+
+gw_status gw_coder_open(gw_coder *coder, gw_model *model, const gw_table *table, bool with_target,
+                        gw_failure *failure) {
+    const gw_table_info info = gw_table_inspect(table);
+    *coder = (gw_coder){.model = model, .table = table};
+    if (!table) return gw_failure_set(failure, GW_ERROR_ARGUMENT, "the table is NULL");
+    if (info.pixels && model->pixels && info.pixels != model->pixels)
+        return gw_failure_set(failure, GW_ERROR_FORMAT,
+                              "%s has images of %zu pixels, and the model takes %zu", info.name,
+                              info.pixels, model->pixels);
+    if (with_target && info.pixels == info.columns)
+        return gw_failure_set(failure, GW_ERROR_ARGUMENT,
+                              "%s holds images without labels; give them with --labels FILE",
+                              info.name);
+    coder->sources = gw_allocate_zeros(&model->allocator, model->column_count, sizeof(size_t));
+    coder->cells = gw_allocate_zeros(&model->allocator, info.columns, sizeof(double));
+    if (!coder->sources || !coder->cells) return gw_model_no_memory(failure);
+    return info.has_names && model->has_names ? match_by_name(coder, with_target, failure)
+                                              : match_by_place(coder, with_target, failure);
+}
+
+void gw_coder_close(gw_coder *coder) {
+    gw_release(&coder->model->allocator, coder->sources);
+    gw_release(&coder->model->allocator, coder->cells);
+}
+
+size_t gw_label_of_cell(const gw_model_field *field, gw_cell cell) {
+    return cell.kind == GW_CELL_NUMBER
+               ? gw_labels_find_number(&field->labels, cell.number)
+               : gw_labels_find(&field->labels, cell.text, strlen(cell.text));
+}
+
+/* Says why a cell does not suit the model's column. */
+static gw_status refuse_cell(const gw_coder *coder, size_t row, size_t column,
+                             gw_failure *failure) {
+    const size_t source = coder->sources[column];
+    const gw_cell cell = gw_table_cell(coder->table, row, source);
+    const bool is_text = coder->model->columns[column].role == GW_ROLE_TEXT;
+    const gw_digits digits = gw_digits_of(cell.number, GW_DOUBLE);
+    gw_failure cause = {0};
+    if (is_text && cell.kind != GW_CELL_MISSING)
+        gw_table_fail(coder->table, row, source, &cause,
+                      "\"%.60s\" is not among the labels that the model was trained on",
+                      cell.text ? cell.text : digits.text);
+    else if (cell.kind == GW_CELL_NUMBER)
+        gw_table_fail(coder->table, row, source, &cause, "%s is too large to compute with",
+                      digits.text);
+    else
+        gw_table_fail(coder->table, row, source, &cause, NULL);
+    const char *advice = "";
+    if (column != coder->model->target && (is_text || cell.kind == GW_CELL_MISSING))
+        advice = is_text ? "; mend it, or give --fill to take it as no label"
+                         : "; mend it, or give --fill to take the column's mean";
+    return gw_failure_set(failure, GW_ERROR_FORMAT, "%s%s", cause.message, advice);
+}
+
+/* For labels, and for cells that are not numbers. */
+static gw_status code_other_cell(const gw_coder *coder, size_t row, size_t column, float *inputs,
+                                 gw_failure *failure) {
+    const gw_model_field *field = &coder->model->columns[column];
+    const gw_cell cell = gw_table_cell(coder->table, row, coder->sources[column]);
+    const bool is_text = field->role == GW_ROLE_TEXT;
+    const size_t label = is_text ? gw_label_of_cell(field, cell) : GW_NO_LABEL;
+    memset(inputs, 0, gw_field_width(field) * sizeof *inputs);
+    if (label != GW_NO_LABEL)
+        inputs[label] = 1;
+    else if (coder->model->fills_gaps && (is_text || cell.kind == GW_CELL_MISSING))
+        coder->model->filled++;
+    else
+        return refuse_cell(coder, row, column, failure);
+    return GW_OK;
+}
+
+gw_status gw_code_inputs(const gw_coder *coder, size_t row, float *inputs, gw_failure *failure) {
+    const gw_model *model = coder->model;
+    gw_table_row(coder->table, row, coder->cells);
+    for (size_t i = 0; i < model->column_count; i++) {
+        if (!gw_is_feature(model, i)) continue;
+        const gw_model_field *field = &model->columns[i];
+        *inputs = gw_standardise(field, coder->cells[coder->sources[i]]);
+        if (field->role != GW_ROLE_NUMBER || !isfinite(*inputs)) {
+            const gw_status status = code_other_cell(coder, row, i, inputs, failure);
+            if (status != GW_OK) return status;
+        }
+        inputs += gw_field_width(field);
+    }
+    return GW_OK;
+}
+
+gw_status gw_code_truth(const gw_coder *coder, size_t row, double *truth, gw_failure *failure) {
+    const size_t target = coder->model->target;
+    const gw_model_field *field = &coder->model->columns[target];
+    const gw_cell cell = gw_table_cell(coder->table, row, coder->sources[target]);
+    if (field->role == GW_ROLE_TEXT) {
+        const size_t label = gw_label_of_cell(field, cell);
+        *truth = (double)label;
+        if (label != GW_NO_LABEL) return GW_OK;
+    } else {
+        *truth = cell.number;
+        if (isfinite(gw_standardise(field, cell.number))) return GW_OK;
+    }
+    return refuse_cell(coder, row, target, failure);
+}

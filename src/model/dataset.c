@@ -1,0 +1,221 @@
+#include "model/dataset.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/failure.h"
+#include "base/memory.h"
+#include "base/random.h"
+
+static bool ends_in_totals(const gw_table *table) {
+    const gw_table_info info = gw_table_inspect(table);
+    const size_t last = info.rows - 1;
+    const gw_cell title = gw_table_cell(table, last, 0);
+    if (last < 3 || title.kind != GW_CELL_TEXT) return false;
+    for (size_t row = 0; row < last; row++)
+        if (gw_table_cell(table, row, 0).text == title.text) return false;
+    size_t totals = 0;
+    for (size_t column = 1; column < info.columns; column++) {
+        const double total = gw_table_cell(table, last, column).number;
+        if (isnan(total)) continue;
+        double sum = 0;
+        for (size_t row = 0; row < last; row++) {
+            const double number = gw_table_cell(table, row, column).number;
+            if (!isnan(number)) sum += number;
+        }
+        if (fabs(sum - total) > 1e-6 * fabs(total)) return false;
+        totals += total != 0;
+    }
+    return totals > 0;
+}
+
+gw_status gw_check_training_rows(const gw_table *table, gw_failure *failure) {
+    const gw_table_info info = gw_table_inspect(table);
+    if (!info.rows) return gw_failure_set(failure, GW_ERROR_FORMAT, "%s has no rows", info.name);
+    if (!ends_in_totals(table)) return GW_OK;
+    return gw_table_fail(table, info.rows - 1, 0, failure,
+                         "this row holds the totals of those above it; remove it");
+}
+
+typedef struct {
+    size_t *order;  /* [rows], shuffled */
+    size_t *quotas; /* the rows still to hold out, of each class */
+    bool *seen;     /* for each label of each text column, whether a training row has it */
+} row_split;
+
+static size_t stratum_of(const gw_coder *coder, size_t row) {
+    const gw_model *model = coder->model;
+    const gw_cell cell = gw_table_cell(coder->table, row, coder->sources[model->target]);
+    const size_t label = gw_label_of_cell(&model->columns[model->target], cell);
+    return label == GW_NO_LABEL ? 0 : label;
+}
+
+static bool brings_new_label(const gw_coder *coder, size_t row, bool *seen) {
+    bool is_new = false;
+    for (size_t i = 0; i < coder->model->column_count; i++) {
+        const gw_model_field *field = &coder->model->columns[i];
+        if (field->role != GW_ROLE_TEXT) continue;
+        const size_t label =
+            gw_label_of_cell(field, gw_table_cell(coder->table, row, coder->sources[i]));
+        if (label != GW_NO_LABEL && !seen[label]) is_new = seen[label] = true;
+        seen += field->labels.count;
+    }
+    return is_new;
+}
+
+/* Each class gives its share, and every label keeps a row among the training rows. */
+static size_t hold_out_rows(const gw_coder *coder, const row_split *split, double fraction,
+                            uint64_t seed, bool *held) {
+    const size_t rows = gw_table_inspect(coder->table).rows;
+    gw_random random = {gw_scramble(seed)};
+    for (size_t row = 0; row < rows; row++) {
+        const size_t place = gw_random_below(&random, row + 1);
+        split->order[row] = split->order[place];
+        split->order[place] = row;
+        split->quotas[stratum_of(coder, row)]++;
+    }
+    size_t count = 0, wanted = 0;
+    for (size_t i = 0, before = 0; i <= gw_class_count(coder->model); i++) {
+        before += split->quotas[i];
+        split->quotas[i] = (size_t)(fraction * (double)before + 0.5) - wanted;
+        wanted += split->quotas[i];
+    }
+    for (size_t i = 0; i < rows && count < wanted; i++) {
+        const size_t row = split->order[i];
+        size_t *quota = &split->quotas[stratum_of(coder, row)];
+        held[row] = !brings_new_label(coder, row, split->seen) && i > 0 && *quota > 0;
+        *quota -= held[row];
+        count += held[row];
+    }
+    return count;
+}
+
+static gw_status split_rows(const gw_coder *coder, double fraction, uint64_t seed, bool *held,
+                            gw_dataset *data, gw_failure *failure) {
+    const gw_model *model = coder->model;
+    const size_t rows = gw_table_inspect(coder->table).rows, classes = gw_class_count(model);
+    const row_split split = {
+        gw_allocate_zeros(&model->allocator, rows, sizeof(size_t)),
+        gw_allocate_zeros(&model->allocator, classes + 1, sizeof(size_t)),
+        gw_allocate_zeros(&model->allocator, model->inputs + classes, sizeof(bool))};
+    const bool has_memory = split.order && split.quotas && split.seen;
+    if (has_memory && fraction > 0)
+        data->validation = hold_out_rows(coder, &split, fraction, seed, held);
+    data->training = rows - data->validation;
+    gw_release(&model->allocator, split.order);
+    gw_release(&model->allocator, split.quotas);
+    gw_release(&model->allocator, split.seen);
+    return has_memory ? GW_OK : gw_model_no_memory(failure);
+}
+
+/* Sums about the column's first number, so that a large offset costs no digits. */
+typedef struct {
+    double origin, count, sum, squares;
+} column_moments;
+
+static void gather_moments(const gw_coder *coder, const bool *held, column_moments *moments) {
+    const gw_table_info info = gw_table_inspect(coder->table);
+    for (size_t row = 0; row < info.rows; row++) {
+        if (held[row]) continue;
+        gw_table_row(coder->table, row, coder->cells);
+        for (size_t i = 0; i < info.columns; i++) {
+            if (isnan(coder->cells[i])) continue;
+            if (moments[i].count++ == 0) moments[i].origin = coder->cells[i];
+            const double distance = coder->cells[i] - moments[i].origin;
+            moments[i].sum += distance;
+            moments[i].squares += distance * distance;
+        }
+    }
+}
+
+/* Scaled alone, a pixel that is nearly always blank would become huge when it is not. */
+static void share_pixel_scaling(gw_model *model) {
+    const double count = (double)model->pixels;
+    double mean = 0, variance = 0;
+    for (size_t i = 0; i < model->pixels; i++) mean += model->columns[i].mean / count;
+    for (const gw_model_field *pixel = model->columns; pixel < model->columns + model->pixels;
+         pixel++)
+        variance += (pixel->scale * pixel->scale + pow(pixel->mean - mean, 2)) / count;
+    for (size_t i = 0; i < model->pixels; i++) {
+        model->columns[i].mean = mean;
+        model->columns[i].scale = sqrt(variance);
+    }
+}
+
+static gw_status fit_scaling(const gw_coder *coder, const bool *held, gw_failure *failure) {
+    gw_model *model = coder->model;
+    const gw_table_info info = gw_table_inspect(coder->table);
+    column_moments *moments = gw_allocate_zeros(&model->allocator, info.columns, sizeof *moments);
+    if (!moments) return gw_model_no_memory(failure);
+    gather_moments(coder, held, moments);
+    for (size_t i = 0; i < model->column_count; i++) {
+        if (model->columns[i].role != GW_ROLE_NUMBER) continue;
+        const column_moments sums = moments[coder->sources[i]];
+        const double count = fmax(sums.count, 1), shift = sums.sum / count;
+        model->columns[i].mean = sums.origin + shift;
+        model->columns[i].scale = sqrt(fabs(sums.squares / count - shift * shift));
+    }
+    gw_release(&model->allocator, moments);
+    share_pixel_scaling(model);
+    for (gw_model_field *field = model->columns; field < model->columns + model->column_count;
+         field++) {
+        if (field->scale == 0) field->scale = 1;
+        if (!isfinite(field->scale))
+            return gw_failure_set(failure, GW_ERROR_FORMAT,
+                                  "%s: the numbers in \"%s\" are too large to compute with",
+                                  info.name, field->name);
+    }
+    return GW_OK;
+}
+
+/* The targets are zeros so far. */
+static void code_targets(const gw_model *model, double truth, float *targets) {
+    if (!gw_class_count(model))
+        *targets = gw_standardise(&model->columns[model->target], truth);
+    else if (model->outputs == 1)
+        *targets = (float)truth;
+    else
+        targets[(size_t)truth] = 1;
+}
+
+static gw_status code_dataset(const gw_coder *coder, const bool *held, gw_dataset *data,
+                              gw_failure *failure) {
+    const gw_model *model = coder->model;
+    const size_t rows = data->training + data->validation;
+    data->inputs = gw_allocate(&model->allocator, rows, model->inputs * sizeof(float));
+    data->targets = gw_allocate_zeros(&model->allocator, rows, model->outputs * sizeof(float));
+    data->truths = gw_allocate(&model->allocator, rows, sizeof(double));
+    if (!data->inputs || !data->targets || !data->truths) return gw_model_no_memory(failure);
+    size_t next[2] = {0, data->training};
+    for (size_t row = 0; row < rows; row++) {
+        const size_t place = next[held[row]]++;
+        gw_status status =
+            gw_code_inputs(coder, row, data->inputs + place * model->inputs, failure);
+        if (status == GW_OK) status = gw_code_truth(coder, row, &data->truths[place], failure);
+        if (status != GW_OK) return status;
+        code_targets(model, data->truths[place], data->targets + place * model->outputs);
+    }
+    return GW_OK;
+}
+
+gw_status gw_dataset_make(gw_dataset *data, gw_model *model, const gw_table *table, double held_out,
+                          uint64_t seed, gw_failure *failure) {
+    *data = (gw_dataset){0};
+    bool *held = gw_allocate_zeros(&model->allocator, gw_table_inspect(table).rows, sizeof *held);
+    if (!held) return gw_model_no_memory(failure);
+    gw_coder coder;
+    gw_status status = gw_coder_open(&coder, model, table, true, failure);
+    if (status == GW_OK) status = gw_check_training_rows(table, failure);
+    if (status == GW_OK) status = split_rows(&coder, held_out, seed, held, data, failure);
+    if (status == GW_OK && !model->trained) status = fit_scaling(&coder, held, failure);
+    if (status == GW_OK) status = code_dataset(&coder, held, data, failure);
+    gw_coder_close(&coder);
+    gw_release(&model->allocator, held);
+    return status;
+}
+
+void gw_dataset_free(gw_dataset *data, const gw_model *model) {
+    gw_release(&model->allocator, data->inputs);
+    gw_release(&model->allocator, data->targets);
+    gw_release(&model->allocator, data->truths);
+}

@@ -1,0 +1,89 @@
+/* The inside of a model. */
+#ifndef GW_MODEL_MODEL_H
+#define GW_MODEL_MODEL_H
+
+#include <gradweave/model.h>
+
+#include "base/labels.h"
+
+typedef struct {
+    char *name;
+    gw_role role;
+    double mean, scale;
+    gw_labels labels;
+} gw_model_field;
+
+struct gw_model {
+    gw_allocator allocator;
+    gw_model_kind kind;
+    gw_model_field *columns; /* every column of the table that it was made from */
+    size_t column_count, column_capacity, target;
+    size_t pixels;
+    bool has_names, trained, fills_gaps;
+    size_t filled;
+    size_t inputs, outputs;
+    gw_graph *graph;
+    gw_mlp *network;
+    gw_program *predictor; /* made on first use, and dropped when the weights change */
+};
+
+typedef struct {
+    const size_t *hidden;
+    size_t hidden_count;
+    gw_activation activation;
+    bool squared_error;
+    uint64_t seed;
+} gw_architecture;
+
+static inline bool gw_is_feature(const gw_model *model, size_t column) {
+    return column != model->target && model->columns[column].role <= GW_ROLE_TEXT;
+}
+
+/* The inputs or outputs that a used column takes. */
+static inline size_t gw_field_width(const gw_model_field *field) {
+    return field->role == GW_ROLE_TEXT ? field->labels.count : 1;
+}
+
+/* 0 when the target is a number. */
+static inline size_t gw_class_count(const gw_model *model) {
+    return model->columns[model->target].labels.count;
+}
+
+/* model.c */
+
+gw_model *gw_model_allocate(const gw_allocator *allocator, gw_failure *failure);
+gw_model_field *gw_model_add_column(gw_model *model); /* NULL when out of memory */
+const char *gw_role_name(gw_role role);               /* NULL past the last */
+
+/* Once the columns are settled: first the numbers of inputs and outputs, then the network. */
+void gw_model_count_units(gw_model *model);
+gw_status gw_model_build(gw_model *model, const gw_architecture *architecture, gw_failure *failure);
+
+/* GW_OK for a trained model. */
+gw_status gw_model_check(const gw_model *model, const char *caller, gw_failure *failure);
+gw_status gw_model_no_memory(gw_failure *failure);
+
+/* Moves the graph's error, if there is one, to the failure. */
+gw_status gw_model_take_error(const gw_model *model, gw_failure *failure);
+
+/* columns.c: gives each of the table's columns its role and labels. */
+gw_status gw_model_choose_columns(gw_model *model, const gw_table *table,
+                                  const gw_model_options *options, gw_failure *failure);
+
+/* predict.c */
+
+enum { GW_MODEL_BLOCK = 128 }; /* rows that are predicted together */
+
+/* The network with its weights frozen, on a batch of rows, or on one vector if `batch` is 0. */
+gw_program *gw_model_compile(const gw_model *model, size_t batch, gw_failure *failure);
+
+/* From coded inputs to the outputs of gw_model_predict. */
+gw_status gw_model_run(gw_model *model, size_t rows, const float *inputs, double *outputs,
+                       gw_failure *failure);
+size_t gw_model_class_of(const gw_model *model, const double *outputs);
+
+/* Adds one row. `truth` is a number, or a class. */
+void gw_model_score_row(const gw_model *model, const double *outputs, double truth,
+                        gw_score *score);
+
+#endif

@@ -1,0 +1,139 @@
+/* Pictures of a model, labelled with its columns and classes. */
+#include <math.h>
+#include <string.h>
+
+#include "base/failure.h"
+#include "base/memory.h"
+#include "model/coder.h"
+
+enum { MOST_PLOTTED_ROWS = 2000 };
+
+/* Each name ends in a NUL. */
+static void name_units(const gw_model *model, gw_text *names) {
+    for (size_t i = 0; i < model->column_count; i++) {
+        const gw_model_field *field = &model->columns[i];
+        for (size_t k = 0; gw_is_feature(model, i) && k < gw_field_width(field); k++) {
+            gw_text_put(names, field->name);
+            if (field->role == GW_ROLE_TEXT)
+                gw_text_printf(names, " = %s", gw_labels_text(&field->labels, k));
+            gw_text_append(names, "", 1);
+        }
+    }
+    /* A single unit for two classes is positive for the second. */
+    const size_t classes = gw_class_count(model), first = classes > model->outputs;
+    for (size_t k = 0; k < model->outputs; k++) {
+        const char *name = classes ? gw_model_label(model, model->target, first + k)
+                                   : model->columns[model->target].name;
+        gw_text_append(names, name, strlen(name) + 1);
+    }
+}
+
+gw_status gw_model_draw(const gw_model *model, const char *path,
+                        const gw_network_view_options *options, gw_failure *failure) {
+    gw_status status = gw_model_check(model, "gw_model_draw", failure);
+    if (status != GW_OK) return status;
+    const size_t count = model->inputs + model->outputs;
+    const char **labels = (const char **)gw_allocate(&model->allocator, count, sizeof *labels);
+    gw_text names = {.allocator = &model->allocator};
+    name_units(model, &names);
+    if (labels && !names.failed) {
+        for (size_t i = 0; i < count; i++)
+            labels[i] = i ? strchr(labels[i - 1], '\0') + 1 : names.bytes;
+        gw_mlp_draw(model->network, labels, labels + model->inputs, path, options);
+        status = gw_model_take_error(model, failure);
+    } else {
+        status = gw_model_no_memory(failure);
+    }
+    gw_release(&model->allocator, (void *)labels);
+    gw_text_free(&names);
+    return status;
+}
+
+typedef struct {
+    gw_model *model;
+    gw_failure *failure;
+    size_t axes[2]; /* the model's columns */
+    size_t count;
+    double points[2 * MOST_PLOTTED_ROWS], truths[MOST_PLOTTED_ROWS];
+    size_t classes[MOST_PLOTTED_ROWS];
+    const char *class_names[GW_MAX_LABELS];
+} model_plot;
+
+static gw_status evaluate_for_plot(size_t n, const double *points, double *values, void *data) {
+    const model_plot *plot = data;
+    gw_model *model = plot->model;
+    float *inputs = gw_allocate(&model->allocator, n, model->inputs * sizeof *inputs);
+    if (!inputs) return gw_model_no_memory(plot->failure);
+    for (size_t i = 0; i < n * model->inputs; i++)
+        inputs[i] = gw_standardise(&model->columns[plot->axes[i % model->inputs]], points[i]);
+    const gw_status status = gw_model_run(model, n, inputs, values, plot->failure);
+    gw_release(&model->allocator, inputs);
+    return status;
+}
+
+/* Rows at even steps through a long table. Those with a gap have no place in the picture. */
+static gw_status gather_plot_points(model_plot *plot, const gw_coder *coder) {
+    const gw_model *model = plot->model;
+    const size_t rows = gw_table_inspect(coder->table).rows;
+    const size_t count = gw_smaller(rows, MOST_PLOTTED_ROWS);
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = (size_t)((double)i * (double)rows / (double)count);
+        double *point = plot->points + plot->count * model->inputs,
+               *truth = &plot->truths[plot->count];
+        for (size_t axis = 0; axis < model->inputs; axis++)
+            point[axis] = gw_table_cell(coder->table, row, coder->sources[plot->axes[axis]]).number;
+        const gw_status status = gw_code_truth(coder, row, truth, plot->failure);
+        if (status != GW_OK) return status;
+        if (gw_class_count(model)) plot->classes[plot->count] = (size_t)*truth;
+        plot->count += !isnan(point[0]) && !isnan(point[model->inputs - 1]);
+    }
+    return GW_OK;
+}
+
+static gw_status write_model_plot(model_plot *plot, const char *path) {
+    const gw_model *model = plot->model;
+    const size_t classes = gw_class_count(model);
+    const char *target = model->columns[model->target].name;
+    const gw_plot_function function = {evaluate_for_plot, plot, classes ? NULL : "model"};
+    const gw_plot_options options = {.title = classes ? target : NULL,
+                                     .x_label = model->columns[plot->axes[0]].name,
+                                     .y_label =
+                                         classes ? model->columns[plot->axes[1]].name : target,
+                                     .allocator = model->allocator};
+    if (!classes) {
+        const gw_series rows = {"rows", plot->count, plot->points, plot->truths};
+        return gw_plot_fit(&rows, 1, &function, path, &options, plot->failure);
+    }
+    for (size_t i = 0; i < classes; i++)
+        plot->class_names[i] = gw_model_label(model, model->target, i);
+    const gw_boundary_view view = {.count = plot->count,
+                                   .points = plot->points,
+                                   .classes = plot->classes,
+                                   .class_count = classes,
+                                   .class_names = plot->class_names,
+                                   .scores = function,
+                                   .outputs = model->outputs};
+    return gw_plot_boundary(&view, path, &options, plot->failure);
+}
+
+gw_status gw_model_plot(gw_model *model, const gw_table *table, const char *path,
+                        gw_failure *failure) {
+    gw_status status = gw_model_check(model, "gw_model_plot", failure);
+    if (status != GW_OK) return status;
+    if (!gw_model_inspect(model).can_plot)
+        return gw_failure_set(failure, GW_ERROR_ARGUMENT,
+                              "a plot needs classes from two number columns, or a number from one");
+    model_plot *plot = gw_allocate_zeros(&model->allocator, 1, sizeof *plot);
+    if (!plot) return gw_model_no_memory(failure);
+    plot->model = model;
+    plot->failure = failure;
+    for (size_t i = 0, axis = 0; i < model->column_count; i++)
+        if (gw_is_feature(model, i)) plot->axes[axis++] = i;
+    gw_coder coder;
+    status = gw_coder_open(&coder, model, table, true, failure);
+    if (status == GW_OK) status = gather_plot_points(plot, &coder);
+    if (status == GW_OK) status = write_model_plot(plot, path);
+    gw_coder_close(&coder);
+    gw_release(&model->allocator, plot);
+    return status;
+}

@@ -1,0 +1,100 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "model/format.h"
+
+const char *gw_model_key_name(gw_model_key key) {
+    static const char *const names[GW_KEY_COUNT] = {
+        "gradweave_format", "model",  "widths", "activation", "loss",
+        "columns",          "target", "named",  "pixels",     "checksum"};
+    return names[key];
+}
+
+static uint64_t fnv_add(uint64_t hash, unsigned byte) { return (hash ^ byte) * 0x100000001B3U; }
+
+gw_checksum gw_model_checksum(const gw_metadata *metadata, const gw_parameters *parameters) {
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (size_t key = 0; key < GW_KEY_CHECKSUM; key++) {
+        const char *value = metadata[key].value;
+        do hash = fnv_add(hash, (unsigned char)*value);
+        while (*value++);
+    }
+    for (size_t i = 0; i < parameters->size; i++) {
+        uint32_t bits;
+        memcpy(&bits, &(float){(float)parameters->values[i]}, sizeof bits);
+        for (int shift = 0; shift < 32; shift += 8) hash = fnv_add(hash, bits >> shift & 0xFF);
+    }
+    gw_checksum checksum;
+    gw_format(checksum.text, sizeof checksum.text, "%016" PRIx64, hash);
+    return checksum;
+}
+
+static void describe_field(gw_text *text, const gw_model_field *field) {
+    gw_text_put(text, "{\"name\":");
+    gw_json_put_string(text, field->name);
+    gw_text_printf(text, ",\"role\":\"%s\"", gw_role_name(field->role));
+    if (field->role == GW_ROLE_NUMBER)
+        gw_text_printf(text, ",\"mean\":%s,\"scale\":%s", gw_digits_of(field->mean, GW_DOUBLE).text,
+                       gw_digits_of(field->scale, GW_DOUBLE).text);
+    for (size_t i = 0; i < field->labels.count; i++) {
+        gw_text_put(text, i ? "," : ",\"labels\":[");
+        gw_json_put_string(text, gw_labels_text(&field->labels, i));
+    }
+    gw_text_put(text, field->labels.count ? "]}" : "}");
+}
+
+static void describe_model(const gw_model *model, gw_text *values) {
+    const gw_mlp_info network = gw_mlp_inspect(model->network);
+    const bool is_perceptron = model->kind == GW_MODEL_PERCEPTRON;
+    const char *loss = network.loss == GW_CROSS_ENTROPY ? "cross-entropy" : "squared";
+    gw_text_printf(&values[GW_KEY_FORMAT], "%d", GW_MODEL_FORMAT);
+    gw_text_put(&values[GW_KEY_MODEL], is_perceptron ? "perceptron" : "mlp");
+    gw_text_printf(&values[GW_KEY_WIDTHS], "[%zu", network.inputs);
+    for (size_t i = 0; i < network.layer_count; i++)
+        gw_text_printf(&values[GW_KEY_WIDTHS], ",%zu", network.layers[i].width);
+    gw_text_put(&values[GW_KEY_WIDTHS], "]");
+    gw_text_put(
+        &values[GW_KEY_ACTIVATION],
+        gw_activation_name(network.layer_count > 1 ? network.layers->activation : GW_LINEAR));
+    gw_text_put(&values[GW_KEY_LOSS], is_perceptron ? "perceptron" : loss);
+    for (size_t i = 0; i < model->column_count; i++) {
+        gw_text_put(&values[GW_KEY_COLUMNS], i ? "," : "[");
+        describe_field(&values[GW_KEY_COLUMNS], &model->columns[i]);
+    }
+    gw_text_put(&values[GW_KEY_COLUMNS], "]");
+    gw_text_printf(&values[GW_KEY_TARGET], "%zu", model->target);
+    gw_text_put(&values[GW_KEY_NAMED], model->has_names ? "true" : "false");
+    gw_text_printf(&values[GW_KEY_PIXELS], "%zu", model->pixels);
+}
+
+static gw_status write_model(const gw_model *model, const gw_text *values,
+                             const gw_parameters *parameters, const char *path,
+                             gw_failure *failure) {
+    gw_metadata metadata[GW_KEY_COUNT];
+    for (gw_model_key key = 0; key < GW_KEY_CHECKSUM; key++) {
+        if (values[key].failed) return gw_model_no_memory(failure);
+        metadata[key] = (gw_metadata){gw_model_key_name(key), values[key].bytes};
+    }
+    const gw_checksum checksum = gw_model_checksum(metadata, parameters);
+    metadata[GW_KEY_CHECKSUM] = (gw_metadata){gw_model_key_name(GW_KEY_CHECKSUM), checksum.text};
+    const gw_weights_options options = {GW_FLOAT, GW_KEY_COUNT, metadata, model->allocator};
+    return gw_weights_write(path, parameters->count, parameters->arrays, &options, failure);
+}
+
+gw_status gw_model_save(const gw_model *model, const char *path, gw_failure *failure) {
+    gw_status status = gw_model_check(model, "gw_model_save", failure);
+    if (status != GW_OK) return status;
+    gw_text values[GW_KEY_CHECKSUM];
+    for (size_t i = 0; i < GW_LENGTH(values); i++)
+        values[i] = (gw_text){.allocator = &model->allocator};
+    describe_model(model, values);
+    gw_parameters parameters;
+    status = gw_parameters_get(&parameters, model, failure);
+    if (status == GW_OK) status = write_model(model, values, &parameters, path, failure);
+    gw_release(&model->allocator, parameters.values);
+    for (size_t i = 0; i < GW_LENGTH(values); i++) gw_text_free(&values[i]);
+    return status;
+}

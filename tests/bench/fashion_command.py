@@ -1,0 +1,66 @@
+"""fashion_command.py BUILD_FOLDER [DATA_FOLDER]: the whole train command on Fashion-MNIST, against
+the library's time for a step and, where it is installed, against scikit-learn's fit."""
+import gzip
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+PARTS = ("train-images-idx3", "train-labels-idx1", "t10k-images-idx3", "t10k-labels-idx1")
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], check=True, text=True,
+                          stdout=subprocess.PIPE).stdout
+
+
+def measure_command(build: Path, files: list[Path]) -> dict[str, float]:
+    model = files[0].with_name("model.safetensors")
+    start = time.perf_counter()
+    run = json.loads(output_of(build / "gradweave", "train", files[0], "--labels", files[1], "--hidden",
+                               256, "--batch", 64, "--epochs", 10, "--out", model, "--json"))
+    seconds = time.perf_counter() - start
+    score = json.loads(output_of(build / "gradweave", "test", model, files[2], "--labels", files[3],
+                                 "--json"))
+    library_step = float(output_of(build / "tests/bench/fashion_step").split()[1])
+    step = 1e6 * seconds / run["steps"]
+    return {"seconds": seconds, "accuracy": score["accuracy"], "step_microseconds": step,
+            "library_step_microseconds": library_step, "step_over_library": step / library_step}
+
+
+def measure_sklearn(files: list[Path]) -> dict[str, float]:
+    try:
+        import numpy
+        from sklearn.neural_network import MLPClassifier
+    except ImportError:
+        return {}
+    images, test_images = (
+        numpy.fromfile(file, numpy.uint8, offset=16).reshape(-1, 784).astype(numpy.float32) / 255
+        for file in files[::2])
+    labels, test_labels = (numpy.fromfile(file, numpy.uint8, offset=8) for file in files[1::2])
+    peer = MLPClassifier((256,), batch_size=64, max_iter=10, random_state=0)
+    warnings.simplefilter("ignore")
+    start = time.perf_counter()
+    peer.fit(images, labels)
+    return {"sklearn_seconds": time.perf_counter() - start,
+            "sklearn_accuracy": peer.score(test_images, test_labels)}
+
+
+def main() -> None:
+    data = Path(sys.argv[2] if len(sys.argv) > 2 else "/usr/share/datasets/fashion-mnist")
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, part) for part in PARTS]
+        for file in files:
+            file.write_bytes(gzip.decompress((data / f"{file.name}-ubyte.gz").read_bytes()))
+        figures = measure_command(Path(sys.argv[1]).resolve(), files) | measure_sklearn(files)
+    if "sklearn_seconds" in figures:
+        figures["speedup"] = figures["sklearn_seconds"] / figures["seconds"]
+    for name, value in figures.items():
+        print(f"{name} {value:.6g}")
+
+
+if __name__ == "__main__":
+    main()
