@@ -8,8 +8,10 @@
 #include "model/dataset.h"
 #include "model/parameters.h"
 
-static double held_out_fraction(const gw_model *model, size_t rows, double asked) {
-    if (asked != 0) return fmax(asked, 0);
+static double held_out_fraction(const gw_model *model, size_t rows,
+                                const gw_model_training *training) {
+    if (training->validation != 0) return fmax(training->validation, 0);
+    if (model->trained && training->epochs) return 0; /* new rows are there to be learned */
     if (model->kind == GW_MODEL_PERCEPTRON || rows < 50) return 0;
     return fmin(fmax(0.1, 10 / (double)rows), 10000 / (double)rows);
 }
@@ -126,7 +128,7 @@ gw_status gw_model_train(gw_model *model, const gw_table *table, const gw_model_
         return gw_failure_set(failure, GW_ERROR_ARGUMENT,
                               "the validation fraction must be at least 0 and below 1");
     const gw_table_info info = gw_table_inspect(table);
-    const double held_out = held_out_fraction(model, info.rows, chosen.validation);
+    const double held_out = held_out_fraction(model, info.rows, &chosen);
     gw_dataset data;
     gw_model_report unused;
     gw_status status = gw_dataset_make(&data, model, table, held_out, chosen.seed, failure);
