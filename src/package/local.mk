@@ -1,3 +1,7 @@
+# Both libraries are made from libcore's one set of objects, so libtool need not compile twice.
+AM_LIBTOOLFLAGS = --tag=disable-static
+libgradweave_la_LIBTOOLFLAGS =
+
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = gradweave.pc
 
