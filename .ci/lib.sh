@@ -84,7 +84,7 @@ run_tests() {
     find . -name '*.trs' -delete
     strict_make check VERBOSE=1 "$@" >check.out 2>&1 || status=$?
     ((status == 0)) || grep -vE '^(  (CC|CCLD|GEN) |PASS: )' check.out
-    grep '^SKIP' check.out || true
+    grep '^SKIP:' check.out | sort -u || true
     count_tests
     return $status
 }
