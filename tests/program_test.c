@@ -92,11 +92,8 @@ static void step_eagerly(const net *n, size_t rows, const double *x, const doubl
 }
 
 START_TEST(training_matches_eager_steps_with_a_short_last_batch) {
-    static const size_t sizes[][5] = {{2, 4, 1, 1, 5},
-                                      {3, 5, 2, 4, 9},
-                                      {40, 70, 10, 1, 6},
-                                      {33, 65, 3, 7, 17},
-                                      {20, 16, 17, 32, 65}};
+    static const size_t sizes[][5] = {{2, 4, 1, 1, 5},    {3, 5, 2, 4, 9},      {40, 70, 10, 1, 6},
+                                      {33, 65, 3, 7, 17}, {20, 16, 17, 32, 65}, {9, 150, 70, 1, 4}};
     const size_t *size = sizes[_i], batch = size[3], rows = size[4],
                  steps = (rows + batch - 1) / batch;
     const net n = new_net(size[0], size[1], size[2]);
@@ -173,6 +170,41 @@ START_TEST(updates_all_see_the_old_state) {
         ASSERT_CLOSE(gw_value_at(c, n - 1), (2 * c0 + a0) * 10 + b0, 1e-14);
         gw_program_free(program);
     }
+}
+END_TEST
+
+static char *listing_of(gw_program *program) {
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    ck_assert_int_eq(gw_program_print(program, stream), GW_OK);
+    ck_assert_int_eq(gw_program_write_c(program, "2fast", stream), GW_ERROR_ARGUMENT);
+    ck_assert_int_eq(gw_program_write_c(program, "double", stream), GW_ERROR_ARGUMENT);
+    (void)fclose(stream);
+    gw_program_free(program);
+    return text;
+}
+
+START_TEST(an_update_that_waits_for_the_next_step_changes_no_bit) {
+    enum { STEPS = 5, INPUTS = 150, OUTPUTS = 85 };
+    const gw_node x = waving((gw_shape){1, {INPUTS}}, 0),
+                  w = waving((gw_shape){2, {_i ? OUTPUTS : INPUTS, _i ? INPUTS : OUTPUTS}}, 1);
+    const gw_node loss = gw_sum(gw_square(gw_tanh(_i ? gw_matmul(w, x) : gw_matmul(x, w))));
+    const gw_update update = {w, gw_sub(w, gw_scale(gw_derive(loss, w), 0.01))};
+    gw_program *together =
+                   gw_compile_with(1, &x, 1, &loss, &(gw_compile_options){1, &update, 0, 0}),
+               *singly = gw_program_clone(together);
+    double *rows = wave((size_t)STEPS * INPUTS, 0.3), losses[STEPS], one;
+    gw_run_rows(together, STEPS - 1, (const double *[]){rows}, (double *[]){losses});
+    gw_run(together, rows + (size_t)(STEPS - 1) * INPUTS, losses + STEPS - 1);
+    for (size_t step = 0; step < STEPS; step++) {
+        gw_run(singly, rows + step * INPUTS, &one);
+        ASSERT_CLOSE(losses[step], one, 0);
+    }
+    char *text = listing_of(together);
+    ASSERT_CONTAINS(text, "waits for the next step 0");
+    gw_program_free(singly);
+    free(text), free(rows);
 }
 END_TEST
 
@@ -275,18 +307,6 @@ START_TEST(a_short_batch_runs_or_says_why_not) {
 }
 END_TEST
 
-static char *listing_of(gw_program *program) {
-    char *text;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    ck_assert_int_eq(gw_program_print(program, stream), GW_OK);
-    ck_assert_int_eq(gw_program_write_c(program, "2fast", stream), GW_ERROR_ARGUMENT);
-    ck_assert_int_eq(gw_program_write_c(program, "double", stream), GW_ERROR_ARGUMENT);
-    (void)fclose(stream);
-    gw_program_free(program);
-    return text;
-}
-
 START_TEST(listings_show_the_passes_at_work) {
     const net n = new_net(64, 64, 10);
     const net_step s = new_step(&n, 32);
@@ -322,9 +342,10 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
-    tcase_add_loop_test(tests, training_matches_eager_steps_with_a_short_last_batch, 0, 5);
+    tcase_add_loop_test(tests, training_matches_eager_steps_with_a_short_last_batch, 0, 6);
     tcase_add_test(tests, threads_change_no_bit_and_a_run_allocates_nothing);
     tcase_add_loop_test(tests, updates_all_see_the_old_state, 0, GW_LENGTH(engines));
+    tcase_add_loop_test(tests, an_update_that_waits_for_the_next_step_changes_no_bit, 0, 2);
     tcase_add_test(tests, decaying_state_reaches_zero);
     tcase_add_loop_test(tests, many_rows_match_single_runs, 0, GW_LENGTH(engines));
     tcase_add_test(tests, clones_outlive_graph_and_original);

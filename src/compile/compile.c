@@ -97,6 +97,7 @@ static void plan_tensors(gw_ir *ir, gw_plan *plan) {
     }
     contract_and_prune(ir);
     if (gw_ir_ok(ir)) gw_schedule_tensors(ir, plan);
+    if (gw_ir_ok(ir) && gw_ir_wants(ir, GW_PASS_FUSE)) gw_defer_updates(plan);
 }
 
 static void run_passes(const compile_request *request, gw_plan *plan) {

@@ -120,6 +120,8 @@ static void list_step(gw_text *text, const gw_program *program, size_t s) {
                      &extras[GW_STEP_ADDEND]);
         list_operand(text, plan, ", into ", &extras[GW_STEP_RESULT]);
     }
+    if (step->applied_by)
+        gw_text_printf(text, "; waits for the next step %zu", step->applied_by - 1);
     gw_text_put(text, step->n_sources && step->n_code ? ", as v0\n" : "\n");
     const gw_step_operand *views = plan->tensors.operands + gw_first_view(step);
     for (size_t v = step->n_sources > 0; v < step->n_inputs + step->n_outputs; v++) {

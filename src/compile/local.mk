@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/compile/c_source.c \
 	src/compile/compile.c \
 	src/compile/contract.c \
+	src/compile/defer.c \
 	src/compile/fixed_rows.c \
 	src/compile/fold.c \
 	src/compile/fuse.c \
@@ -31,6 +32,7 @@ libcore_la_SOURCES += \
 	src/compile/program.c \
 	src/compile/program.h \
 	src/compile/prune.c \
+	src/compile/rows.c \
 	src/compile/run.c \
 	src/compile/schedule_scalars.c \
 	src/compile/schedule_tensors.c \

@@ -60,6 +60,9 @@ typedef struct {
     bool subtract;
     size_t first_operand, n_sources;
     size_t n_inputs, n_outputs, n_slots, first_code, n_code;
+    /* Of an update that may wait for the next step: the product that then applies it, counted
+     * from 1, and the buffer where its factors wait. */
+    size_t applied_by, waits_at;
 } gw_step;
 
 typedef struct {
@@ -106,6 +109,10 @@ static inline gw_extent gw_with_rows(gw_extent extent, size_t rows) {
     return extent;
 }
 
+static inline size_t gw_plan_width(const gw_plan *plan) {
+    return gw_type_width(plan->kernels->type);
+}
+
 static inline size_t gw_port_size(const gw_plan *plan, size_t port, size_t rows) {
     const size_t size = plan->ports[port].size;
     return rows != plan->rows && plan->ports[port].has_rows ? size / plan->rows * rows : size;
@@ -125,6 +132,7 @@ static inline size_t gw_first_output_slot(const gw_plan *plan) {
 /* The last passes. Each fills its part of the plan. */
 void gw_schedule_scalars(const gw_ir *ir, gw_plan *plan);
 void gw_schedule_tensors(const gw_ir *ir, gw_plan *plan);
+void gw_defer_updates(gw_plan *plan);
 
 /* Leaves `run` NULL where the CPU has no emitter, or the system refuses executable pages. */
 void gw_make_native(const gw_ir *ir, gw_plan *plan);

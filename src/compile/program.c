@@ -6,9 +6,6 @@
 
 #include "base/failure.h"
 
-/* Scalar code with more slots than this runs one row at a time. */
-enum { MOST_SLOTS_ACROSS_ROWS = 1 << 18 };
-
 void gw_plan_release(gw_plan *plan) {
     if (--plan->users > 0) return;
     const gw_allocator allocator = plan->allocator;
@@ -24,28 +21,25 @@ void gw_plan_release(gw_plan *plan) {
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&allocator, blocks[i]);
 }
 
-static bool runs_across_rows(const gw_plan *plan) {
-    /* Native code that fills its lanes within one row has nothing to gain. */
-    const bool lanes_are_full =
-        plan->native.run && plan->native.instructions < plan->scalars.n_code / 2;
-    return plan->has_scalars && !plan->updates && plan->scalars.n_code > 0 &&
-           plan->scalars.n_slots <= MOST_SLOTS_ACROSS_ROWS && !lanes_are_full;
+size_t gw_scalar_memory_bytes(const gw_plan *plan) {
+    const size_t slots = gw_larger(plan->state_span, plan->scalars.n_slots);
+    return gw_round_up(gw_larger(slots * gw_plan_width(plan), plan->native.memory_bytes),
+                       GW_ALIGNMENT);
 }
 
 /* Lays the parts out from `base`, and returns their size. With NULL it only measures. */
 static size_t lay_out_memory(gw_program *program, char *base) {
     const gw_plan *plan = program->plan;
     const size_t width = gw_type_width(plan->kernels->type);
-    const size_t slots = gw_larger(plan->state_span, plan->scalars.n_slots);
-    const size_t sizes[] = {gw_larger(slots * width, plan->native.memory_bytes),
+    const size_t sizes[] = {gw_scalar_memory_bytes(plan),
                             plan->tensors.buffer_size * width,
-                            plan->in_size * width,
-                            plan->out_size * width,
+                            gw_staged_steps(plan) * plan->in_size * width,
+                            gw_staged_steps(plan) * plan->out_size * width,
                             (plan->n_inputs + plan->n_outputs) * sizeof(char *),
                             plan->tensors.n_steps * sizeof(gw_bound_step),
                             plan->tensors.n_operands * sizeof(gw_source),
                             plan->tensors.n_operands * sizeof(gw_view),
-                            runs_across_rows(plan)
+                            gw_runs_across_rows(plan)
                                 ? (gw_first_output_slot(plan) + plan->out_size) * sizeof(gw_view)
                                 : 0};
     char *parts[GW_LENGTH(sizes)];
@@ -85,9 +79,7 @@ static bool equip_program(gw_program *program) {
                        plan->scalars.numbers[i]);
     gw_bind_steps(program, plan->rows);
     const gw_needs steps = gw_bound_needs(program);
-    const gw_map across = gw_map_across_rows(program, SIZE_MAX);
-    const gw_needs needs =
-        program->row_views ? gw_needs_of_both(steps, gw_map_needs(&across)) : steps;
+    const gw_needs needs = gw_needs_of_both(steps, gw_needs_for_rows(program));
     if (!gw_workers_reserve(&program->workers, &plan->allocator, needs, plan->threads))
         return false;
     if (steps.threads) gw_pool_start(program->workers.pool);

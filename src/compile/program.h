@@ -30,7 +30,7 @@ struct gw_program {
     gw_view *row_views; /* NULL if the scalars do not run across rows */
 
     size_t bound_rows;
-    gw_one_element row_count;
+    gw_one_element row_count, one;
 };
 
 /* The caller fills its state. NULL when out of memory. */
@@ -43,10 +43,27 @@ gw_status gw_program_fail(gw_program *program, gw_status status, const char *for
 void gw_bind_steps(gw_program *program, size_t rows);
 gw_needs gw_bound_needs(const gw_program *program);
 
-/* Runs the tensor steps once, on `ports`. */
-gw_status gw_run_steps(gw_program *program);
+/* Runs the tensor steps once, on `ports`. If `more_to_come`, they may leave work for the next. */
+gw_status gw_run_steps(gw_program *program, bool more_to_come);
 
-/* The scalar code as a map over `steps` rows, without its views. */
-gw_map gw_map_across_rows(const gw_program *program, size_t steps);
+/* Runs the scalar code once, on flat arrays, in memory that begins with the state. */
+void gw_run_scalars(const gw_plan *plan, const void *in, void *out, char *memory);
+size_t gw_scalar_memory_bytes(const gw_plan *plan);
+
+/* For many rows: the steps whose arrays are staged at once, and what the workers must have. */
+size_t gw_staged_steps(const gw_plan *plan);
+bool gw_runs_across_rows(const gw_plan *plan);
+gw_needs gw_needs_for_rows(const gw_program *program);
+
+static inline gw_float_mode gw_enter_program(const gw_plan *plan) {
+    if (!plan->flushes) return 0;
+    const gw_float_mode previous = gw_get_float_mode();
+    gw_set_float_mode(previous | GW_FLUSH_DENORMALS);
+    return previous;
+}
+
+static inline void gw_leave_program(const gw_plan *plan, gw_float_mode previous) {
+    if (plan->flushes) gw_set_float_mode(previous);
+}
 
 #endif

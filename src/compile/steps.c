@@ -67,6 +67,7 @@ static void bind_call(gw_program *program, const gw_step *step, gw_bound_step *b
 void gw_bind_steps(gw_program *program, size_t rows) {
     const gw_plan *plan = program->plan;
     program->bound_rows = rows;
+    gw_set_element(plan->kernels->type, &program->one, 0, 1);
     gw_set_element(plan->kernels->type, &program->row_count, 0, (double)rows);
     for (size_t s = 0; s < plan->tensors.n_steps; s++) {
         const gw_step *step = &plan->tensors.steps[s];
@@ -100,7 +101,27 @@ gw_needs gw_bound_needs(const gw_program *program) {
     return needs;
 }
 
-gw_status gw_run_steps(gw_program *program) {
+/* Keeps an update's factors, the first one scaled, for the product that will apply it. */
+static void defer_update(gw_program *program, const gw_step *step, const gw_product *update) {
+    const gw_kernels *kernels = program->plan->kernels;
+    char *column = address_of(program, (gw_place){GW_IN_BUFFERS, step->waits_at});
+    char *row = column + gw_round_up(update->m * gw_type_width(kernels->type), GW_ALIGNMENT);
+    kernels->product(&(gw_product){1,
+                                   update->m,
+                                   1,
+                                   {&program->one, 1, 1},
+                                   {update->a.data, update->m, 1},
+                                   column,
+                                   update->scale,
+                                   .subtract = update->subtract},
+                     &program->workers);
+    gw_convert(kernels->type, row, kernels->type, update->b.data, update->n);
+    gw_product *reader = &program->steps[step->applied_by - 1].product.product;
+    reader->revise_k = reader->b.col == 1 ? column : row;
+    reader->revise_n = reader->b.col == 1 ? row : column;
+}
+
+gw_status gw_run_steps(gw_program *program, bool more_to_come) {
     const gw_plan *plan = program->plan;
     const gw_kernels *kernels = plan->kernels;
     for (size_t s = 0; s < plan->tensors.n_steps; s++) {
@@ -108,8 +129,11 @@ gw_status gw_run_steps(gw_program *program) {
         if (bound->touches_ports) find_arrays(program, &plan->tensors.steps[s], bound);
         if (bound->call.n_sources == 0) {
             kernels->map(&bound->map, &program->workers);
+        } else if (more_to_come && plan->tensors.steps[s].applied_by) {
+            defer_update(program, &plan->tensors.steps[s], &bound->product.product);
         } else if (bound->product.stacked == 1) {
             kernels->product(&bound->product.product, &program->workers);
+            bound->product.product.revise_k = NULL;
         } else if (bound->reduction.length) {
             kernels->reduce(&bound->reduction);
         } else {

@@ -63,9 +63,9 @@ gw_status gw_save_picture_text(const gw_text *text, const char *path, gw_failure
 }
 
 /* Returns 0 or an error number. */
-static int start_dot(const picture_format *format, char *edges, FILE *const *streams,
+static int start_dot(const picture_format *format, char *layout, FILE *const *streams,
                      pid_t *child) {
-    char *command[] = {"dot", edges, format->flags[0], format->flags[1], format->flags[2], NULL};
+    char *command[] = {"dot", layout, format->flags[0], format->flags[1], format->flags[2], NULL};
     posix_spawn_file_actions_t actions;
     int error = posix_spawn_file_actions_init(&actions);
     if (error) return error;
@@ -118,13 +118,13 @@ static gw_status await_dot(pid_t child, FILE *const *streams, const char *path,
                           killed ? WTERMSIG(ending) : WEXITSTATUS(ending), colon, message);
 }
 
-static gw_status run_dot(const gw_text *dot, char *edges, FILE *const *streams, const char *path,
+static gw_status run_dot(const gw_text *dot, char *layout, FILE *const *streams, const char *path,
                          gw_failure *failure) {
     FILE *input = streams[STDIN_FILENO];
     if (fwrite(dot->bytes, 1, dot->length, input) < dot->length || fseek(input, 0, SEEK_SET) != 0)
         return gw_failure_errno(failure, "cannot write a temporary file for", path);
     pid_t child;
-    const int error = start_dot(picture_format_of(path), edges, streams, &child);
+    const int error = start_dot(picture_format_of(path), layout, streams, &child);
     if (!error) return await_dot(child, streams, path, failure);
     return report_missing_dot(strerror(error), path, failure);
 }
@@ -143,8 +143,8 @@ static gw_status keep_dot_output(FILE *picture, const char *path, gw_failure *fa
     return GW_ERROR_SYSTEM;
 }
 
-/* `edges` is the flag that tells dot how to draw them, unless the text does. */
-static gw_status render_through_dot(const gw_text *dot, char *edges, const char *path,
+/* `layout` is a flag for dot, which overrides what the text says. */
+static gw_status render_through_dot(const gw_text *dot, char *layout, const char *path,
                                     gw_failure *failure) {
     /* Opened in order, so that no dup2 overwrites a later one when the caller's own are closed. */
     FILE *streams[DOT_STREAMS];
@@ -154,7 +154,7 @@ static gw_status render_through_dot(const gw_text *dot, char *edges, const char 
     if (opened < DOT_STREAMS)
         gw_failure_errno(failure, "cannot make a temporary file for", path);
     else
-        status = run_dot(dot, edges, streams, path, failure);
+        status = run_dot(dot, layout, streams, path, failure);
     if (status == GW_OK) status = keep_dot_output(streams[STDOUT_FILENO], path, failure);
     while (opened > 0) fclose(streams[--opened]);
     return status;
@@ -167,7 +167,7 @@ gw_status gw_render_dot(const gw_text *dot, const char *path, gw_failure *failur
         return gw_save_picture_text(dot, path, failure);
 
     gw_failure first = {0};
-    if (render_through_dot(dot, "-Gsplines=true", path, &first) == GW_OK) return GW_OK;
+    if (render_through_dot(dot, "-Kdot", path, &first) == GW_OK) return GW_OK;
     /* Now and then dot finds no curve for an edge between clusters, and gives up. */
     if (strstr(first.message, "routesplines"))
         return render_through_dot(dot, "-Gsplines=line", path, failure);

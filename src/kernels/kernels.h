@@ -45,7 +45,9 @@ typedef struct {
     const void *scale;  /* one number, or NULL */
     const void *addend; /* rows of n numbers, or NULL */
     size_t addend_row;
-    bool subtract;      /* the product from the addend */
+    bool subtract; /* the product from the addend */
+    /* If set, m is 1, and b first gains the outer product of these two, in the same pass. */
+    const void *revise_k, *revise_n;
     const gw_map *then; /* if set, gets the result as input 0 while it is hot, in place of c */
 } gw_product;
 

@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	src/kernels/isa.h \
 	src/kernels/kernels.c \
 	src/kernels/kernels.h \
+	src/kernels/lone_row.h \
 	src/kernels/map.h \
 	src/kernels/pool.c \
 	src/kernels/pool.h \

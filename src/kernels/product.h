@@ -32,12 +32,8 @@ static void pack_b(tile *t, real *packed) {
 }
 
 /* `rows` rows of a strip, from where `strip` points. */
-static void multiply_rows(const tile *strip, size_t rows, bool lone_row) {
+static void multiply_rows(const tile *strip, size_t rows) {
     tile t = *strip;
-    if (t.b_col != 1) {
-        run_dots(&t);
-        return;
-    }
     for (size_t row = 0, count; row < rows; row += count) {
         /* Two middling tiles beat a full one and a sliver. */
         const size_t left = rows - row;
@@ -48,7 +44,7 @@ static void multiply_rows(const tile *strip, size_t rows, bool lone_row) {
             t.b = strip->b + col;
             t.c = strip->c + row * t.c_row + col;
             if (t.addend) t.addend = strip->addend + row * t.addend_row + col;
-            run_tile(&t, lone_row ? 0 : count);
+            run_tile(&t, count);
         }
     }
 }
@@ -71,11 +67,13 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
               .a_col = p->a.col,
               .b_row = p->b.row,
               .b_col = p->b.col,
+              .revise_k = p->revise_k,
+              .revise_n = p->revise_k ? (const real *)p->revise_n + col : NULL,
               .addend_row = p->addend_row,
               .c_row = p->then ? STRIP : p->n,
               .k = p->k,
               .cols = gw_smaller(p->n - col, STRIP),
-              .scale = (p->scale ? *(const real *)p->scale : 1) * (p->subtract ? -1.0F : 1.0F)};
+              .scale = scale_of(p)};
     if (should_pack_b(p, end - row))
         pack_b(&t, (real *)(map_scratch + (p->then ? gw_map_scratch_bytes(p->then) : 0)));
 
@@ -84,7 +82,10 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
         t.a = (const real *)p->a.data + row * t.a_row;
         t.c = p->then ? staged : (real *)p->c + row * p->n + col;
         if (p->addend) t.addend = (const real *)p->addend + row * t.addend_row + col;
-        multiply_rows(&t, rows, p->m == 1);
+        if (p->m == 1)
+            multiply_lone_row(&t);
+        else
+            multiply_rows(&t, rows);
         if (p->then)
             map_rectangle(p->then, &(map_region){{0, 0}, row, rows, col, t.cols, staged, STRIP},
                           map_scratch);
@@ -106,6 +107,10 @@ static void pack_a_band(const void *argument, size_t task, size_t thread) {
 }
 
 static void run_product(const gw_product *product, const gw_workers *workers) {
+    if (product->k == 1 && product->addend == product->c && product->addend_row && !product->then) {
+        add_outer_product(product);
+        return;
+    }
     product_job job = {*product, workers, 1};
     gw_product *p = &job.product;
     gw_pool *pool = workers->pool && gw_product_wants_threads(p) ? workers->pool : NULL;

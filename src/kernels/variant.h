@@ -36,6 +36,8 @@
 #include "kernels/reduce.h"
 #include "kernels/tile.h"
 
+#include "kernels/lone_row.h"
+
 #include "kernels/product.h"
 
 #if GW_VECTORS_BY_ADDRESS

@@ -1,0 +1,165 @@
+/* Included per type and instruction set: products with one row or one term. These are bound by
+ * their pass over the matrix, so an update of the matrix can share the pass that reads it. */
+
+/* k is split this many ways, so that enough sums are under way. */
+#define ROW_WAYS 4
+
+GW_ALWAYS_INLINE real scale_of(const gw_product *p) {
+    return (p->scale ? *(const real *)p->scale : 1) * (p->subtract ? -1.0F : 1.0F);
+}
+
+/* Adds x·y to the matrix at `at`, and returns what is then there. */
+GW_ALWAYS_INLINE vec revise_lanes(const real *at, size_t width, vec x, vec y) {
+    const vec revised = vec_fma(x, y, load_lanes(at, width));
+    store_lanes((real *)at, width, revised);
+    return revised;
+}
+
+/* c += scale · a·b, where k is 1. */
+static void add_outer_product(const gw_product *p) {
+    const real scale = scale_of(p), *a = p->a.data, *b = p->b.data;
+    const size_t m = p->m, n = p->n, rest = n % LANES;
+    const vec last = vec_load_part(b + n - rest, rest);
+    real *row = p->c;
+    for (size_t i = 0; i < m; i++, row += n) {
+        const vec factor = vec_splat(a[i] * scale);
+        for (size_t j = 0; j < n - rest; j += LANES)
+            revise_lanes(row + j, LANES, factor, vec_load(b + j));
+        if (rest) revise_lanes(row + n - rest, rest, factor, last);
+    }
+}
+
+GW_ALWAYS_INLINE void add_row_of_b(const tile *t, size_t p, vec *sums, const vec *revision,
+                                   size_t vecs, size_t last_width) {
+    const vec factor = vec_splat(t->a[p]);
+    const real *row = t->b + p * t->b_row;
+    const vec gain = revision ? vec_splat(t->revise_k[p]) : factor;
+    GW_UNROLL
+    for (size_t v = 0; v < vecs; v++) {
+        const size_t width = width_of_vector(v, vecs, last_width);
+        sums[v] = vec_fma(factor,
+                          revision ? revise_lanes(row + v * LANES, width, gain, revision[v])
+                                   : load_lanes(row + v * LANES, width),
+                          sums[v]);
+    }
+}
+
+GW_ALWAYS_INLINE void sum_rows_of_b(const tile *given, bool revises, size_t vecs,
+                                    size_t last_width) {
+    const tile t = *given;
+    vec sums[ROW_WAYS][TILE_VECS], revision[TILE_VECS];
+    GW_UNROLL
+    for (size_t v = 0; v < vecs; v++) {
+        sums[0][v] = sums[1][v] = sums[2][v] = sums[3][v] = vec_splat(0);
+        if (revises)
+            revision[v] = load_lanes(t.revise_n + v * LANES, width_of_vector(v, vecs, last_width));
+    }
+    size_t p = 0;
+    for (; p + ROW_WAYS <= t.k; p += ROW_WAYS) {
+        GW_UNROLL
+        for (size_t way = 0; way < ROW_WAYS; way++)
+            add_row_of_b(&t, p + way, sums[way], revises ? revision : NULL, vecs, last_width);
+    }
+    for (; p < t.k; p++) add_row_of_b(&t, p, sums[0], revises ? revision : NULL, vecs, last_width);
+    GW_UNROLL
+    for (size_t v = 0; v < vecs; v++)
+        sums[0][v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+    finish_tile(given, sums, 1, vecs, last_width);
+}
+
+#define X(revises, vecs)                                                                           \
+    static void full_row_##revises##_##vecs(const tile *t) {                                       \
+        sum_rows_of_b(t, revises, vecs, LANES);                                                    \
+    }                                                                                              \
+    static void ragged_row_##revises##_##vecs(const tile *t) {                                     \
+        sum_rows_of_b(t, revises, vecs, t->cols % LANES);                                          \
+    }
+EACH_WIDTH(X, 0)
+EACH_WIDTH(X, 1)
+#undef X
+
+static void (*const row_functions[TILE_VECS][2][2])(const tile *) = {
+#define X(revises, vecs)                                                                           \
+    [(vecs)-1][revises] = {full_row_##revises##_##vecs, ragged_row_##revises##_##vecs},
+    EACH_WIDTH(X, 0) EACH_WIDTH(X, 1)
+#undef X
+};
+
+GW_ALWAYS_INLINE vec add_to_dot(const tile *t, bool revises, size_t col, size_t p, size_t width,
+                                vec sum) {
+    const real *at = t->b + col * t->b_col + p;
+    const vec b = revises ? revise_lanes(at, width, vec_splat(t->revise_n[col]),
+                                         load_lanes(t->revise_k + p, width))
+                          : load_lanes(at, width);
+    /* A revision may leave NaN in the lanes that are not there. */
+    const vec present =
+        revises && width < LANES
+            ? vec_select((vec_bits)(vec_lane_numbers() < (whole)width), b, vec_splat(0))
+            : b;
+    return vec_fma(load_lanes(t->a + p, width), present, sum);
+}
+
+/* The dot products of a with `count` columns of b, which lie along k in memory. */
+GW_ALWAYS_INLINE void dot_columns(const tile *t, bool revises, size_t first, size_t count,
+                                  vec *dots) {
+    const size_t ways = count == 1 ? 4 : 2;
+    vec sums[4][4] = {{{0}}};
+    size_t p = 0;
+    for (; p + ways * LANES <= t->k; p += ways * LANES) {
+        GW_UNROLL
+        for (size_t i = 0; i < count * ways; i++)
+            sums[i % count][i / count] =
+                add_to_dot(t, revises, first + i % count, p + i / count * LANES, LANES,
+                           sums[i % count][i / count]);
+    }
+    for (; p < t->k; p += LANES) {
+        GW_UNROLL
+        for (size_t col = 0; col < count; col++)
+            sums[col][0] =
+                add_to_dot(t, revises, first + col, p, gw_smaller(t->k - p, LANES), sums[col][0]);
+    }
+    GW_UNROLL
+    for (size_t col = 0; col < count; col++) {
+        dots[col] = sums[col][0] + sums[col][1];
+        if (ways == 4) dots[col] += sums[col][2] + sums[col][3];
+    }
+}
+
+GW_ALWAYS_INLINE void dot_with_columns(const tile *given, bool revises) {
+    const tile t = *given;
+    for (size_t first = 0; first < t.cols; first += LANES) {
+        const size_t width = gw_smaller(t.cols - first, LANES);
+        vec dots[LANES + 3];
+        size_t col = 0;
+        for (; col + 4 <= width; col += 4) dot_columns(&t, revises, first + col, 4, dots + col);
+        for (; col < width; col++) dot_columns(&t, revises, first + col, 1, dots + col);
+        for (; col < LANES; col++) dots[col] = vec_splat(0);
+        /* Each round halves the vectors, until lane i holds the sum of dots[i]. */
+        GW_UNROLL
+        for (size_t half = LANES / 2; half > 0; half /= 2) {
+            GW_UNROLL
+            for (size_t i = 0; i < half; i++)
+                dots[i] = vec_zip(dots[i], dots[i + half], 0) + vec_zip(dots[i], dots[i + half], 1);
+        }
+        finish_vector(&t, 0, first, width, dots[0]);
+    }
+}
+
+static void multiply_lone_row(const tile *strip) {
+    if (strip->b_col != 1) {
+        if (strip->revise_k)
+            dot_with_columns(strip, true);
+        else
+            dot_with_columns(strip, false);
+        return;
+    }
+    tile t = *strip;
+    for (size_t col = 0; col < strip->cols; col += TILE_VECS * LANES) {
+        t.cols = gw_smaller(strip->cols - col, TILE_VECS * LANES);
+        t.b = strip->b + col;
+        t.c = strip->c + col;
+        if (t.addend) t.addend = strip->addend + col;
+        if (t.revise_k) t.revise_n = strip->revise_n + col;
+        row_functions[(t.cols - 1) / LANES][t.revise_k != NULL][t.cols % LANES != 0](&t);
+    }
+}
