@@ -14,7 +14,7 @@ EXTRA_DIST += docs/performance.md \
 	tests/bench/scalar_workloads.h
 
 benchmarks: $(BENCHMARKS)
-bench: benchmarks
+bench: benchmarks gradweave$(EXEEXT)
 	CC='$(CC)' CFLAGS='$(CFLAGS)' PEERS='$(PEERS)' \
 		python3 -B $(srcdir)/tests/bench/report.py $(ONLY)
 .PHONY: bench benchmarks

@@ -39,8 +39,9 @@ def output_of(*command: str) -> str:
 
 
 def pkg_config(*arguments: str) -> str:
-    path = [f"--with-path={PREFIX}/{folder}/pkgconfig" for folder in ("lib", "share") if PREFIX]
-    return output_of("pkg-config", *path, *arguments)
+    path = [f"{PREFIX}/{folder}/pkgconfig" for folder in ("lib", "share") if PREFIX]
+    path.append(os.environ.get("PKG_CONFIG_PATH", ""))
+    return output_of("env", f"PKG_CONFIG_PATH={':'.join(path)}", "pkg-config", *arguments)
 
 
 def python() -> str:

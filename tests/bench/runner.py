@@ -9,8 +9,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from cells import number
+
 SOURCES = Path(__file__).resolve().parent
-PROGRAMS = Path("tests/bench").resolve()  # make runs this in the build folder
+BUILD = Path.cwd()  # where make runs
+PROGRAMS = BUILD / "tests/bench"
 TRIAL = "BENCH_SECONDS" in os.environ
 CORES = sorted(os.sched_getaffinity(0))
 
@@ -94,7 +97,7 @@ def measure(command: Command, cores: int = 1, avx2: bool = False, rounds: int = 
             complain(f"{shlex.join(pinned)} ended with {run.returncode}: {run.stderr.strip()}")
             return Result()
         result.read(run.stdout)
-    log(f"{result.time:12.4g} µs  {'(AVX2) ' * avx2}{shlex.join(pinned)}")
+    log(f"{number(result.time, ' µs'):>14}  {'(AVX2) ' * avx2}{shlex.join(pinned)}")
     return result
 
 

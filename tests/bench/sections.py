@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import peers
 from cells import Row, Target, fastest, number, numbers, table
-from runner import Result, agreed_times, gradweave, measure
+from runner import BUILD, CORES, SOURCES, Result, agreed_times, gradweave, measure
 
 # How far results may differ, relatively. Training in float gathers rounding errors.
 EXACT, ROUNDED = 1e-9, 1e-3
@@ -14,6 +15,7 @@ SCALAR_WORKLOADS = ("neuron", "rosenbrock", "mlp", "ode")
 SCALAR_PEERS = ["CppAD", "ADOL-C", "CasADi", "CasADi's C"]
 NETWORK_PEERS = ["JAX", "PyTorch", "FANN"]
 VERDICT = ["target", "met"]
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
 # Ten times the work may take this much longer and still count as linear: it fits no cache.
 LINEAR = Target(15, at_most=True)
@@ -175,16 +177,43 @@ def untuned() -> Iterator[str]:
     yield scalar_table({"irregular": 1, "hessian": 1})
 
 
-# A label, a program that takes a size, and the usual size.
-GROWING = [("a formula of a million terms, parsed and swept", "formula", 10**6)]
+def train_command() -> Iterator[str]:
+    script = (peers.python(), str(SOURCES / "fashion_command.py"), str(BUILD), str(FASHION_MNIST))
+    cores = min(2, len(CORES))
+    run = measure(script if FASHION_MNIST.is_dir() else (), cores, rounds=1)
+    accuracies = [100 * run[name] for name in ("accuracy", "sklearn_accuracy")]
+    yield (
+        "`gradweave train --hidden 256 --batch 64 --epochs 10` on Fashion-MNIST, from start to "
+        f"end, against the fit alone of scikit-learn's `MLPClassifier`. Each runs once, on {cores} "
+        "cores. The data comes from Debian's `dataset-fashion-mnist`."
+    )
+    seconds = numbers(run["seconds"], run["sklearn_seconds"])
+    steps = numbers(run["step_microseconds"], run["library_step_microseconds"])
+    scores = [number(accuracy, "%") for accuracy in accuracies]
+    overhead = Target(1.15, at_most=True).judge(run["step_over_library"])
+    rows = [
+        ["seconds, beside scikit-learn", *seconds, *Target(4).judge(run["speedup"])],
+        ["test accuracy, beside scikit-learn", *scores, *Target(88, "%").judge(accuracies[0])],
+        ["µs a step, beside the library", *steps, *overhead],
+    ]
+    yield table(["", "the command", "the other", "figure", *VERDICT], rows)
 
 
 def scaling() -> Iterator[str]:
+    usual, large = (measure(gradweave("formula", str(n)), rounds=2) for n in (10**6, 10**7))
+    times = [*numbers(usual.time / 1e6, large.time / 1e6), *LINEAR.judge(large.time / usual.time)]
+    yield table(
+        ["seconds", "a million terms", "ten million", "growth", *VERDICT],
+        [["a formula, parsed and swept", *times]],
+    )
+
     rows = []
-    for label, program, size in GROWING:
-        usual, large = (measure(gradweave(program, str(n))).time / 1e6 for n in (size, 10 * size))
-        rows.append([label, *numbers(usual, large), *LINEAR.judge(large / usual)])
-    yield table(["seconds", "time", "ten times the size", "growth", *VERDICT], rows)
+    for label, *words in (["6 decimals"], ["17 digits", "long"]):
+        load = measure(gradweave("table_load", "1000000", *words), rounds=1)
+        memory = Target(2, at_most=True).judge(load["memory_over_numbers"])
+        rows.append([label, *Target(150, " MB/s").judge(load["megabytes_per_second"]), *memory])
+    header = ["a CSV of a million rows and 20 columns", "read at", *VERDICT]
+    yield table([*header, "memory over the numbers' size", *VERDICT], rows)
 
     rows = []
     for kind in ("chain", "fan", "steps", "layers", "nested"):
@@ -200,5 +229,6 @@ SECTIONS: dict[str, tuple[Callable[[], Iterator[str]], list[str]]] = {
     "compiled": (compiled, SCALAR_PEERS[:-1]),
     "training": (training, NETWORK_PEERS),
     "untuned": (untuned, NETWORK_PEERS + SCALAR_PEERS[:-1]),
+    "command": (train_command, ["scikit-learn"]),
     "scaling": (scaling, []),
 }
