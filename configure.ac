@@ -9,7 +9,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([pic-only])
-AC_SEARCH_LIBS([exp], [m])
+LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
 # Only the tests need Check. Without it the library builds, and `make check` says what is missing.

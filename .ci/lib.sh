@@ -48,8 +48,8 @@ configure_in() {
     quietly "$top/configure" "$@"
 }
 
-# Warnings are errors. This goes to make alone, because configure's own probes draw warnings.
-strict_make() { make -s -j"$jobs" CPPFLAGS=-Werror "$@"; }
+# Warnings are errors. In CFLAGS this would also fail configure's own probes.
+strict_make() { make -s -j"$jobs" WERROR=-Werror "$@"; }
 
 # The build that several checks run in different surroundings.
 enter_gcc_build() {
