@@ -151,7 +151,7 @@ UNTUNED = [
     ("784-256-10, batch 64: AVX2", "784-256-10 64", "", True),
     ("784-256-10, batch 256: prediction", "784-256-10 256 predict", "", False),
     ("64-32-10, batch 1: prediction", "64-32-10 1 predict", "", False),
-    ("1-16-2, batch 32: 10 recurrences, Adam, double", "1-16-2 32 recurrent adam double", "", False),
+    ("1-16-2, batch 32: recurrent, Adam, double", "1-16-2 32 recurrent adam double", "", False),
     ("784-128-10, batch 1: W·x on vectors", "784-128-10 1", "columns", False),
     ("784-256-10, batch 64: eager", "784-256-10 64", "eager", False),
     ("64-32-10, batch 32: eager", "64-32-10 32", "eager", False),
@@ -167,7 +167,8 @@ def untuned() -> Iterator[str]:
     yield (
         "A training step as above, on one core, but for what the row names. The ratio is the "
         "fastest peer's time over gradweave's. An eager step builds the graph, sweeps it and "
-        "descends, as PyTorch does. AVX2 holds for the peers too."
+        "descends, as PyTorch does. AVX2 holds for the peers too. The recurrent net reads a "
+        "sequence of 10."
     )
     yield table(["µs a step", "gradweave", *NETWORK_PEERS, "ratio", *VERDICT], rows)
     yield (
