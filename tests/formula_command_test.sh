@@ -1,27 +1,8 @@
 #!/bin/sh
 # gradweave grad and gradweave check, and what all subcommands share.
 set -euf
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-
-fail() {
-    echo "FAIL: $*"
-    cat out
-    exit 1
-}
-
-# run STATUS ARGUMENT...: leaves all that the command printed in the file "out".
-run() {
-    wanted=$1
-    shift
-    status=0
-    "$BUILD_DIR/gradweave" "$@" >out 2>&1 || status=$?
-    [ "$status" = "$wanted" ] || fail "status $status, not $wanted: gradweave $*"
-}
-
-says() { grep -qF -- "$1" out || fail "the output lacks: $1"; }
-lacks() { ! grep -qF -- "$1" out || fail "the output holds: $1"; }
+# shellcheck source=tests/command.sh
+. "$SOURCE_DIR/tests/command.sh"
 
 # json KEY VALUE: the JSON's number or flat list under KEY is VALUE, within rounding.
 json() {

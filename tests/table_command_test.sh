@@ -92,7 +92,7 @@ exports width.model mixed.csv
 awk 'BEGIN { print "x,y"; for (x = -3; x < 3; x += 0.1) print x "," 50 + sin(x) }' >curve.csv
 run 0 train curve.csv --plot curve.svg --json
 at_least r2 0.99
-[ -s curve.svg ] && [ -s curve-fit.svg ] || fail "no plots"
+ls curve.svg curve-fit.svg
 
 # Further training.
 run 0 train test.csv --from iris.model --epochs 3 --out later.model

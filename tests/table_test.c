@@ -10,6 +10,7 @@ static void assert_table_is(const char *file, const char *expected) {
     gw_table *table = table_from(file);
     const gw_table_info info = gw_table_inspect(table);
     gw_text text = {0};
+    gw_text_put(&text, "");
     for (size_t i = 0; i < info.columns; i++)
         gw_text_printf(&text, "%s%s", i ? "|" : "", gw_table_column(table, i).name);
     for (size_t row = 0; row < info.rows; row++)
@@ -31,11 +32,9 @@ static const char *const same_table[] = {
     "x,y,kind\r\n1.5,-2,red\r\n1234.25,3,blue\r0.5,4,red",
     "\xEF\xBB\xBFx\ty\tkind\n1.5\t-2\tred\n1234.25\t3\tblue\n0.5\t4\tred\n",
     "x;y;kind\n1,5;-2;red\n1.234,25;3;blue\n0,5;4;red\n",
-    "x;y;kind\n1,5;−2;red\n1\xC2\xA0"
-    "234,25;３;blue\n,5;+4;red\n",
+    "x;y;kind\n1,5;−2;red\n1\u00A0234,25;３;blue\n,5;+4;red\n",
     "x,y,kind\n\"1,5\",-2,red\n\"1234,25\",3,blue\n\"0,5\",4,red\n",
-    "\"x\",\"y\",\"kind\"\n\"1.5\",\"-2\",\"red\"\n\"1,234.25\",\"3\",\"blue\"\n\".5\",\"4.\","
-    "\"red\"\n",
+    "\"x\",y,kind\n\"1.5\",\"-2\",\"red\"\n\"1,234.25\",3,blue\n\".5\",\"4.\",red\n",
     " x , y , kind \n 1.5 , -2 , \"red\" \n\n  \n1.23425E3,3,blue\n,,\n5e-1,4,\tred\xC2\xA0\n,,\n",
     "x,y,kind,\n1.5,-2,red,\n1234.25,3,blue,\n0.5,4,red,\n",
     "Colours, 2024\nx,y,kind\n1.5,-2,red\n1234.25,3,blue\n0.5,4,red\n",
@@ -62,7 +61,7 @@ static const char *const other_tables[][2] = {
     {"x\n1,5\n2\n3,25\n", "x/1.5/2/3.25"},
     {"x,y\n", "x|y"},
     {"x,t\n1,\"a,\"\"b\"\"\nc\"\n2,5\" disk\n", "x|t/1|a,\"b\"\nc/2|5\" disk"},
-    {"x,t\n1,NEW YORK\n2,New York\n3,New  York\n4,New York\n5,New York\n",
+    {"x,t\n1,NEW YORK\n2,New York\n3,New  York.\n4,New York\n5,New York\n",
      "x|t/1|New York/2|New York/3|New York/4|New York/5|New York"},
     {"x,t\n1,Été\n2,e\xCC\x81te\xCC\x81\n3,Ete\n4,ДА\n5,да\n", "x|t/1|Été/2|Été/3|Ete/4|ДА/5|ДА"},
     {"x,y\n1.234,inf\n2,1e999\n3,0x10\n", "x|y/1.234|inf/2|1e999/3|0x10"},

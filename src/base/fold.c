@@ -68,16 +68,20 @@ static bool fold_alike(fold_cursor a, fold_cursor b) {
     }
 }
 
+static fold_cursor label_cursor(const char *text, size_t length) {
+    const bool ends_sentence = length > 1 && text[length - 1] == '.' && text[length - 2] != '.';
+    return (fold_cursor){.at = text, .end = text + length - ends_sentence};
+}
+
 uint64_t gw_fold_hash(const char *text, size_t length) {
-    fold_cursor cursor = {.at = text, .end = text + length};
+    fold_cursor cursor = label_cursor(text, length);
     uint64_t hash = 0;
     for (uint32_t c; (c = next_folded(&cursor));) hash = (hash ^ c) * 0x100000001B3U;
     return gw_scramble(hash);
 }
 
 bool gw_fold_equal(const char *a, size_t a_length, const char *b, size_t b_length) {
-    return fold_alike((fold_cursor){.at = a, .end = a + a_length},
-                      (fold_cursor){.at = b, .end = b + b_length});
+    return fold_alike(label_cursor(a, a_length), label_cursor(b, b_length));
 }
 
 bool gw_fold_equal_names(const char *a, const char *b) {

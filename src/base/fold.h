@@ -1,5 +1,5 @@
-/* Comparing text as people mean it: whatever its letter case, spaces, width, or way of storing
- * an accent. Case is known for the Latin, Greek and Cyrillic alphabets. */
+/* Comparing text as people mean it: whatever its letter case, spaces, width, closing period or
+ * way of storing an accent. Case is known for the Latin, Greek and Cyrillic alphabets. */
 #ifndef GW_BASE_FOLD_H
 #define GW_BASE_FOLD_H
 

@@ -52,7 +52,8 @@ void cli_describe_model(const gw_model *model, const gw_table *table) {
     size_t count = 0;
     for (size_t i = 0; i < gw_table_inspect(table).columns; i++)
         if (gw_table_column(table, i).respelled &&
-            begin_item("Labels that differ only in case or spaces count as one in: ", count++))
+            begin_item("Labels that differ only in case, spaces or a period count as one in: ",
+                       count++))
             cli_put_label(gw_table_column(table, i).name);
     end_list(count);
     const gw_mlp_info network = gw_mlp_inspect(info.network);

@@ -25,30 +25,22 @@ static double divide_decimal(uint64_t digits, long places) {
     memcpy(&power_of_two, &bits, sizeof bits);
     return (double)(int64_t)(quotient | inexact) * power_of_two;
 }
-#endif
 
-bool gw_scale_decimal(uint64_t digits, long exponent, double *value) {
-    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    if (digits <= (uint64_t)1 << 53 && exponent >= -22 && exponent <= 22) {
-        /* Both operands are exact, so there is one rounding. */
-        const double exact = (double)(int64_t)digits;
-        *value = exponent < 0 ? exact / tens[-exponent] : exact * tens[exponent];
-        return true;
-    }
-#ifdef __SIZEOF_INT128__
-    if (digits && exponent <= 0 && exponent >= -27) { /* 5^27 fits in 64 bits */
-        *value = divide_decimal(digits, -exponent);
-        return true;
-    }
-#endif
-    return false;
+double gw_scale_long_decimal(uint64_t digits, long exponent) {
+    /* 5^27 fits in 64 bits. */
+    return digits && exponent <= 0 && exponent >= -27 ? divide_decimal(digits, -exponent) : NAN;
 }
+#else
+double gw_scale_long_decimal(uint64_t digits, long exponent) {
+    (void)digits;
+    (void)exponent;
+    return NAN;
+}
+#endif
 
 /* False when the text holds a character that no number does. */
 static bool number_to_ascii(const char *text, size_t length, char *ascii) {
-    if (length == 0 || length > LONGEST_NUMBER) return false;
+    if (length == 0 || length > LONGEST_NUMBER || (*text > '9' && *text <= '~')) return false;
     for (size_t at = 0, size; at < length; at += size) {
         uint32_t c;
         size = gw_utf8_decode(text + at, length - at, &c);

@@ -2,16 +2,32 @@
 #ifndef GW_IO_DECIMAL_H
 #define GW_IO_DECIMAL_H
 
+#include <math.h>
+
 #include <gradweave/base.h>
 
 static inline bool gw_is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/* digits · 10^exponent. False where integer arithmetic cannot round it exactly. */
-bool gw_scale_decimal(uint64_t digits, long exponent, double *value);
+/* digits · 10^exponent, or NaN where integer arithmetic cannot round it exactly. */
+double gw_scale_long_decimal(uint64_t digits, long exponent);
+
+static inline bool gw_scale_decimal(uint64_t digits, long exponent, double *value) {
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    if (digits > (uint64_t)1 << 53 || exponent < -22 || exponent > 22) {
+        *value = gw_scale_long_decimal(digits, exponent);
+        return !isnan(*value);
+    }
+    /* Both operands are exact, so there is one rounding. */
+    const double exact = (double)(int64_t)digits;
+    *value = exponent < 0 ? exact / tens[-exponent] : exact * tens[exponent];
+    return true;
+}
 
 static inline const char *gw_scan_digits(const char *at, uint64_t *digits) {
     uint64_t sum = *digits;
-    for (unsigned digit; (digit = (unsigned char)*at - (unsigned)'0') < 10; at++)
+    for (uint64_t digit; (digit = (unsigned char)*at - (uint64_t)'0') < 10; at++)
         sum = sum * 10 + digit;
     *digits = sum;
     return at;
@@ -19,7 +35,8 @@ static inline const char *gw_scan_digits(const char *at, uint64_t *digits) {
 
 /* The fast path, for -12.5 and 3e-7 with the given decimal mark, or whole numbers without one.
  * Returns the number's end, or NULL to leave the cell to gw_read_cell_number. */
-static inline const char *gw_scan_decimal(const char *at, char mark, double *value) {
+static inline __attribute__((always_inline)) const char *gw_scan_decimal(const char *at, char mark,
+                                                                         double *value) {
     const bool negative = *at == '-';
     const char *const first = at + negative;
     uint64_t digits = 0;

@@ -67,6 +67,22 @@ static gw_split split_field(gw_scanner *scanner, char mark, gw_field *field) {
     return GW_SPLIT_RECORD;
 }
 
+/* The common case in a loop of its own: bare numbers, each with the separator after it. It leaves
+ * room for one more field below `room`. */
+static const char *split_bare_numbers(const char *at, char separator, char mark, gw_fields *fields,
+                                      size_t room) {
+    gw_field *field = fields->items + fields->count;
+    for (const gw_field *last = fields->items + room - 1; field < last; field++) {
+        double number;
+        const char *end = gw_scan_decimal(at, mark, &number);
+        if (!end || *end != separator) break;
+        *field = (gw_field){at, (size_t)(end - at), number, false};
+        at = end + 1;
+    }
+    fields->count = (size_t)(field - fields->items);
+    return at;
+}
+
 gw_split gw_split_record(gw_scanner *scanner, gw_fields *fields) {
     gw_scanner next = *scanner;
     if (next.at == next.end) return next.ended ? GW_SPLIT_END : GW_SPLIT_NEEDS_MORE;
@@ -77,6 +93,9 @@ gw_split gw_split_record(gw_scanner *scanner, gw_fields *fields) {
         if (fields->count == limit) return GW_SPLIT_TOO_WIDE;
         if (!GW_RESERVE(fields->allocator, fields->items, fields->capacity, fields->count + 1))
             return GW_SPLIT_NO_MEMORY;
+        if (next.separator != '\n')
+            next.at = split_bare_numbers(next.at, next.separator, mark, fields,
+                                         gw_smaller(fields->capacity, limit));
         const gw_split result = split_field(&next, mark, &fields->items[fields->count++]);
         if (result != GW_SPLIT_RECORD) return result;
         if (*next.at != next.separator || *next.at == '\n') break;

@@ -259,6 +259,8 @@ gw_status gw_table_fail(const gw_table *table, size_t row, size_t column, gw_fai
     else
         explain_cell(table, gw_table_cell(table, row, column), cause, sizeof cause);
     va_end(values);
+    for (char *c = cause; *c; c++) /* a cell may hold line ends, or codes for the terminal */
+        if ((unsigned char)*c < ' ') *c = ' ';
     const gw_column_store *store = &table->columns[column];
     char name[72] = "";
     if (store->has_name)

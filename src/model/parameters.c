@@ -42,9 +42,9 @@ gw_status gw_parameters_get(gw_parameters *parameters, const gw_model *model, gw
     if (status != GW_OK) return status;
     double *values = parameters->values, *scratch = values + parameters->size;
     for (size_t i = 0; i < parameters->count; i++) {
-        const size_t size = gw_parameter_size(&parameters->arrays[i]), out = widths[i / 2 + 1];
+        const size_t in = i % 2 ? 1 : widths[i / 2], out = widths[i / 2 + 1], size = in * out;
         if (gw_values(parameter_node(model, i), size, scratch) != GW_OK) break;
-        gw_transpose_array(values, scratch, size / out, out);
+        gw_transpose_array(values, scratch, in, out);
         values += size;
     }
     return gw_model_take_error(model, failure);

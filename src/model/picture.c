@@ -37,8 +37,8 @@ gw_status gw_model_draw(const gw_model *model, const char *path,
     gw_text names = {.allocator = &model->allocator};
     name_units(model, &names);
     if (labels && !names.failed) {
-        for (size_t i = 0; i < count; i++)
-            labels[i] = i ? strchr(labels[i - 1], '\0') + 1 : names.bytes;
+        for (size_t i = 0, at = 0; at < names.length; at += strlen(labels[i++]) + 1)
+            labels[i] = names.bytes + at;
         gw_mlp_draw(model->network, labels, labels + model->inputs, path, options);
         status = gw_model_take_error(model, failure);
     } else {

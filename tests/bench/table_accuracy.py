@@ -1,6 +1,6 @@
 """table_accuracy.py BUILD_FOLDER [SPLITS]: the train command's defaults against those of
-scikit-learn's MLP, on its bundled tables. Each figure is the mean accuracy, or for diabetes R², on
-a held-out quarter of the rows over the splits (10 unless given)."""
+scikit-learn's MLPClassifier, or for diabetes of Ridge, on its bundled tables. Each figure is the
+mean accuracy or R² on a held-out quarter of the rows over the splits (10 unless given)."""
 import json
 import subprocess
 import sys
@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy
 from sklearn import datasets
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import train_test_split
-from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
 TABLES = ("iris", "wine", "breast_cancer", "digits", "diabetes")
@@ -31,7 +32,7 @@ def our_score(command: Path, train: numpy.ndarray, test: numpy.ndarray) -> float
 
 def peer_score(is_number: bool, train: numpy.ndarray, test: numpy.ndarray) -> float:
     scale = StandardScaler().fit(train[:, :-1]).transform
-    peer = (MLPRegressor if is_number else MLPClassifier)(random_state=0)
+    peer = Ridge() if is_number else MLPClassifier(random_state=0)
     return peer.fit(scale(train[:, :-1]), train[:, -1]).score(scale(test[:, :-1]), test[:, -1])
 
 
