@@ -7,14 +7,7 @@
 #include "cli/commands.h"
 
 static const cli_command *const commands[] = {
-    &cli_grad,
-    &cli_check,
-    &cli_train,
-    &cli_predict,
-    &cli_test,
-    &cli_export,
-    &cli_draw,
-    NULL,
+    &cli_grad, &cli_check, &cli_train, &cli_predict, &cli_test, &cli_export, &cli_draw, NULL,
 };
 
 static cli_status print_commands(FILE *out) {

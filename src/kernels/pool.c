@@ -27,7 +27,7 @@ typedef struct {
 } pool_signal;
 
 struct gw_pool {
-    gw_task *run;
+    gw_pool_task *run;
     const void *job;
     gw_float_mode mode;
     atomic_size_t unfinished;
@@ -152,7 +152,7 @@ void gw_pool_free(gw_pool *pool) {
 
 size_t gw_pool_threads(const gw_pool *pool) { return pool ? pool->count : 1; }
 
-void gw_pool_run(gw_pool *pool, size_t tasks, gw_task *run, const void *job) {
+void gw_pool_run(gw_pool *pool, size_t tasks, gw_pool_task *run, const void *job) {
     if (!pool || tasks < 2) {
         for (size_t task = 0; task < tasks; task++) run(job, task, 0);
         return;

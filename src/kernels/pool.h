@@ -9,7 +9,7 @@ enum { GW_MAX_THREADS = 64 };
 typedef struct gw_pool gw_pool;
 
 /* `thread` is below gw_pool_threads, and no two tasks that run at once share it. */
-typedef void gw_task(const void *job, size_t task, size_t thread);
+typedef void gw_pool_task(const void *job, size_t task, size_t thread);
 
 /* The CPUs that the process may use, or `at_most` if that is fewer and not 0. */
 size_t gw_usable_threads(size_t at_most);
@@ -22,6 +22,6 @@ void gw_pool_free(gw_pool *pool);
 
 /* A NULL pool is the caller alone. */
 size_t gw_pool_threads(const gw_pool *pool);
-void gw_pool_run(gw_pool *pool, size_t tasks, gw_task *run, const void *job);
+void gw_pool_run(gw_pool *pool, size_t tasks, gw_pool_task *run, const void *job);
 
 #endif
