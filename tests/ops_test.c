@@ -172,9 +172,24 @@ START_TEST(ops_have_their_known_values) {
 }
 END_TEST
 
+START_TEST(scalar_tanh_is_within_three_ulp) {
+    for (int i = 0; i < 100000; i++, gw_graph_reset(g)) {
+        const double x = ldexp(gw_random_between(&chance, -1, 1), i % 2 ? 0 : i % 50 - 40);
+        const long double exact = tanhl(x);
+        const double got = gw_value(gw_tanh(gw_const(g, x)));
+        if (fabsl(got - exact) > 3 * ldexpl(1, ilogbl(exact) - 52))
+            ck_abort_msg("tanh(%a) is %a", x, got);
+    }
+    const double edges[] = {-0.0, 1e-310, INFINITY, -800, NAN};
+    for (size_t i = 0; i < GW_LENGTH(edges); i++)
+        ASSERT_RELATIVE(gw_value(gw_tanh(gw_const(g, edges[i]))), tanh(edges[i]), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
     tcase_add_loop_test(tests, elementwise_op_has_its_derivative, 0, GW_OP_DOT - GW_OP_ADD);
     tcase_add_loop_test(tests, tensor_op_has_its_derivative, GW_OP_DOT, GW_OP_COUNT);
     tcase_add_test(tests, ops_have_their_known_values);
+    tcase_add_test(tests, scalar_tanh_is_within_three_ulp);
 }

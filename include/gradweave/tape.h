@@ -28,6 +28,7 @@ typedef struct gw_record {
     union {
         uint32_t others[2];
         double constant;
+        uint64_t bits;
     } rest;
 } gw_record;
 
@@ -35,67 +36,109 @@ typedef struct gw_record {
 typedef struct gw_tape {
     gw_record *records;
     double *values;
-    size_t count;
-    size_t limit;   /* inline code appends below this; 0 sends everything to the library */
-    uint32_t stamp; /* on the scalars built since the last rewind */
-    uint32_t kept_stamp, kept_count; /* the same for the run of nodes before them */
+    uint32_t count, stamp; /* the handle of the next scalar; the stamp changes with each rewind */
+    uint32_t limit;        /* inline code appends below this; 0 sends everything to the library */
+    uint32_t kept_stamp, kept_count; /* of the run of nodes before the last rewind's */
 } gw_tape;
 
 gw_node gw_tape_leaf_call(gw_graph *graph, gw_tape_op op, const char *name, double value);
 gw_node gw_tape_unary_call(gw_node a, gw_tape_op op, double constant);
 gw_node gw_tape_binary_call(gw_node a, gw_node b, gw_tape_op op);
 
-/* Whether `node` is a live scalar of a graph that takes one more record. */
-GW_INLINE bool gw_tape_takes(gw_graph *graph, gw_node node) {
-    const gw_tape *tape = (const gw_tape *)graph;
-    return __builtin_expect(graph && node.graph == graph && tape->count < tape->limit, 1) &&
-           (__builtin_expect(node.stamp == tape->stamp, 1) ||
-            (node.stamp == tape->kept_stamp && node.index < tape->kept_count));
+/* A handle's index and stamp travel as one word. Compilers would otherwise shuffle the two
+ * through vector registers, which costs more than the op itself. */
+#define GW_TAPE_INDEX_SHIFT (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 32 : 0)
+
+GW_INLINE uint64_t gw_tape_word(const void *owner, size_t offset) {
+    uint64_t word;
+    __builtin_memcpy(&word, (const char *)owner + offset, sizeof word);
+    return word;
+}
+
+#define GW_TAPE_WORD_OF(node) gw_tape_word(&(node), offsetof(gw_node, index))
+#define GW_TAPE_INDEX(word) ((uint32_t)((word) >> GW_TAPE_INDEX_SHIFT))
+#define GW_TAPE_STAMP(word) ((uint32_t)((word) >> (32 - GW_TAPE_INDEX_SHIFT)))
+
+GW_INLINE uint32_t gw_tape_index(gw_node node) { return GW_TAPE_INDEX(GW_TAPE_WORD_OF(node)); }
+
+GW_INLINE bool gw_tape_holds(const gw_tape *tape, uint64_t word) {
+    return GW_TAPE_STAMP(word) == tape->stamp ||
+           (GW_TAPE_STAMP(word) == tape->kept_stamp && GW_TAPE_INDEX(word) < tape->kept_count);
+}
+
+/* Whether a and b are live scalars of a graph that takes one more record. */
+GW_INLINE bool gw_tape_takes(gw_node a, gw_node b) {
+    const gw_tape *tape = (const gw_tape *)a.graph;
+    if (__builtin_expect(!tape || a.graph != b.graph, 0)) return false;
+    const uint64_t next = gw_tape_word(tape, offsetof(gw_tape, count)), first = GW_TAPE_WORD_OF(a),
+                   second = GW_TAPE_WORD_OF(b);
+    return __builtin_expect(GW_TAPE_INDEX(next) < tape->limit, 1) &&
+           (__builtin_expect(GW_TAPE_STAMP((first ^ next) | (second ^ next)) == 0, 1) ||
+            (gw_tape_holds(tape, first) && gw_tape_holds(tape, second)));
 }
 
 GW_INLINE double gw_tape_value(gw_node node) {
-    return ((const gw_tape *)node.graph)->values[node.index];
+    return ((const gw_tape *)node.graph)->values[gw_tape_index(node)];
 }
 
-/* Appends a record, all but its `rest`. */
-GW_INLINE gw_node gw_tape_append(gw_graph *graph, unsigned op, uint32_t first, double value) {
+/* `rest` holds the bits of the record's rest. */
+GW_INLINE gw_node gw_tape_append(gw_graph *graph, unsigned op, uint32_t first, uint64_t rest,
+                                 double value) {
     gw_tape *tape = (gw_tape *)graph;
-    const size_t index = tape->count++;
-    const gw_node node = {graph, (uint32_t)index, tape->stamp};
-    tape->records[index].op = (uint16_t)op;
-    tape->records[index].flags = 0;
-    tape->records[index].first = first;
-    tape->values[index] = value;
+    const uint64_t word = gw_tape_word(tape, offsetof(gw_tape, count)),
+                   next = word + ((uint64_t)1 << GW_TAPE_INDEX_SHIFT);
+    const size_t index = GW_TAPE_INDEX(word);
+    gw_record *record = &tape->records[index];
+    double *values = tape->values;
+    const uint64_t head = (uint64_t)op << (GW_TAPE_INDEX_SHIFT ? 48 : 0) |
+                          (uint64_t)first << (32 - GW_TAPE_INDEX_SHIFT);
+    __builtin_memcpy(record, &head, sizeof head); /* the op, no flags, and `first` */
+    record->rest.bits = rest;
+    values[index] = value;
+    __builtin_memcpy((char *)tape + offsetof(gw_tape, count), &next, sizeof next);
+    gw_node node;
+    node.graph = graph;
+    __builtin_memcpy((char *)&node + offsetof(gw_node, index), &word, sizeof word);
     return node;
+}
+
+/* Tells the compiler that a result is on its operand's graph, so that later checks fall away. */
+GW_INLINE gw_node gw_tape_on(gw_graph *graph, gw_node result) {
+    result.graph = graph;
+    return result;
+}
+
+GW_INLINE uint64_t gw_tape_bits(double constant) {
+    uint64_t bits;
+    __builtin_memcpy(&bits, &constant, sizeof bits);
+    return bits;
 }
 
 GW_INLINE gw_node gw_tape_leaf(gw_graph *graph, gw_tape_op op, const char *name, double value) {
     const gw_tape *tape = (const gw_tape *)graph;
     if (!graph || name || tape->count >= tape->limit)
-        return gw_tape_leaf_call(graph, op, name, value);
-    return gw_tape_append(graph, op, 0, value);
+        return gw_tape_on(graph, gw_tape_leaf_call(graph, op, name, value));
+    return gw_tape_append(graph, op, 0, 0, value);
 }
 
 GW_INLINE gw_node gw_tape_unary(gw_node a, gw_tape_op op, double constant) {
-    if (!gw_tape_takes(a.graph, a)) return gw_tape_unary_call(a, op, constant);
+    if (__builtin_expect(!gw_tape_takes(a, a), 0))
+        return gw_tape_on(a.graph, gw_tape_unary_call(a, op, constant));
     const double x = gw_tape_value(a);
     const double y = op == GW_TAPE_SHIFT ? x + constant : x * (op == GW_TAPE_SCALE ? constant : x);
-    const gw_node node = gw_tape_append(a.graph, op, a.index, y);
-    ((gw_tape *)a.graph)->records[node.index].rest.constant = constant;
-    return node;
+    return gw_tape_append(a.graph, op, gw_tape_index(a), gw_tape_bits(constant), y);
 }
 
 GW_INLINE gw_node gw_tape_binary(gw_node a, gw_node b, gw_tape_op op) {
-    if (!gw_tape_takes(a.graph, a) || !gw_tape_takes(a.graph, b))
-        return gw_tape_binary_call(a, b, op);
+    if (__builtin_expect(!gw_tape_takes(a, b), 0))
+        return gw_tape_on(a.graph, gw_tape_binary_call(a, b, op));
     const double x = gw_tape_value(a), z = gw_tape_value(b);
     const double y = op == GW_TAPE_ADD   ? x + z
                      : op == GW_TAPE_SUB ? x - z
                      : op == GW_TAPE_MUL ? x * z
                                          : x / z;
-    const gw_node node = gw_tape_append(a.graph, op, a.index, y);
-    ((gw_tape *)a.graph)->records[node.index].rest.others[0] = b.index;
-    return node;
+    return gw_tape_append(a.graph, op, gw_tape_index(a),
+                          (uint64_t)gw_tape_index(b) << GW_TAPE_INDEX_SHIFT, y);
 }
 
 GW_END_DECLS

@@ -89,6 +89,9 @@ static bool has_extra(const loop_writer *w, size_t which) {
 static void put_map_body(loop_writer *w) {
     const gw_map *map = &w->bound->map;
     const size_t first = gw_first_view(w->step) - w->step->first_operand;
+    /* A product's loops keep their rows even where its map has joined them. */
+    for (size_t v = 0; first && map->dims[2] == 1 && v < map->n_inputs + map->n_outputs; v++)
+        map->views[v].strides[2] = map->views[v].strides[3] * w->dims[3];
     for (size_t v = 0; v < map->n_inputs; v++)
         PUT_LINE(w, "const %s v%zu = %s;", w->real, v,
                  v == 0 && first ? "sum" : element_of(w, first + v, map->views[v].strides).text);

@@ -14,11 +14,15 @@ typedef struct {
     struct gw_bucket {
         uint32_t hash, id; /* the id plus one */
     } * buckets;
-    size_t count, capacity, n_buckets;
+    uint32_t (*near)[4]; /* for each anchor, a few ids plus one */
+    size_t count, capacity, n_buckets, n_hashed, n_anchors, anchor_capacity;
 } gw_interner;
 
 /* GW_NONE when out of memory. */
 uint32_t gw_intern(gw_interner *interner, const uint32_t *key);
+/* The same, for a key that always comes with this small number. The first keys of an anchor are
+ * kept beside it, so while anchors rise steadily most lookups never leave the cache. */
+uint32_t gw_intern_near(gw_interner *interner, const uint32_t *key, size_t anchor);
 void gw_interner_free(gw_interner *interner);
 
 static inline uint32_t *gw_interned(const gw_interner *interner, size_t id) {

@@ -22,8 +22,9 @@ typedef struct {
     size_t n_numbers;
 } gw_scalar_plan;
 
-/* The same as machine code. Its memory is the state, then room for what spills. */
-typedef void gw_native_function(const void *in, void *out, void *memory);
+/* The same as machine code. Its memory is the state, then room for what spills. It returns
+ * GW_OK, so that gw_run can jump to it. */
+typedef gw_status gw_native_function(const void *in, void *out, void *memory);
 
 typedef struct {
     gw_native_function *run;

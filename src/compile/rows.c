@@ -6,6 +6,7 @@
 
 enum {
     STAGED_ELEMENTS = 1024,
+    MOST_PREFETCHED_BYTES = 16384,
     FEWEST_STEPS_ACROSS_ROWS = 16, /* with fewer, vector lanes would stand empty */
     MOST_SLOTS_ACROSS_ROWS = 1 << 18
 };
@@ -39,6 +40,12 @@ static gw_status run_tensor_step(gw_program *program, const user_arrays *user, s
     const size_t n_ports = plan->n_inputs + plan->n_outputs;
     for (size_t i = 0; i < n_ports; i++) {
         char *array = program->ports[i] = user_array(plan, user, i, step);
+        /* Fresh rows come from far away. A small step has time to fetch the next one's. */
+        const size_t bytes = plan->ports[i].size * gw_type_width(user->type);
+        for (size_t at = 0;
+             more_to_come && i < plan->n_inputs && bytes <= MOST_PREFETCHED_BYTES && at < bytes;
+             at += GW_ALIGNMENT)
+            __builtin_prefetch(array + bytes + at, 0, 2);
         if (array && user->type == type) continue;
         program->ports[i] = (i < plan->n_inputs ? program->staged_in : program->staged_out) +
                             plan->ports[i].offset * gw_plan_width(plan);
@@ -56,8 +63,10 @@ static gw_status run_tensor_step(gw_program *program, const user_arrays *user, s
 }
 
 size_t gw_staged_steps(const gw_plan *plan) {
-    return plan->has_scalars ? gw_larger(1, STAGED_ELEMENTS / (plan->in_size + plan->out_size + 1))
-                             : 1;
+    const size_t size = plan->in_size + plan->out_size + 1,
+                 n_ports = plan->n_inputs + plan->n_outputs;
+    /* Where ports are single numbers, a cache line of each is worth taking at once. */
+    return plan->has_scalars ? gw_larger(size < 2 * n_ports ? 8 : 1, STAGED_ELEMENTS / size) : 1;
 }
 
 /* One value for each step, `stride` elements apart. */

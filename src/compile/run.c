@@ -28,7 +28,8 @@ static gw_status run_flat(gw_program *program, const void *in, void *out) {
     return gw_run_steps(program, false);
 }
 
-static gw_status run_staged(gw_program *program, const double *in, double *out) {
+__attribute__((noinline)) static gw_status run_staged(gw_program *program, const double *in,
+                                                      double *out) {
     const gw_plan *plan = program->plan;
     if ((!in && plan->in_size) || (!out && plan->out_size))
         return gw_program_fail(program, GW_ERROR_ARGUMENT, "run: the array of %s is NULL",
@@ -56,6 +57,5 @@ gw_status gw_run(gw_program *program, const double *in, double *out) {
                         (uintptr_t)(out + plan->out_size) <= (uintptr_t)in);
     if (!apart || !plan->native.run || plan->flushes || plan->kernels->type != GW_DOUBLE)
         return run_staged(program, in, out);
-    plan->native.run(in, out, program->state);
-    return GW_OK;
+    return plan->native.run(in, out, program->state);
 }

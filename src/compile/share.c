@@ -32,7 +32,9 @@ static bool key_of_value(const gw_ir *ir, const gw_ir_value *value, uint32_t key
 uint32_t gw_share(gw_ir *ir, gw_ir_value value) {
     uint32_t key[5];
     if (!key_of_value(ir, &value, key)) return gw_ir_append(ir, value);
-    const uint32_t id = gw_intern(&ir->shared, key);
+    const size_t newest = gw_larger(gw_larger(value.in[0], value.in[1]), value.in[2]);
+    const uint32_t id = value.kind == GW_IR_MAP ? gw_intern_near(&ir->shared, key, newest)
+                                                : gw_intern(&ir->shared, key);
     if (id == GW_NONE) return gw_out_of_memory(ir->graph);
     uint32_t *known = gw_note_of(&ir->shared, id);
     if (*known == GW_NONE) *known = gw_ir_append(ir, value);

@@ -1,5 +1,6 @@
 /* The interpreter of tensor steps. */
 #include "compile/program.h"
+#include "kernels/sizes.h"
 
 static void *address_of(gw_program *program, gw_place place) {
     const gw_plan *plan = program->plan;
@@ -46,8 +47,11 @@ static void bind_map(gw_program *program, const gw_step *step, gw_bound_step *bo
     gw_extent_dims(bound->operation.shape, map->dims);
     for (size_t v = 0; v < n_views; v++)
         gw_extent_strides(program->sources[first_view + v].shape, map->views[v].strides);
-    /* After a product, the map has the product's rows and columns; a lone row may be a column. */
-    if (step->n_sources == 0 || bound->product.product.m == 1) gw_map_collapse(map);
+    /* After a product, the map keeps the product's rows unless they are one, or narrow. */
+    const gw_product *product = &bound->product.product;
+    if (step->n_sources == 0 || product->m == 1 ||
+        product->n * gw_plan_width(program->plan) <= GW_STRIP_BYTES)
+        gw_map_collapse(map);
 }
 
 static void bind_call(gw_program *program, const gw_step *step, gw_bound_step *bound) {

@@ -6,7 +6,7 @@
 
 enum {
     /* Scalar operations that cost about as much as starting one tensor operation. */
-    NATIVE_WORK_PER_VALUE = 300,
+    NATIVE_WORK_PER_VALUE = 600,
     INTERPRETED_WORK_PER_VALUE = 8,
     MOST_UNROLLED_WORK = 1 << 18,
     MOST_PARTIAL_SUMS = 16
@@ -94,16 +94,10 @@ static void add_term(const unroller *u, const unrolled_fold *f, size_t result, s
                            f->b[result * f->b_next + i * f->b_step], first ? a : *total);
 }
 
-/* Partial sums shorten the chain. They are made side by side with what is adjacent in memory:
- * the results, or else the terms. */
-static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *results) {
-    const bool across_results = f->count > 1 && (f->b ? f->b_next : f->a_next) == 1;
-    size_t ways = 1;
-    while (ways * (across_results ? 4 : 2) <= f->length &&
-           ways < (across_results ? 4 : MOST_PARTIAL_SUMS))
-        ways *= 2;
-    uint32_t *partial = gw_ir_allocate(u->to, f->count * ways, sizeof *partial);
-    if (!partial) return;
+/* Folds in `ways` partial sums, which shorten the chain. They are made side by side with what is
+ * adjacent in memory: the results, or else the terms. The totals end up `ways` apart. */
+static void fold_in_ways(const unroller *u, const unrolled_fold *f, bool across_results,
+                         size_t ways, uint32_t *partial) {
     for (size_t n = 0; n < f->count * f->length; n++) {
         const size_t result = across_results ? n % f->count : n / f->length,
                      i = across_results ? n / f->count : n % f->length;
@@ -116,7 +110,28 @@ static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *res
             *sum = fold_in(u, f->fold, sum[0], sum[half]);
         }
     }
-    for (size_t result = 0; result < f->count; result++) results[result] = partial[result * ways];
+}
+
+/* Terms that lie side by side are taken in runs of a power of two, so that all partial sums of a
+ * run are alike and fill whole vectors. */
+static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *results) {
+    const bool across_results = f->count > 1 && (f->b ? f->b_next : f->a_next) == 1;
+    uint32_t *partial = gw_ir_allocate(u->to, f->count * MOST_PARTIAL_SUMS, sizeof *partial);
+    unrolled_fold run = *f;
+    for (size_t done = 0; partial && done < f->length; done += run.length) {
+        const size_t left = f->length - done;
+        size_t ways = 1;
+        while (ways * (across_results ? 4 : 2) <= left &&
+               ways < (across_results ? 4 : MOST_PARTIAL_SUMS))
+            ways *= 2;
+        run.length = across_results ? left : left - left % ways;
+        run.a = f->a + done * f->a_step;
+        run.b = f->b ? f->b + done * f->b_step : NULL;
+        fold_in_ways(u, &run, across_results, ways, partial);
+        for (size_t i = 0; i < f->count; i++)
+            results[i] =
+                done ? fold_in(u, f->fold, results[i], partial[i * ways]) : partial[i * ways];
+    }
     gw_release(u->to->allocator, partial);
 }
 

@@ -15,38 +15,88 @@ typedef struct {
     bool *reached;
 } scalar_sweep;
 
-GW_ALWAYS_INLINE void send_to_operands(gw_op op, gw_form form, gw_trait trait, scalar_sweep sweep,
-                                       size_t index) {
-    if (gw_trait_blocks(trait)) return;
-    const gw_record record = sweep.records[index];
-    const uint32_t operands[3] = {record.first, record.rest.others[0], record.rest.others[1]};
-    const double y = sweep.values[index], g = sweep.adjoints[index];
+GW_ALWAYS_INLINE scalar_sweep scalar_sweep_of(const gw_graph *graph) {
+    return (scalar_sweep){graph->tape.records, graph->tape.values, graph->gradients.adjoints,
+                          graph->gradients.reached};
+}
+
+/* Adds to operand k's gradient, and returns the sum. */
+GW_ALWAYS_INLINE double send_to_operand(gw_op op, scalar_sweep sweep, size_t operand,
+                                        const double x[3], double y, double g, size_t k) {
+    sweep.reached[operand] = true;
+    return sweep.adjoints[operand] += rule_grad(op, x[0], x[1], x[2], y, g, k);
+}
+
+/* Sends the gradient g of a node to its operands. One of them is usually the node just before;
+ * then this returns true with that node's gradient in g, which spares it a trip through memory. */
+GW_ALWAYS_INLINE bool send_to_operands(gw_op op, gw_form form, gw_trait trait, scalar_sweep sweep,
+                                       size_t index, double *g) {
+    if (gw_trait_blocks(trait)) return false;
+    const gw_record *record = &sweep.records[index];
+    const size_t n = gw_form_operands(form);
+    const size_t operands[3] = {record->first, n > 1 ? record->rest.others[0] : 0,
+                                n > 2 ? record->rest.others[1] : 0};
+    const double y = sweep.values[index], own = *g;
     double x[3];
-    read_operands(form, &record, sweep.values, x);
-#pragma GCC unroll 3
-    for (size_t k = 0; k < 3; k++) {
-        if (k >= gw_form_operands(form)) break;
-        if (trait == GW_TRAIT_CHOOSES && k != (x[0] != 0 ? 1U : 2U)) continue;
-        sweep.adjoints[operands[k]] += rule_grad(op, x[0], x[1], x[2], y, g, k);
-        sweep.reached[operands[k]] = true;
+    read_operands(form, record, sweep.values, x);
+    if (n == 3) {
+        for (size_t k = 0; k < 3; k++)
+            if (trait != GW_TRAIT_CHOOSES || k == (x[0] != 0 ? 1U : 2U))
+                send_to_operand(op, sweep, operands[k], x, y, own, k);
+        return false;
     }
+    const double first = send_to_operand(op, sweep, operands[0], x, y, own, 0);
+    if (n == 2) {
+        *g = send_to_operand(op, sweep, operands[1], x, y, own, 1);
+        if (operands[1] + 1 == index) return true;
+    }
+    *g = first;
+    return operands[0] + 1 == index;
+}
+
+typedef struct {
+    double g;
+    bool follows;
+} sent_gradient;
+
+/* Most of these call libm, which would make the sweep keep its pointers in memory. */
+__attribute__((noinline)) static sent_gradient send_through_called_op(const gw_graph *graph,
+                                                                      size_t index, double g) {
+    const scalar_sweep sweep = scalar_sweep_of(graph);
+    bool follows = false;
+    switch ((gw_op)sweep.records[index].op) {
+#define X(NAME, name, form, trait)                                                                 \
+    case GW_OP_##NAME:                                                                             \
+        follows =                                                                                  \
+            send_to_operands(GW_OP_##NAME, GW_FORM_##form, GW_TRAIT_##trait, sweep, index, &g);    \
+        break;
+        GW_CALLED_OPS(X)
+#undef X
+    default: break;
+    }
+    return (sent_gradient){g, follows};
 }
 
 /* Sweeps the nodes below `end`. Returns the first detailed node that it reaches, or SIZE_MAX. */
 static size_t sweep_scalars(const gw_graph *graph, size_t end) {
-    const scalar_sweep sweep = {graph->tape.records, graph->tape.values, graph->gradients.adjoints,
-                                graph->gradients.reached};
+    const scalar_sweep sweep = scalar_sweep_of(graph);
     for (size_t index = end; index-- > 0;) {
         if (!sweep.reached[index]) continue;
-        switch ((gw_op)sweep.records[index].op) {
+        for (double g = sweep.adjoints[index];; index--) {
+            const unsigned op = sweep.records[index].op;
 #define X(NAME, name, form, trait)                                                                 \
-    case GW_OP_##NAME:                                                                             \
-        send_to_operands(GW_OP_##NAME, GW_FORM_##form, GW_TRAIT_##trait, sweep, index);            \
-        break;
-            GW_ELEMENTWISE_OPS(X)
+    if (op == GW_OP_##NAME) {                                                                      \
+        if (send_to_operands(GW_OP_##NAME, GW_FORM_##form, GW_TRAIT_##trait, sweep, index, &g))    \
+            continue;                                                                              \
+        break;                                                                                     \
+    }
+            GW_INLINE_OPS(X)
 #undef X
-        case GW_OP_DETAILED: return index;
-        default: break;
+            if (op == GW_OP_DETAILED) return index;
+            if (op < GW_OP_DETAILED) break;
+            const sent_gradient sent = send_through_called_op(graph, index, g);
+            if (!sent.follows) break;
+            g = sent.g;
         }
     }
     return SIZE_MAX;
@@ -182,7 +232,7 @@ bool gw_check_one_element(const char *caller, gw_node output) {
 }
 
 gw_status gw_backward(gw_node output) {
-    if (!gw_tape_takes(output.graph, output) && !gw_check_one_element("backward", output))
+    if (!gw_tape_takes(output, output) && !gw_check_one_element("backward", output))
         return gw_failed_status(output.graph);
     return gw_run_backward(output.graph, output.index, false);
 }

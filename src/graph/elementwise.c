@@ -5,9 +5,15 @@
 #include "graph/number_rules.h"
 
 /* The library's own copies of the inline functions, for callers that take their address. */
-extern inline bool gw_tape_takes(gw_graph *graph, gw_node node);
+extern inline bool gw_tape_takes(gw_node a, gw_node b);
 extern inline double gw_tape_value(gw_node node);
-extern inline gw_node gw_tape_append(gw_graph *graph, unsigned op, uint32_t first, double value);
+extern inline gw_node gw_tape_append(gw_graph *graph, unsigned op, uint32_t first, uint64_t rest,
+                                     double value);
+extern inline uint64_t gw_tape_word(const void *owner, size_t offset);
+extern inline bool gw_tape_holds(const gw_tape *tape, uint64_t word);
+extern inline uint32_t gw_tape_index(gw_node node);
+extern inline gw_node gw_tape_on(gw_graph *graph, gw_node result);
+extern inline uint64_t gw_tape_bits(double constant);
 extern inline gw_node gw_tape_leaf(gw_graph *graph, gw_tape_op op, const char *name, double value);
 extern inline gw_node gw_tape_unary(gw_node a, gw_tape_op op, double constant);
 extern inline gw_node gw_tape_binary(gw_node a, gw_node b, gw_tape_op op);
@@ -85,12 +91,14 @@ gw_node gw_tape_binary_call(gw_node a, gw_node b, gw_tape_op op) {
     return build_from_tape_op(op, a, b, 0);
 }
 
+__attribute__((noinline)) static gw_node build_unary_slowly(gw_node a, gw_op op, double constant) {
+    return gw_elementwise(op, (gw_node[3]){a}, constant);
+}
+
 GW_ALWAYS_INLINE gw_node build_unary(gw_op op, gw_node a, double constant) {
-    if (!gw_tape_takes(a.graph, a)) return gw_elementwise(op, (gw_node[3]){a}, constant);
-    const gw_node node =
-        gw_tape_append(a.graph, op, a.index, rule_value(op, gw_tape_value(a), constant, 0));
-    a.graph->tape.records[node.index].rest.constant = constant;
-    return node;
+    if (!gw_tape_takes(a, a)) return build_unary_slowly(a, op, constant);
+    return gw_tape_append(a.graph, op, gw_tape_index(a), gw_tape_bits(constant),
+                          rule_value(op, gw_tape_value(a), constant, 0));
 }
 
 #define DECLARE_UNARY(name) gw_node gw_##name(gw_node a)

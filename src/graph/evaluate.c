@@ -128,12 +128,16 @@ static gw_status read_values(const char *caller, gw_node node, gw_span span, siz
     return GW_OK;
 }
 
-double gw_value(gw_node node) {
-    if (gw_tape_takes(node.graph, node) && node.index < node.graph->outdated_from)
-        return gw_tape_value(node);
+__attribute__((noinline)) static double read_only_value(gw_node node) {
     double value = NAN;
     read_values("value", node, GW_ONLY_ELEMENT, 0, &value);
     return value;
+}
+
+double gw_value(gw_node node) {
+    const bool current =
+        gw_tape_takes(node, node) && gw_tape_index(node) < node.graph->outdated_from;
+    return current ? gw_tape_value(node) : read_only_value(node);
 }
 
 double gw_value_at(gw_node node, size_t i) {

@@ -1,4 +1,6 @@
 /* A graph's life: making, rewinding, freeing, and its error. */
+#include <string.h>
+
 #include "graph/handles.h"
 
 gw_graph *gw_graph_new(void) { return gw_graph_new_with(NULL); }
@@ -51,7 +53,11 @@ static void begin_era(gw_graph *graph, size_t count) {
     gw_truncate(graph, count);
     tape->kept_stamp = graph->n_eras ? graph->eras[graph->n_eras - 1].stamp : GW_STAMP_FAILED;
     tape->kept_count = (uint32_t)count;
-    tape->stamp = tape->stamp < UINT32_MAX - 1 ? tape->stamp + 2 : GW_STAMP_FIRST;
+    /* Written as one word, which is how the next constructor reads them. */
+    const uint32_t stamp = tape->stamp < UINT32_MAX - 1 ? tape->stamp + 2 : GW_STAMP_FIRST;
+    const uint64_t next =
+        (uint64_t)count << GW_TAPE_INDEX_SHIFT | (uint64_t)stamp << (32 - GW_TAPE_INDEX_SHIFT);
+    memcpy((char *)tape + offsetof(gw_tape, count), &next, sizeof next);
 }
 
 void gw_graph_reset(gw_graph *graph) {

@@ -26,18 +26,18 @@ bool gw_varies_at(const gw_graph *graph, size_t index) {
 
 void gw_update_inline_limit(gw_graph *graph) {
     const bool plain = graph->options.type == GW_DOUBLE && graph->draft_from == SIZE_MAX;
-    graph->tape.limit = plain ? graph->capacity : 0;
+    graph->tape.limit = plain ? (uint32_t)graph->capacity : 0;
 }
 
 static bool reserve_record(gw_graph *graph) {
     gw_tape *tape = &graph->tape;
     if (tape->count < graph->capacity) return true;
     if (tape->count >= GW_NO_INDEX - 1) {
-        gw_fail(graph, GW_ERROR_LIMIT, "a graph holds at most %zu nodes", tape->count);
+        gw_fail(graph, GW_ERROR_LIMIT, "a graph holds at most %zu nodes", (size_t)tape->count);
         return false;
     }
     /* Small graphs double; large ones waste at most a quarter. */
-    const size_t more = gw_larger(gw_smaller(tape->count + 64, 1 << 18), tape->count / 4);
+    const size_t more = gw_larger(gw_smaller((size_t)tape->count + 64, 1 << 18), tape->count / 4);
     const size_t capacity = gw_smaller(tape->count + more, GW_NO_INDEX - 1);
     gw_record *records =
         gw_reallocate(gw_allocator_of(graph), tape->records, capacity, sizeof *records);
@@ -154,7 +154,7 @@ gw_node gw_append_operation(const gw_operation *operation, size_t n, const gw_no
 }
 
 void gw_truncate(gw_graph *graph, size_t count) {
-    graph->tape.count = count;
+    graph->tape.count = (uint32_t)count;
     while (graph->n_details > 0 && graph->details[graph->n_details - 1].node >= count)
         graph->buffers.top = graph->details[--graph->n_details].before;
     graph->n_links = links_in_use(graph);

@@ -48,7 +48,9 @@ typedef struct {
     bool subtract; /* the product from the addend */
     /* If set, m is 1, and b first gains the outer product of these two, in the same pass. */
     const void *revise_k, *revise_n;
-    const gw_map *then; /* if set, gets the result as input 0 while it is hot, in place of c */
+    /* If set, gets the result as input 0 while it is hot, in place of c. Its dims are (m,n), or
+     * (1,m·n) if a row is no wider than a strip. */
+    const gw_map *then;
 } gw_product;
 
 /* Bytes of scratch memory, and whether threads would pay. */

@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
 	src/kernels/kernels.c \
 	src/kernels/kernels.h \
 	src/kernels/lone_row.h \
+	src/kernels/lookahead.h \
 	src/kernels/map.h \
 	src/kernels/pool.c \
 	src/kernels/pool.h \

@@ -1,7 +1,8 @@
 /* Included per type and instruction set: products with one row or one term. These are bound by
  * their pass over the matrix, so an update of the matrix can share the pass that reads it. */
 
-/* k is split this many ways, so that enough sums are under way. */
+/* A narrow row splits k up to this many ways, so that enough sums are under way. More sums than
+ * that only upset the hardware's prefetching. */
 #define ROW_WAYS 4
 
 GW_ALWAYS_INLINE real scale_of(const gw_product *p) {
@@ -20,12 +21,28 @@ static void add_outer_product(const gw_product *p) {
     const real scale = scale_of(p), *a = p->a.data, *b = p->b.data;
     const size_t m = p->m, n = p->n, rest = n % LANES;
     const vec last = vec_load_part(b + n - rest, rest);
-    real *row = p->c;
-    for (size_t i = 0; i < m; i++, row += n) {
-        const vec factor = vec_splat(a[i] * scale);
-        for (size_t j = 0; j < n - rest; j += LANES)
-            revise_lanes(row + j, LANES, factor, vec_load(b + j));
-        if (rest) revise_lanes(row + n - rest, rest, factor, last);
+    real *const c = p->c;
+    /* A load that overlaps a masked store must wait for it, so neighbouring rows take turns. */
+    const size_t apart = !rest ? 1 : n < LANES / 2 ? 8 : 2;
+    for (size_t turn = 0; turn < apart; turn++) {
+        for (size_t i = turn; i < m; i += apart) {
+            real *row = c + i * n;
+            const vec factor = vec_splat(a[i] * scale);
+            for (size_t j = 0; j < n - rest; j += LANES)
+                revise_lanes(row + j, LANES, factor, vec_load(b + j));
+            if (rest) revise_lanes(row + n - rest, rest, factor, last);
+        }
+    }
+}
+
+/* c = scale · a·b, where m and k are 1. */
+static void scale_row(const gw_product *p) {
+    const vec factor = vec_splat(*(const real *)p->a.data), scale = vec_splat(scale_of(p));
+    const real *b = p->b.data;
+    real *c = p->c;
+    for (size_t j = 0, n = p->n; j < n; j += LANES) {
+        const size_t width = gw_smaller(n - j, LANES);
+        store_lanes(c + j, width, vec_fma(factor, load_lanes(b + j, width), vec_splat(0)) * scale);
     }
 }
 
@@ -54,10 +71,11 @@ GW_ALWAYS_INLINE void sum_rows_of_b(const tile *given, bool revises, size_t vecs
         if (revises)
             revision[v] = load_lanes(t.revise_n + v * LANES, width_of_vector(v, vecs, last_width));
     }
+    const size_t ways = (ROW_WAYS + vecs - 1) / vecs;
     size_t p = 0;
-    for (; p + ROW_WAYS <= t.k; p += ROW_WAYS) {
+    for (; p + ways <= t.k; p += ways) {
         GW_UNROLL
-        for (size_t way = 0; way < ROW_WAYS; way++)
+        for (size_t way = 0; way < ways; way++)
             add_row_of_b(&t, p + way, sums[way], revises ? revision : NULL, vecs, last_width);
     }
     for (; p < t.k; p++) add_row_of_b(&t, p, sums[0], revises ? revision : NULL, vecs, last_width);
@@ -125,23 +143,44 @@ GW_ALWAYS_INLINE void dot_columns(const tile *t, bool revises, size_t first, siz
     }
 }
 
+/* Lane i gets the sum of dots[i]. Each round halves the vectors. */
+GW_ALWAYS_INLINE vec sum_each(vec dots[LANES]) {
+    GW_UNROLL
+    for (size_t half = LANES / 2; half > 0; half /= 2) {
+        GW_UNROLL
+        for (size_t i = 0; i < half; i++)
+            dots[i] = vec_zip(dots[i], dots[i + half], 0) + vec_zip(dots[i], dots[i + half], 1);
+    }
+    return dots[0];
+}
+
+/* Where k fits one vector, the dots of LANES columns never leave the registers. */
+GW_ALWAYS_INLINE vec short_dots(const tile *t, size_t first) {
+    const vec a = vec_load_part(t->a, t->k);
+    vec dots[LANES];
+    GW_UNROLL
+    for (size_t col = 0; col < LANES; col++)
+        dots[col] = vec_fma(a, vec_load_part(t->b + (first + col) * t->b_col, t->k), vec_splat(0));
+    return sum_each(dots);
+}
+
+GW_ALWAYS_INLINE vec long_dots(const tile *t, bool revises, size_t first, size_t width) {
+    vec dots[LANES + 3];
+    size_t col = 0;
+    for (; col + 4 <= width; col += 4) dot_columns(t, revises, first + col, 4, dots + col);
+    for (; col < width; col++) dot_columns(t, revises, first + col, 1, dots + col);
+    for (; col < LANES; col++) dots[col] = vec_splat(0);
+    return sum_each(dots);
+}
+
 GW_ALWAYS_INLINE void dot_with_columns(const tile *given, bool revises) {
     const tile t = *given;
     for (size_t first = 0; first < t.cols; first += LANES) {
         const size_t width = gw_smaller(t.cols - first, LANES);
-        vec dots[LANES + 3];
-        size_t col = 0;
-        for (; col + 4 <= width; col += 4) dot_columns(&t, revises, first + col, 4, dots + col);
-        for (; col < width; col++) dot_columns(&t, revises, first + col, 1, dots + col);
-        for (; col < LANES; col++) dots[col] = vec_splat(0);
-        /* Each round halves the vectors, until lane i holds the sum of dots[i]. */
-        GW_UNROLL
-        for (size_t half = LANES / 2; half > 0; half /= 2) {
-            GW_UNROLL
-            for (size_t i = 0; i < half; i++)
-                dots[i] = vec_zip(dots[i], dots[i + half], 0) + vec_zip(dots[i], dots[i + half], 1);
-        }
-        finish_vector(&t, 0, first, width, dots[0]);
+        const vec dots = !revises && t.k <= LANES && width == LANES
+                             ? short_dots(&t, first)
+                             : long_dots(&t, revises, first, width);
+        store_lanes(t.c + first, width, finished_sum(&t, 0, first, width, dots));
     }
 }
 

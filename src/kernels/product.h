@@ -1,9 +1,6 @@
 /* Included per type and instruction set: cuts a matrix product into strips of columns, and
  * those into tiles. A tile runs over the whole of k, so each element of c is written once. */
 
-#define STRIP ((size_t)GW_STRIP_BYTES / sizeof(real))
-#define TILE_COLS (TILE_VECS * LANES)
-
 typedef struct {
     gw_product product;
     const gw_workers *workers;
@@ -15,7 +12,9 @@ static bool should_pack_b(const gw_product *p, size_t rows) {
     if (p->m == 1) return false;
     if (p->b.col != 1) return true;
     const bool aligned = ((uintptr_t)p->b.data | p->b.row * sizeof(real)) % VEC_BYTES == 0;
-    return rows > (size_t)4 * TILE_ROWS && p->k > 8 && (p->b.row > STRIP || !aligned);
+    const bool crowds_cache = p->b.row * sizeof(real) % 2048 == 0;
+    return rows > (size_t)(aligned && !crowds_cache ? 20 : 4) * TILE_ROWS && p->k > 8 &&
+           (p->b.row > STRIP || !aligned);
 }
 
 static void pack_b(tile *t, real *packed) {
@@ -23,27 +22,37 @@ static void pack_b(tile *t, real *packed) {
     if (t->b_col != 1) {
         transpose_into(packed, width, t->b, t->b_col, t->cols, t->k);
     } else {
-        for (size_t p = 0; p < t->k; p++)
-            for (size_t i = 0; i < t->cols; i += LANES)
-                vec_store(packed + p * width + i,
-                          load_lanes(t->b + p * t->b_row + i, gw_smaller(t->cols - i, LANES)));
+        const size_t k = t->k, cols = t->cols, stride = t->b_row, ahead = 8;
+        for (size_t p = 0; p < k; p++) {
+            const real *row = t->b + p * stride;
+            for (size_t i = 0; i < cols; i += LANES) {
+                if (p + ahead < k) __builtin_prefetch(row + ahead * stride + i, 0, 2);
+                vec_store(packed + p * width + i, load_lanes(row + i, gw_smaller(cols - i, LANES)));
+            }
+        }
     }
     t->b = packed, t->b_row = width, t->b_col = 1;
 }
 
 /* `rows` rows of a strip, from where `strip` points. */
-static void multiply_rows(const tile *strip, size_t rows) {
+static void multiply_rows(const tile *strip, size_t rows, lookahead *ahead) {
     tile t = *strip;
+    t.fetches = ahead->pieces;
     for (size_t row = 0, count; row < rows; row += count) {
         /* Two middling tiles beat a full one and a sliver. */
         const size_t left = rows - row;
         count = left <= TILE_ROWS ? left : left < TILE_ROWS + 3 ? left / 2 : TILE_ROWS;
+        if (2 * strip->cols <= TILE_COLS &&
+            (left == NARROW_TILE_ROWS || left > NARROW_TILE_ROWS + 2))
+            count = NARROW_TILE_ROWS;
+
         t.a = strip->a + row * t.a_row;
         for (size_t col = 0; col < strip->cols; col += TILE_COLS) {
             t.cols = gw_smaller(strip->cols - col, TILE_COLS);
             t.b = strip->b + col;
             t.c = strip->c + row * t.c_row + col;
             if (t.addend) t.addend = strip->addend + row * t.addend_row + col;
+            t.n_fetches = ahead->count ? next_fetches(ahead, t.k / FETCH_LINES) : 0;
             run_tile(&t, count);
         }
     }
@@ -60,6 +69,9 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
         end = gw_smaller(row + band, p->m);
         if (row >= end) return;
     }
+    /* A map that is one run of memory takes whole rows, and wastes no lanes on narrow ones. */
+    const bool flat = p->then && p->m > 1 && p->then->dims[2] == 1;
+    const size_t most_staged = flat ? STRIP / p->n * GW_STAGED_ROWS : GW_STAGED_ROWS;
     real *staged = (real *)gw_scratch_of(job->workers, thread);
     char *map_scratch = (char *)(staged + GW_STAGED_ROWS * STRIP);
     tile t = {.b = (const real *)p->b.data + col * p->b.col,
@@ -70,23 +82,28 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
               .revise_k = p->revise_k,
               .revise_n = p->revise_k ? (const real *)p->revise_n + col : NULL,
               .addend_row = p->addend_row,
-              .c_row = p->then ? STRIP : p->n,
+              .c_row = p->then && !flat ? STRIP : p->n,
               .k = p->k,
               .cols = gw_smaller(p->n - col, STRIP),
               .scale = scale_of(p)};
     if (should_pack_b(p, end - row))
         pack_b(&t, (real *)(map_scratch + (p->then ? gw_map_scratch_bytes(p->then) : 0)));
 
+    lookahead ahead;
+    plan_lookahead(&ahead, p, row, end - row, col, t.cols);
     for (size_t rows; row < end; row += rows) {
-        rows = p->then ? gw_smaller(end - row, GW_STAGED_ROWS) : end - row;
+        rows = p->then ? gw_smaller(end - row, most_staged) : end - row;
         t.a = (const real *)p->a.data + row * t.a_row;
         t.c = p->then ? staged : (real *)p->c + row * p->n + col;
         if (p->addend) t.addend = (const real *)p->addend + row * t.addend_row + col;
         if (p->m == 1)
             multiply_lone_row(&t);
         else
-            multiply_rows(&t, rows);
-        if (p->then)
+            multiply_rows(&t, rows, &ahead);
+        if (flat)
+            map_rectangle(p->then, &(map_region){{0, 0}, 0, 1, row * p->n, rows * p->n, staged, 0},
+                          map_scratch);
+        else if (p->then)
             map_rectangle(p->then, &(map_region){{0, 0}, row, rows, col, t.cols, staged, STRIP},
                           map_scratch);
     }
@@ -107,8 +124,12 @@ static void pack_a_band(const void *argument, size_t task, size_t thread) {
 }
 
 static void run_product(const gw_product *product, const gw_workers *workers) {
-    if (product->k == 1 && product->addend == product->c && product->addend_row && !product->then) {
+    if (product->k == 1 && !product->then && product->addend == product->c && product->addend_row) {
         add_outer_product(product);
+        return;
+    }
+    if (product->k == 1 && !product->then && !product->addend && product->m == 1) {
+        scale_row(product);
         return;
     }
     product_job job = {*product, workers, 1};

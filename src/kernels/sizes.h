@@ -9,7 +9,8 @@ enum {
     GW_SLOT_RECORD_BYTES = 32, /* where one slot of a map is, for the current block */
     GW_STRIP_BYTES = 256,      /* a product works through c in strips of columns this wide */
     GW_STAGED_ROWS = 24,       /* rows of a strip that wait together for a product's map */
-    /* Below these, waking a thread costs more than it saves. */
+    GW_CACHED_BYTES = 1 << 20, /* less than this is likely in the second-level cache */
+                               /* Below these, waking a thread costs more than it saves. */
     GW_THREADED_MAP_WORK = 1 << 17,
     GW_THREADED_PRODUCT_WORK = 1 << 20
 };

@@ -1,5 +1,10 @@
 /* Included per type and instruction set: the pieces of a matrix product that stay in registers. */
 
+#define STRIP ((size_t)GW_STRIP_BYTES / sizeof(real))
+#define TILE_COLS (TILE_VECS * LANES)
+/* Half as wide a tile has registers for more rows, and needs them to keep the units busy. */
+#define NARROW_TILE_ROWS 8
+
 /* c = scale · a·b + addend, for at most TILE_VECS vectors of columns. */
 typedef struct {
     const real *a, *b, *addend, *revise_k, *revise_n;
@@ -7,59 +12,81 @@ typedef struct {
     size_t a_row, a_col, b_row, b_col, addend_row, c_row;
     size_t k, cols;
     real scale;
+    const char **fetches; /* pieces of GW_STRIP_BYTES to bring into the cache meanwhile */
+    size_t n_fetches;     /* at most k / FETCH_LINES */
 } tile;
 
-GW_ALWAYS_INLINE void finish_vector(const tile *t, size_t row, size_t col, size_t width, vec sum) {
+#define FETCH_LINES (GW_STRIP_BYTES / GW_ALIGNMENT)
+
+GW_ALWAYS_INLINE vec finished_sum(const tile *t, size_t row, size_t col, size_t width, vec sum) {
     const vec scale = vec_splat(t->scale);
-    if (t->addend)
-        sum = vec_fma(sum, scale, load_lanes(t->addend + row * t->addend_row + col, width));
-    else
-        sum *= scale;
-    store_lanes(t->c + row * t->c_row + col, width, sum);
+    return t->addend ? vec_fma(sum, scale, load_lanes(t->addend + row * t->addend_row + col, width))
+                     : sum * scale;
 }
 
 GW_ALWAYS_INLINE size_t width_of_vector(size_t v, size_t vecs, size_t last_width) {
     return v + 1 == vecs ? last_width : LANES;
 }
 
-GW_ALWAYS_INLINE void finish_tile(const tile *given, vec (*sums)[TILE_VECS], size_t rows,
-                                  size_t vecs, size_t last_width) {
-    const tile t = *given; /* stores cannot alias a copy */
+GW_ALWAYS_INLINE void finish_tile(const tile *t, vec (*sums)[TILE_VECS], size_t rows, size_t vecs,
+                                  size_t last_width) {
+    /* All loads come first: one that overlaps a masked store must wait for it to finish. */
     GW_UNROLL
     for (size_t i = 0; i < rows * vecs; i++)
-        finish_vector(&t, i / vecs, i % vecs * LANES, width_of_vector(i % vecs, vecs, last_width),
-                      sums[i / vecs][i % vecs]);
+        sums[i / vecs][i % vecs] =
+            finished_sum(t, i / vecs, i % vecs * LANES, width_of_vector(i % vecs, vecs, last_width),
+                         sums[i / vecs][i % vecs]);
+    real *const c = t->c;
+    const size_t c_row = t->c_row;
+    GW_UNROLL
+    for (size_t i = 0; i < rows * vecs; i++)
+        store_lanes(c + i / vecs * c_row + i % vecs * LANES,
+                    width_of_vector(i % vecs, vecs, last_width), sums[i / vecs][i % vecs]);
+}
+
+/* sums[r] += a[r] · one row of b */
+GW_ALWAYS_INLINE void add_term(vec (*sums)[TILE_VECS], const real *a, size_t a_row, const real *b,
+                               size_t rows, size_t vecs, size_t last_width) {
+    vec row_of_b[TILE_VECS];
+    GW_UNROLL
+    for (size_t v = 0; v < vecs; v++)
+        row_of_b[v] = load_lanes(b + v * LANES, width_of_vector(v, vecs, last_width));
+    GW_UNROLL
+    for (size_t r = 0; r < rows; r++) {
+        const vec factor = vec_splat(a[r * a_row]);
+        GW_UNROLL
+        for (size_t v = 0; v < vecs; v++) sums[r][v] = vec_fma(factor, row_of_b[v], sums[r][v]);
+    }
 }
 
 GW_ALWAYS_INLINE void multiply_tile(const tile *t, size_t rows, size_t vecs, size_t last_width) {
     const size_t a_row = t->a_row, a_col = t->a_col, b_row = t->b_row;
     const real *a = t->a, *b = t->b;
-    vec sums[TILE_ROWS][TILE_VECS];
+    size_t k = t->k;
+    vec sums[NARROW_TILE_ROWS][TILE_VECS];
     GW_UNROLL
     for (size_t i = 0; i < rows * vecs; i++) sums[i / vecs][i % vecs] = vec_splat(0);
-    for (size_t k = t->k; k > 0; k--, a += a_col, b += b_row) {
-        vec row_of_b[TILE_VECS];
-        GW_UNROLL
-        for (size_t v = 0; v < vecs; v++)
-            row_of_b[v] = load_lanes(b + v * LANES, width_of_vector(v, vecs, last_width));
-        GW_UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            const vec factor = vec_splat(a[r * a_row]);
-            GW_UNROLL
-            for (size_t v = 0; v < vecs; v++) sums[r][v] = vec_fma(factor, row_of_b[v], sums[r][v]);
-        }
+    /* One line for each term costs nothing beside the arithmetic, where a burst would stall. */
+    for (size_t i = 0; rows == TILE_ROWS && vecs == TILE_VECS && i < t->n_fetches * FETCH_LINES;
+         i++, k--, a += a_col, b += b_row) {
+        __builtin_prefetch(t->fetches[i / FETCH_LINES] + i % FETCH_LINES * GW_ALIGNMENT, 0, 2);
+        add_term(sums, a, a_row, b, rows, vecs, last_width);
     }
+    for (; k > 0; k--, a += a_col, b += b_row) add_term(sums, a, a_row, b, rows, vecs, last_width);
     finish_tile(t, sums, rows, vecs, last_width);
 }
 
 #if TILE_VECS == 4
 #define EACH_WIDTH(X, form) X(form, 1) X(form, 2) X(form, 3) X(form, 4)
+#define EACH_NARROW_TILE(X) X(8, 1) X(8, 2)
 #else
 #define EACH_WIDTH(X, form) X(form, 1) X(form, 2)
+#define EACH_NARROW_TILE(X) X(8, 1)
 #endif
 #define EACH_TILE(X)                                                                               \
     EACH_WIDTH(X, 1)                                                                               \
-    EACH_WIDTH(X, 2) EACH_WIDTH(X, 3) EACH_WIDTH(X, 4) EACH_WIDTH(X, 5) EACH_WIDTH(X, 6)
+    EACH_WIDTH(X, 2)                                                                               \
+    EACH_WIDTH(X, 3) EACH_WIDTH(X, 4) EACH_WIDTH(X, 5) EACH_WIDTH(X, 6) EACH_NARROW_TILE(X)
 
 #define X(rows, vecs)                                                                              \
     static void full_##rows##_by_##vecs(const tile *t) { multiply_tile(t, rows, vecs, LANES); }    \
@@ -69,7 +96,7 @@ GW_ALWAYS_INLINE void multiply_tile(const tile *t, size_t rows, size_t vecs, siz
 EACH_TILE(X)
 #undef X
 
-static void (*const tile_functions[TILE_VECS][TILE_ROWS][2])(const tile *) = {
+static void (*const tile_functions[TILE_VECS][NARROW_TILE_ROWS][2])(const tile *) = {
 #define X(rows, vecs) [(vecs)-1][(rows)-1] = {full_##rows##_by_##vecs, ragged_##rows##_by_##vecs},
     EACH_TILE(X)
 #undef X

@@ -37,6 +37,7 @@
 #include "kernels/tile.h"
 
 #include "kernels/lone_row.h"
+#include "kernels/lookahead.h"
 
 #include "kernels/product.h"
 

@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     size_t registers; /* for the allocator, numbered from 0 */
+    bool shuffles_two;
     void (*begin)(gw_assembly *out);
     /* The constants will lie this many bytes before the code. */
     void (*end)(gw_assembly *out, size_t constants_before);

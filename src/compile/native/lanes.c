@@ -26,7 +26,8 @@ static void sort_into_classes(lane_packer *p) {
         const gw_ir_value *v = &ir->values[value];
         uint32_t key[4] = {v->kind | (uint32_t)v->primitive << 8};
         for (size_t k = 0; k < 3 && v->kind == GW_IR_MAP; k++) key[k + 1] = class_of[v->in[k]];
-        class_of[value] = gw_intern(&classes, key);
+        class_of[value] =
+            gw_intern_near(&classes, key, gw_larger(gw_larger(key[1], key[2]), key[3]));
         if (class_of[value] == GW_NONE) gw_out_of_memory(ir->graph);
     }
     p->ends = gw_ir_allocate(ir, classes.count + 1, sizeof *p->ends);

@@ -54,7 +54,11 @@ static void install_code(const gw_assembly *assembly, size_t constants_before, g
 void gw_make_native(const gw_ir *ir, gw_plan *plan) {
     const gw_emitter *emitter = gw_emitter_for(plan->kernels->isa);
     if (!emitter || ir->count + plan->scalars.n_slots > MOST_NATIVE_VALUES) return;
-    gw_vector_code code = {ir, plan, gw_type_width(ir->type), plan->kernels->lanes,
+    gw_vector_code code = {ir,
+                           plan,
+                           gw_type_width(ir->type),
+                           plan->kernels->lanes,
+                           emitter->shuffles_two,
                            .constant_index = {.allocator = ir->allocator,
                                               .words = 1 + GW_ALIGNMENT / sizeof(uint32_t)}};
     gw_assembly assembly = {.code = &code};

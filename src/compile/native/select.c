@@ -64,6 +64,7 @@ static uint32_t shuffle_op(op_selector *s, uint32_t from, uint32_t onto, gw_pick
         return 0;
     code->picks[code->n_picks] = picks;
     lanes = gw_larger(gw_larger(lanes, code->ops[from].lanes), 16 / code->width);
+    if (onto != GW_NONE) lanes = gw_larger(lanes, code->ops[onto].lanes);
     return add_op(s, (gw_vector_op){.kind = onto == GW_NONE ? GW_VECTOR_PERMUTE : GW_VECTOR_MERGE,
                                     .lanes = (uint8_t)lanes,
                                     .in = {from, onto},
@@ -108,13 +109,20 @@ static uint32_t gather_tuple(op_selector *s, const gw_tuple *tuple) {
                               : kind == GW_IR_NUMBER
                                   ? numbers_op(s, tuple->lanes, count, lanes, false)
                                   : leaf_op(s, source->value, source->first, source->lanes, false);
-        gathered =
-            i == 0 && source->in_place ? from : shuffle_op(s, from, gathered, source->picks, lanes);
+        const bool with_next = n > 1 && s->code->shuffles_two;
+        gw_picks picks = source->picks;
+        if (i == 1 && with_next) memcpy(picks.kept, sources[0].picks.from, sizeof picks.kept);
+        gathered = i == 0 && (source->in_place || with_next)
+                       ? from
+                       : shuffle_op(s, from, gathered, picks, lanes);
     }
     return gathered;
 }
 
 static uint32_t tuple_op(op_selector *s, const gw_tuple *tuple) {
+    const uint32_t pack = s->packing->pack_of[tuple->lanes[0]];
+    if (pack != GW_NONE && memcmp(tuple, &s->packing->packs[pack], sizeof *tuple) == 0)
+        return s->holder[tuple->lanes[0]] - 1;
     const uint32_t id = gw_intern(&s->tuples, tuple->lanes);
     if (id == GW_NONE) return gw_out_of_memory(s->code->ir->graph);
     if (*gw_note_of(&s->tuples, id) == GW_NONE)

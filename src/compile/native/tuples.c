@@ -89,8 +89,10 @@ size_t gw_tuple_cost(const gw_vector_code *code, const gw_packing *packing, cons
     bool repeated = true;
     for (size_t l = gw_tuple_length(tuple); l-- > 1;)
         repeated &= tuple->lanes[l] == tuple->lanes[0];
-    if (repeated) return 0;
+    const uint32_t pack = packing->pack_of[tuple->lanes[0]];
+    if (repeated || (pack != GW_NONE && memcmp(tuple, &packing->packs[pack], sizeof *tuple) == 0))
+        return 0;
     gw_tuple_source sources[GW_MOST_LANES];
     const size_t n = gw_tuple_sources(code, packing, tuple, sources);
-    return 2 * (n - (n > 0 && sources[0].in_place));
+    return 2 * (n - (n > 0 && (sources[0].in_place || (n > 1 && code->shuffles_two))));
 }

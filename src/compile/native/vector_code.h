@@ -14,7 +14,7 @@ typedef enum {
     GW_VECTOR_LANE,    /* lane `at` of in[0], read back from memory into every lane */
     GW_VECTOR_COMPUTE, /* a primitive */
     GW_VECTOR_PERMUTE, /* picks[at] says which lane of in[0] each lane gets */
-    GW_VECTOR_MERGE,   /* the same, but lanes that pick −1 keep those of in[1] */
+    GW_VECTOR_MERGE,   /* the same, but a lane that picks −1 gets the lane `kept` of in[1] */
     GW_VECTOR_STORE
 } gw_vector_kind;
 
@@ -29,12 +29,14 @@ typedef struct {
 
 typedef struct {
     int8_t from[GW_MOST_LANES];
+    int8_t kept[GW_MOST_LANES]; /* −1 for its own lane; any other needs `shuffles_two` */
 } gw_picks;
 
 typedef struct {
     const gw_ir *ir;
     const gw_plan *plan;
     size_t width, most_lanes; /* an element's bytes, and the lanes of a register */
+    bool shuffles_two;        /* one instruction picks any lanes of two registers */
     gw_vector_op *ops;
     size_t n_ops, op_capacity;
     uint32_t *order; /* of the ops, as they are to run */

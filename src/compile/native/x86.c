@@ -213,9 +213,10 @@ static void emit_shuffle(gw_assembly *out, const gw_vector_op *op, uint8_t to,
     unsigned taken = 0;
     for (size_t i = 0; i < pieces; i++) {
         const int8_t pick = out->code->picks[op->at].from[i / per_lane];
+        const int8_t kept = out->code->picks[op->at].kept[i / per_lane];
         taken |= (unsigned)(pick >= 0) << i;
         indices[i] =
-            (uint32_t)(pick < 0 ? i
+            (uint32_t)(pick < 0 ? (kept < 0 ? i : (size_t)kept * per_lane + i % per_lane)
                                 : (size_t)pick * per_lane + i % per_lane + (at_once ? pieces : 0));
     }
     const uint8_t spare = spare_register(out), second = spare - 1;
@@ -321,6 +322,7 @@ static const uint8_t x86_prologue[] = {
     0x48, 0x8D, 0x2D, 0, 0, 0, 0};            /* lea rbp, [rip + the constants] */
 static const uint8_t x86_epilogue[] = {
     0x58, 0x41, 0x5F, 0x41, 0x5E, 0x5D, 0x5B, /* pop them */
+    0x31, 0xC0,                               /* xor eax, eax */
     0xC3};
 /* clang-format on */
 
@@ -334,7 +336,7 @@ static void x86_end(gw_assembly *out, size_t constants_before) {
         memcpy(out->bytes + sizeof x86_prologue - sizeof distance, &distance, sizeof distance);
 }
 
-const gw_emitter gw_avx2_emitter = {14,        x86_begin, x86_end, x86_move,
-                                    x86_store, x86_apply, x86_call};
-const gw_emitter gw_avx512_emitter = {30,        x86_begin, x86_end, x86_move,
-                                      x86_store, x86_apply, x86_call};
+const gw_emitter gw_avx2_emitter = {14,       false,     x86_begin, x86_end,
+                                    x86_move, x86_store, x86_apply, x86_call};
+const gw_emitter gw_avx512_emitter = {30,       true,      x86_begin, x86_end,
+                                      x86_move, x86_store, x86_apply, x86_call};
