@@ -16,19 +16,34 @@ typedef struct {
     size_t first_input_row;
 } map_region;
 
-GW_ALWAYS_INLINE void apply_to_block(gw_primitive primitive, const gw_instruction *instruction,
-                                     const block_slot *slots, size_t rows, size_t cols) {
+/* Wide blocks go this many lanes at a time, so a repeated number fills as many. */
+#define WIDE_STEP (4 * LANES)
+
+GW_ALWAYS_INLINE void apply_in_steps(gw_primitive primitive, const gw_instruction *instruction,
+                                     const block_slot *slots, size_t rows, size_t cols,
+                                     size_t step) {
     block_slot out = slots[instruction->out], a = slots[instruction->in[0]];
     block_slot b = slots[instruction->in[1]], c = slots[instruction->in[2]];
     do {
         size_t i = 0;
         do {
-            vec_store(out.at + i,
-                      vec_apply(primitive, vec_load(a.at + (i & a.along)),
-                                vec_load(b.at + (i & b.along)), vec_load(c.at + (i & c.along))));
-        } while ((i += LANES) < cols);
+            const real *x = a.at + (i & a.along), *y = b.at + (i & b.along),
+                       *z = c.at + (i & c.along);
+            GW_UNROLL
+            for (size_t j = 0; j < step; j += LANES)
+                vec_store(out.at + i + j,
+                          vec_apply(primitive, vec_load(x + j), vec_load(y + j), vec_load(z + j)));
+        } while ((i += step) < cols);
         out.at += out.row, a.at += a.row, b.at += b.row, c.at += c.row;
     } while (--rows);
+}
+
+GW_ALWAYS_INLINE void apply_to_block(gw_primitive primitive, const gw_instruction *instruction,
+                                     const block_slot *slots, size_t rows, size_t cols) {
+    if (primitive < GW_DO_EXP && cols % WIDE_STEP == 0)
+        apply_in_steps(primitive, instruction, slots, rows, cols, WIDE_STEP);
+    else
+        apply_in_steps(primitive, instruction, slots, rows, cols, LANES);
 }
 
 #define X(NAME, name, operands, value)                                                             \
@@ -49,12 +64,13 @@ static void (*const block_functions[])(const gw_instruction *, const block_slot 
 /* Brings an input that cannot be read in place into its slot's block. */
 static void stage_input(block_slot *slot, size_t row, size_t step, size_t rows, size_t cols) {
     if (row == 0) rows = 1;
-    if (step == 0) slot->along = 0, slot->row = LANES;
+    if (step == 0) slot->along = 0, slot->row = cols % WIDE_STEP ? LANES : WIDE_STEP;
     for (size_t r = 0; r < rows; r++) {
         const real *from = slot->home + r * row;
         real *to = slot->at + r * slot->row;
         if (step == 0) {
-            vec_store(to, vec_splat(*from));
+            const vec repeated = vec_splat(*from);
+            for (size_t i = 0; i < slot->row; i += LANES) vec_store(to + i, repeated);
         } else if (step == 1) {
             vec_store(to, vec_load_part(from, cols));
         } else {
@@ -80,11 +96,11 @@ static void unstage_output(const block_slot *slot, size_t row, size_t step, size
 /* The block is whole vectors wide, or less than one. */
 static void map_block(const gw_map *map, const map_region *block, char *scratch) {
     const size_t n_views = map->n_inputs + map->n_outputs, rows = block->rows, cols = block->cols;
-    const size_t block_size = gw_block_bytes(map->n_slots) / sizeof(real);
+    const size_t spacing = gw_block_spacing(map->n_slots) / sizeof(real);
     block_slot *slots = (block_slot *)scratch;
     real *blocks = (real *)(scratch + gw_slot_table_bytes(map->n_slots));
     for (size_t s = 0; s < map->n_slots; s++)
-        slots[s] = (block_slot){blocks + s * block_size, gw_larger(cols, LANES), SIZE_MAX, NULL};
+        slots[s] = (block_slot){blocks + s * spacing, gw_larger(cols, LANES), SIZE_MAX, NULL};
 
     if (block->first_input) slots[0].at = block->first_input, slots[0].row = block->first_input_row;
     for (size_t v = block->first_input != NULL; v < n_views; v++) {

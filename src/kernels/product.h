@@ -4,7 +4,7 @@
 typedef struct {
     gw_product product;
     const gw_workers *workers;
-    size_t bands; /* of rows, in each strip */
+    size_t strips, bands; /* tasks go through one band of rows after another */
 } product_job;
 
 /* A copy of b's strip in one piece pays when enough rows of a will stream past it. */
@@ -64,8 +64,8 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
     size_t col = task * STRIP, row = 0, end = p->m;
     if (job->bands > 1) {
         const size_t band = gw_round_up((p->m + job->bands - 1) / job->bands, TILE_ROWS);
-        col = task / job->bands * STRIP;
-        row = task % job->bands * band;
+        col = task % job->strips * STRIP;
+        row = task / job->strips * band;
         end = gw_smaller(row + band, p->m);
         if (row >= end) return;
     }
@@ -132,17 +132,22 @@ static void run_product(const gw_product *product, const gw_workers *workers) {
         scale_row(product);
         return;
     }
-    product_job job = {*product, workers, 1};
+    const size_t strips = (product->n + STRIP - 1) / STRIP;
+    product_job job = {*product, workers, strips, 1};
     gw_product *p = &job.product;
     gw_pool *pool = workers->pool && gw_product_wants_threads(p) ? workers->pool : NULL;
-    const size_t strips = (p->n + STRIP - 1) / STRIP;
+
     if (p->a.col != 1 && p->m > 1 && strips > 4 && p->k > 64) {
         gw_pool_run(pool, (p->m + STRIP - 1) / STRIP, pack_a_band, &job);
         p->a = (gw_factor){workers->shared, packed_a_row(p), 1};
     }
     if (pool) {
         const size_t threads = gw_pool_threads(pool);
-        if (strips % threads != 0 && strips < 4 * threads) job.bands = gw_smaller(threads, p->m);
+        /* Where several arrays stream past a map, whole rows keep each core's prefetcher out of
+         * the others' cache lines. */
+        const bool streams = p->then && p->then->n_outputs > 1 && p->m > 4 * p->k;
+        if (streams || (strips % threads != 0 && strips < 4 * threads))
+            job.bands = gw_smaller(threads, p->m);
     }
     gw_pool_run(pool, strips * job.bands, multiply_band, &job);
 }

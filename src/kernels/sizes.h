@@ -15,9 +15,15 @@ enum {
     GW_THREADED_PRODUCT_WORK = 1 << 20
 };
 
-/* Each slot holds a block of values. Together they should fit the first-level cache. */
+/* Each slot has room for a block of values. Those in use should fit the first-level cache; most
+ * inputs and outputs are used in place. */
 static inline size_t gw_block_bytes(size_t n_slots) {
-    return n_slots <= 16 ? 2048 : n_slots <= 64 ? 512 : 256;
+    return n_slots <= 40 ? 2048 : n_slots <= 100 ? 512 : 256;
+}
+
+/* A line apart, so that the blocks do not all begin in the same cache sets. */
+static inline size_t gw_block_spacing(size_t n_slots) {
+    return gw_block_bytes(n_slots) + (n_slots <= 100 ? GW_ALIGNMENT : 0);
 }
 
 static inline size_t gw_slot_table_bytes(size_t n_slots) {
@@ -25,7 +31,7 @@ static inline size_t gw_slot_table_bytes(size_t n_slots) {
 }
 
 static inline size_t gw_map_scratch_bytes(const gw_map *map) {
-    return gw_slot_table_bytes(map->n_slots) + map->n_slots * gw_block_bytes(map->n_slots);
+    return gw_slot_table_bytes(map->n_slots) + map->n_slots * gw_block_spacing(map->n_slots);
 }
 
 static inline bool gw_map_wants_threads(const gw_map *map) {

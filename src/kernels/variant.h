@@ -25,7 +25,10 @@
 #pragma GCC target("avx2,fma")
 #endif
 
+/* Instrumented builds define it empty, and then compile in a fraction of the time. */
+#ifndef GW_UNROLL
 #define GW_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 /* Each builds on those before it. */
 #include "kernels/isa.h"

@@ -17,16 +17,23 @@ def output_of(*command: object) -> str:
                           stdout=subprocess.PIPE).stdout
 
 
+def train(build: Path, files: list[Path], epochs: int, model: Path) -> tuple[float, int]:
+    """The seconds that the whole command takes, and its steps."""
+    start = time.perf_counter()
+    run = json.loads(output_of(build / "gradweave", "train", files[0], "--labels", files[1],
+                               "--hidden", 256, "--batch", 64, "--epochs", epochs, "--out", model,
+                               "--json"))
+    return time.perf_counter() - start, run["steps"]
+
+
 def measure_command(build: Path, files: list[Path]) -> dict[str, float]:
     model = files[0].with_name("model.safetensors")
-    start = time.perf_counter()
-    run = json.loads(output_of(build / "gradweave", "train", files[0], "--labels", files[1], "--hidden",
-                               256, "--batch", 64, "--epochs", 10, "--out", model, "--json"))
-    seconds = time.perf_counter() - start
+    short_seconds, short_steps = train(build, files, 1, model)
+    seconds, steps = train(build, files, 10, model)
     score = json.loads(output_of(build / "gradweave", "test", model, files[2], "--labels", files[3],
                                  "--json"))
     library_step = float(output_of(build / "tests/bench/fashion_step").split()[1])
-    step = 1e6 * seconds / run["steps"]
+    step = 1e6 * (seconds - short_seconds) / (steps - short_steps)
     return {"seconds": seconds, "accuracy": score["accuracy"], "step_microseconds": step,
             "library_step_microseconds": library_step, "step_over_library": step / library_step}
 

@@ -1,11 +1,12 @@
-/* The library's time for a step of the network that fashion_command.py trains: 784-256-10 with
- * ReLU, cross-entropy and Adam, on batches of 64. Its rows are random, and already in order. */
+/* The library's time for a step of the job that fashion_command.py gives the command: 784-256-10
+ * with ReLU, cross-entropy and Adam with weight decay, on shuffled batches of 64, with a tenth of
+ * the rows held out. Its rows are random. */
 #include <gradweave.h>
 
 #include "base/random.h"
 #include "bench.h"
 
-enum { PIXELS = 784, HIDDEN = 256, CLASSES = 10, BATCH = 64, STEPS = 844, ROWS = BATCH * STEPS };
+enum { PIXELS = 784, HIDDEN = 256, CLASSES = 10, BATCH = 64, ROWS = 60000 };
 
 int main(void) {
     float *inputs = bench_array(ROWS, PIXELS * sizeof(float));
@@ -20,14 +21,14 @@ int main(void) {
     gw_graph *graph = gw_graph_new_with(&(gw_graph_options){.type = GW_FLOAT});
     gw_mlp *mlp = gw_mlp_new(graph, 3, (size_t[]){PIXELS, HIDDEN, CLASSES},
                              &(gw_mlp_options){.hidden = GW_RELU, .loss = GW_CROSS_ENTROPY});
-    gw_trainer *trainer = gw_mlp_trainer(mlp, &(gw_train_options){.batch = BATCH});
-    const int epochs = 3;
+    const gw_train_options options = {
+        .optimizer.weight_decay = 2.0 / ROWS, .batch = BATCH, .epochs = 5, .validation = 0.1};
+    gw_train_report report;
     const double start = bench_now();
-    for (int epoch = 0; epoch < epochs; epoch++) gw_trainer_steps(trainer, &rows, NULL);
+    gw_mlp_train(mlp, &rows, &options, &report);
     const double seconds = bench_now() - start;
     bench_require(!gw_error(graph), gw_error(graph));
-    bench_time(seconds / (epochs * STEPS));
-    gw_trainer_free(trainer);
+    bench_time(seconds / (double)report.steps);
     gw_mlp_free(mlp);
     gw_graph_free(graph);
     free(inputs);

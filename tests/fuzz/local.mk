@@ -3,7 +3,7 @@
 FUZZ_NAMES = formula idx model table
 FUZZ_SECONDS = 10
 FUZZ_CC = clang
-FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_CFLAGS = -O1 -g -DGW_UNROLL= -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 EXTRA_DIST += tests/fuzz/fuzz.h tests/fuzz/seeds \
 	tests/fuzz/formula_fuzz.c tests/fuzz/idx_fuzz.c tests/fuzz/model_fuzz.c tests/fuzz/table_fuzz.c
