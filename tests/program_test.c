@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "base/memory.h"
 #include "kernels/cpu.h"
@@ -340,6 +341,56 @@ START_TEST(compile_names_what_is_wrong) {
 }
 END_TEST
 
+static size_t count_mappings(const char *rights) {
+    char line[512];
+    size_t count = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (fgets(line, sizeof line, maps)) count += strstr(line, rights) != NULL;
+    (void)fclose(maps);
+    return count;
+}
+
+START_TEST(native_pages_are_never_writable_and_may_be_refused) {
+    enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 }; /* of prctl, from Linux 6.3 */
+    const gw_node x = gw_var(g, "x", 0), y = gw_square(gw_exp(x));
+    const size_t writable_code = count_mappings(" rwx");
+    for (bool refused = false;; refused = true) {
+        gw_program *program = gw_compile(1, &x, 1, &y);
+        ck_assert(gw_program_inspect(program).native ==
+                  (gw_choose_isa() >= GW_ISA_AVX2 && !refused));
+        ck_assert_uint_eq(count_mappings(" rwx"), writable_code);
+        double value = 1;
+        gw_run(program, &value, &value);
+        ASSERT_CLOSE(value, exp(2), 1e-15);
+        gw_program_free(program);
+        if (refused || prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0L, 0L, 0L) != 0) break;
+    }
+}
+END_TEST
+
+START_TEST(like_scalars_share_their_instructions) {
+    gw_node xs[64], ys[64];
+    for (size_t i = 0; i < 64; i++) xs[i] = gw_var(g, NULL, 0);
+    for (size_t i = 0; i < 64; i++) ys[i] = gw_tanh(gw_scale(gw_square(xs[i]), (double)i + 2));
+    gw_program *packed = gw_compile(64, xs, 64, ys);
+    gw_program *single =
+        gw_compile_with(64, xs, 64, ys, &(gw_compile_options){.without = GW_PASS_LANES});
+    if (gw_program_inspect(packed).native)
+        ck_assert_uint_le(3 * gw_program_inspect(packed).instructions,
+                          gw_program_inspect(single).instructions);
+    /* Such code runs row by row on the threads, where other code runs across the rows. */
+    enum { ROWS = 1500 };
+    double *in = wave((size_t)64 * ROWS, 0.1), *out = wave((size_t)64 * ROWS, 0), *results[64];
+    const double *columns[64];
+    for (size_t i = 0; i < 64; i++) columns[i] = in + i * ROWS, results[i] = out + i * ROWS;
+    gw_run_rows(packed, ROWS, columns, results);
+    for (size_t i = 0; i < (size_t)64 * ROWS; i++)
+        ASSERT_CLOSE(out[i], tanh(in[i] * in[i] * (floor((double)i / ROWS) + 2)), 1e-15);
+    gw_program_free(packed), gw_program_free(single);
+    free(in), free(out);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
     tcase_add_loop_test(tests, training_matches_eager_steps_with_a_short_last_batch, 0, 6);
@@ -352,4 +403,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_short_batch_runs_or_says_why_not, 0, 7);
     tcase_add_test(tests, listings_show_the_passes_at_work);
     tcase_add_test(tests, compile_names_what_is_wrong);
+    tcase_add_test(tests, like_scalars_share_their_instructions);
+    tcase_add_test(tests, native_pages_are_never_writable_and_may_be_refused);
 }

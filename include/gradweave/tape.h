@@ -77,7 +77,9 @@ GW_INLINE bool gw_tape_takes(gw_node a, gw_node b) {
             (gw_tape_holds(tape, first) && gw_tape_holds(tape, second)));
 }
 
+/* Of a live scalar. */
 GW_INLINE double gw_tape_value(gw_node node) {
+    if (!node.graph) __builtin_unreachable();
     return ((const gw_tape *)node.graph)->values[gw_tape_index(node)];
 }
 

@@ -8,7 +8,9 @@ enum {
     STAGED_ELEMENTS = 1024,
     MOST_PREFETCHED_BYTES = 16384,
     FEWEST_STEPS_ACROSS_ROWS = 16, /* with fewer, vector lanes would stand empty */
-    MOST_SLOTS_ACROSS_ROWS = 1 << 18
+    /* Each thread has its own copy of these, so a very large program runs one row at a time. */
+    MOST_SLOTS_ACROSS_ROWS = 1 << 15,
+    MOST_BYTES_FOR_A_THREAD = 1 << 24
 };
 
 /* The user's arrays of one call, one for each port. Only one of each pair is set. */
@@ -141,11 +143,16 @@ static void run_part_of_rows(const void *argument, size_t part, size_t thread) {
                      job->steps * part / job->parts, job->steps * (part + 1) / job->parts);
 }
 
+static bool has_independent_rows(const gw_plan *plan) {
+    return plan->has_scalars && !plan->updates &&
+           gw_scalar_memory_bytes(plan) <= MOST_BYTES_FOR_A_THREAD;
+}
+
 bool gw_runs_across_rows(const gw_plan *plan) {
     /* Native code that fills its lanes within one row has nothing to gain. */
     const bool lanes_are_full =
         plan->native.run && plan->native.instructions < plan->scalars.n_code / 2;
-    return plan->has_scalars && !plan->updates && plan->scalars.n_code > 0 &&
+    return has_independent_rows(plan) && plan->scalars.n_code > 0 &&
            plan->scalars.n_slots <= MOST_SLOTS_ACROSS_ROWS && !lanes_are_full;
 }
 
@@ -177,7 +184,7 @@ static bool run_across_rows(gw_program *program, const user_arrays *user, size_t
 
 gw_needs gw_needs_for_rows(const gw_program *program) {
     const gw_plan *plan = program->plan;
-    if (!plan->has_scalars || plan->updates) return (gw_needs){0};
+    if (!has_independent_rows(plan)) return (gw_needs){0};
     const gw_needs by_rows = {0,
                               gw_scalar_memory_bytes(plan) + staged_bytes(plan, plan->in_size) +
                                   staged_bytes(plan, plan->out_size),
@@ -191,7 +198,7 @@ static void run_scalar_rows(gw_program *program, const user_arrays *user, size_t
     if (program->row_views && steps >= FEWEST_STEPS_ACROSS_ROWS &&
         user->type == plan->kernels->type && run_across_rows(program, user, steps))
         return;
-    if (!plan->updates && program->workers.pool && steps > 1 &&
+    if (has_independent_rows(plan) && program->workers.pool && steps > 1 &&
         steps > GW_THREADED_MAP_WORK / (plan->scalars.n_code + 1)) {
         const rows_job job = {program, user, steps,
                               gw_smaller(steps, 4 * gw_pool_threads(program->workers.pool))};
