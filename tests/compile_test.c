@@ -154,6 +154,52 @@ START_TEST(engines_agree_on_hard_points) {
 }
 END_TEST
 
+/* Any node of the graph that has the shape of `like`. */
+static gw_node any_node_like(gw_node like, gw_random *random) {
+    for (;;) {
+        const gw_node node =
+            gw_node_at(like.graph, gw_random_below(random, gw_node_count(like.graph)));
+        if (gw_shape_of(node).rank == gw_shape_of(like).rank &&
+            gw_shape_of(node).dims[0] == gw_shape_of(like).dims[0] &&
+            gw_size(node) == gw_size(like))
+            return node;
+    }
+}
+
+/* Results are written in place, so each order of reads and writes must come out the same. */
+START_TEST(random_updates_see_the_old_state) {
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        gw_graph *graph = begin_trial(GW_DOUBLE)->graph;
+        const random_graph made = random_graph_new(graph, seed, 2 + seed % 9, seed % 4);
+        gw_random random = {seed};
+        gw_update updates[RANDOM_INPUTS];
+        gw_node nodes[RANDOM_INPUTS + 1];
+        for (size_t i = 0; i < RANDOM_INPUTS; i++) {
+            const gw_node leaf = made.inputs[i], other = seed % 3 ? any_node_like(leaf, &random)
+                                                                  : gw_derive(made.output, leaf);
+            updates[i] = (gw_update){leaf, nodes[i] = gw_random_below(&random, 2)
+                                                          ? other
+                                                          : gw_sub(leaf, gw_scale(other, 0.1))};
+        }
+        const gw_node *out = &nodes[RANDOM_INPUTS];
+        nodes[RANDOM_INPUTS] = any_node_like(made.inputs[seed % RANDOM_INPUTS], &random);
+        double expected[MOST], got[MOST];
+        read_flat(gw_values, RANDOM_INPUTS + 1, nodes, expected);
+        for (size_t set = 0; set < GW_LENGTH(pass_sets); set++) {
+            gw_program *program = gw_compile_with(
+                0, NULL, 1, out, &(gw_compile_options){RANDOM_INPUTS, updates, 0, pass_sets[set]});
+            ck_assert_int_eq(gw_run(program, NULL, got + made.input_size), GW_OK);
+            gw_program_state(program, made.input_size, got);
+            for (size_t i = 0; i < made.input_size + gw_size(*out); i++)
+                if (!is_close(got[i], expected[i], 1e-11, 1))
+                    ck_abort_msg("seed %d without passes %#x: element %zu", (int)seed,
+                                 pass_sets[set], i);
+            gw_program_free(program);
+        }
+    }
+}
+END_TEST
+
 START_TEST(a_sum_that_meets_a_kink_keeps_its_rounding) {
     trial *t = begin_trial(GW_DOUBLE);
     const gw_node x = gw_var(t->graph, "x", 10);
@@ -255,5 +301,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, engines_agree_on_hard_points, 0, GW_ISA_COUNT);
     tcase_add_test(tests, a_sum_that_meets_a_kink_keeps_its_rounding);
     tcase_add_loop_test(tests, custom_ops_run_in_programs, 0, 2);
+    tcase_add_test(tests, random_updates_see_the_old_state);
     tcase_add_test(tests, c_source_agrees);
 }

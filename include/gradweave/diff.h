@@ -2,7 +2,7 @@
 #ifndef GRADWEAVE_DIFF_H
 #define GRADWEAVE_DIFF_H
 
-#include <gradweave/graph.h>
+#include <gradweave/tape.h>
 
 GW_BEGIN_DECLS
 
@@ -11,7 +11,7 @@ GW_BEGIN_DECLS
 gw_status gw_backward(gw_node output);
 
 /* ∂output/∂node. After a write to a leaf, the first read runs the backward pass again. */
-double gw_grad(gw_node node);
+GW_INLINE double gw_grad(gw_node node) { return gw_tape_grad(node); }
 double gw_grad_at(gw_node node, size_t i);
 gw_status gw_grads(gw_node node, size_t n, double *grads); /* n is the node's size */
 

@@ -1,5 +1,5 @@
-/* Not for direct use: what the inline constructors of ops.h need to append a scalar node
- * without a call. Whatever is not the plain case goes to the library. */
+/* Not for direct use: what inline functions need to append a scalar node, or to read its
+ * gradient, without a call. Whatever is not the plain case goes to the library. */
 #ifndef GRADWEAVE_TAPE_H
 #define GRADWEAVE_TAPE_H
 
@@ -39,11 +39,14 @@ typedef struct gw_tape {
     uint32_t count, stamp; /* the handle of the next scalar; the stamp changes with each rewind */
     uint32_t limit;        /* inline code appends below this; 0 sends everything to the library */
     uint32_t kept_stamp, kept_count; /* of the run of nodes before the last rewind's */
+    uint32_t n_gradients;            /* of the first nodes, which inline code may read */
+    const double *gradients;
 } gw_tape;
 
 gw_node gw_tape_leaf_call(gw_graph *graph, gw_tape_op op, const char *name, double value);
 gw_node gw_tape_unary_call(gw_node a, gw_tape_op op, double constant);
 gw_node gw_tape_binary_call(gw_node a, gw_node b, gw_tape_op op);
+double gw_tape_grad_call(gw_node node);
 
 /* A handle's index and stamp travel as one word. Compilers would otherwise shuffle the two
  * through vector registers, which costs more than the op itself. */
@@ -134,13 +137,21 @@ GW_INLINE gw_node gw_tape_unary(gw_node a, gw_tape_op op, double constant) {
 GW_INLINE gw_node gw_tape_binary(gw_node a, gw_node b, gw_tape_op op) {
     if (__builtin_expect(!gw_tape_takes(a, b), 0))
         return gw_tape_on(a.graph, gw_tape_binary_call(a, b, op));
-    const double x = gw_tape_value(a), z = gw_tape_value(b);
+    const double x = gw_tape_value(a), z = gw_tape_value(gw_tape_on(a.graph, b));
     const double y = op == GW_TAPE_ADD   ? x + z
                      : op == GW_TAPE_SUB ? x - z
                      : op == GW_TAPE_MUL ? x * z
                                          : x / z;
     return gw_tape_append(a.graph, op, gw_tape_index(a),
                           (uint64_t)gw_tape_index(b) << GW_TAPE_INDEX_SHIFT, y);
+}
+
+GW_INLINE double gw_tape_grad(gw_node node) {
+    const gw_tape *tape = (const gw_tape *)node.graph;
+    const bool at_hand = tape && gw_tape_index(node) < tape->n_gradients &&
+                         gw_tape_holds(tape, GW_TAPE_WORD_OF(node));
+    return __builtin_expect(at_hand, 1) ? tape->gradients[gw_tape_index(node)]
+                                        : gw_tape_grad_call(node);
 }
 
 GW_END_DECLS

@@ -133,7 +133,7 @@ static inline size_t gw_first_output_slot(const gw_plan *plan) {
 /* The last passes. Each fills its part of the plan. */
 void gw_schedule_scalars(const gw_ir *ir, gw_plan *plan);
 void gw_schedule_tensors(const gw_ir *ir, gw_plan *plan);
-void gw_defer_updates(gw_plan *plan);
+void gw_defer_updates(gw_plan *whole);
 
 /* Leaves `run` NULL where the CPU has no emitter, or the system refuses executable pages. */
 void gw_make_native(const gw_ir *ir, gw_plan *plan);

@@ -168,7 +168,8 @@ static void sweep_detailed(tensor_sweep *sweep, size_t index) {
     }
 }
 
-static void sweep_from_detailed(gw_graph *graph, size_t index, bool with_data) {
+__attribute__((noinline)) static void sweep_from_detailed(gw_graph *graph, size_t index,
+                                                          bool with_data) {
     const gw_allocator *allocator = gw_allocator_of(graph);
     const size_t n_details = graph->tape.records[index].first + 1;
     tensor_sweep sweep = {graph,
@@ -214,10 +215,11 @@ gw_status gw_run_backward(gw_graph *graph, uint32_t output, bool with_data) {
     gradients->output = output;
     gradients->count = count;
     gradients->skipped_data = false;
+    graph->tape.n_gradients = 0;
     const size_t detailed = sweep_scalars(graph, count);
     if (detailed != SIZE_MAX) sweep_from_detailed(graph, detailed, with_data);
-    gradients->state =
-        graph->failure.status == GW_OK ? GW_GRADIENTS_CURRENT : GW_GRADIENTS_OUTDATED;
+    gw_set_gradient_state(graph, graph->failure.status == GW_OK ? GW_GRADIENTS_CURRENT
+                                                                : GW_GRADIENTS_OUTDATED);
     return graph->failure.status;
 }
 

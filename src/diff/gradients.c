@@ -59,18 +59,13 @@ static gw_status read_gradient(const char *caller, gw_node node, gw_span span, s
     return GW_OK;
 }
 
-__attribute__((noinline)) static double read_only_gradient(gw_node node) {
+extern inline double gw_tape_grad(gw_node node);
+extern inline double gw_grad(gw_node node);
+
+double gw_tape_grad_call(gw_node node) {
     double grad = NAN;
     read_gradient("grad", node, GW_ONLY_ELEMENT, 0, &grad);
     return grad;
-}
-
-double gw_grad(gw_node node) {
-    if (!gw_tape_takes(node, node)) return read_only_gradient(node);
-    const gw_gradients *gradients = &node.graph->gradients;
-    const bool current = gradients->state == GW_GRADIENTS_CURRENT && !gradients->skipped_data &&
-                         gw_tape_index(node) < gradients->count;
-    return current ? gradients->adjoints[gw_tape_index(node)] : read_only_gradient(node);
 }
 
 double gw_grad_at(gw_node node, size_t i) {

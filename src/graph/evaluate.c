@@ -86,7 +86,7 @@ void gw_outdate(gw_graph *graph, size_t index) {
     graph->writes++;
     if (detail) detail->revision = graph->writes;
     if (graph->gradients.state == GW_GRADIENTS_CURRENT)
-        graph->gradients.state = GW_GRADIENTS_OUTDATED;
+        gw_set_gradient_state(graph, GW_GRADIENTS_OUTDATED);
 }
 
 bool gw_check_access(const char *caller, gw_node node, gw_span span, size_t n,

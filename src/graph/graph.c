@@ -65,7 +65,7 @@ void gw_graph_reset(gw_graph *graph) {
     if (graph->n_scopes) gw_drop_scopes(graph, 0, 0);
     graph->n_eras = 0;
     begin_era(graph, 0);
-    graph->gradients.state = GW_GRADIENTS_NONE;
+    gw_set_gradient_state(graph, GW_GRADIENTS_NONE);
     graph->failure.status = GW_OK;
 }
 

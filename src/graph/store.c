@@ -162,5 +162,6 @@ void gw_truncate(gw_graph *graph, size_t count) {
     if (graph->outdated_from >= count) graph->outdated_from = SIZE_MAX;
     gw_gradients *gradients = &graph->gradients;
     gradients->count = gw_smaller(gradients->count, count);
+    graph->tape.n_gradients = (uint32_t)gw_smaller(graph->tape.n_gradients, count);
     if (gradients->output >= count) gradients->output = GW_NO_INDEX;
 }

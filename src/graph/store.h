@@ -99,6 +99,15 @@ static inline const gw_allocator *gw_allocator_of(const gw_graph *graph) {
     return &graph->options.allocator;
 }
 
+/* Also tells inline code which gradients it may read: floats need rounding first. */
+static inline void gw_set_gradient_state(gw_graph *graph, gw_gradient_state state) {
+    const bool plain = state == GW_GRADIENTS_CURRENT && !graph->gradients.skipped_data &&
+                       graph->options.type == GW_DOUBLE;
+    graph->gradients.state = state;
+    graph->tape.gradients = graph->gradients.adjoints;
+    graph->tape.n_gradients = plain ? (uint32_t)graph->gradients.count : 0;
+}
+
 /* NULL for a plain scalar. Valid until the next node is built. */
 static inline gw_detail *gw_detail_at(const gw_graph *graph, size_t index) {
     const gw_record *record = &graph->tape.records[index];
