@@ -46,7 +46,7 @@ EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
 PICTURE_TARGETS =
-EXTRA_DIST = autogen.sh quickstart
+EXTRA_DIST = CHANGELOG.md autogen.sh quickstart
 
 include src/base/local.mk
 include src/kernels/local.mk
