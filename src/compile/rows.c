@@ -78,16 +78,27 @@ typedef struct {
     size_t stride;
 } step_array;
 
+GW_ALWAYS_INLINE void copy_few(gw_type to_type, step_array to, gw_type from_type, step_array from,
+                               size_t size, size_t steps) {
+    for (size_t i = 0; i < size; i++)
+        for (size_t step = 0; step < steps; step++)
+            gw_set_element(to_type, to.data, step * to.stride + i,
+                           gw_element(from_type, from.data, step * from.stride + i));
+}
+
 static void copy_steps(step_array to, step_array from, size_t size, size_t steps) {
     const size_t to_step = to.stride * gw_type_width(to.type),
                  from_step = from.stride * gw_type_width(from.type);
-    for (size_t step = 0; step < steps && size >= 8; step++)
-        gw_convert(to.type, to.data + step * to_step, from.type, from.data + step * from_step,
-                   size);
-    for (size_t i = 0; i < size && size < 8; i++)
+    if (size >= 8)
         for (size_t step = 0; step < steps; step++)
-            gw_set_element(to.type, to.data, step * to.stride + i,
-                           gw_element(from.type, from.data, step * from.stride + i));
+            gw_convert(to.type, to.data + step * to_step, from.type, from.data + step * from_step,
+                       size);
+    else if (to.type != from.type)
+        copy_few(to.type, to, from.type, from, size, steps);
+    else if (to.type == GW_FLOAT)
+        copy_few(GW_FLOAT, to, GW_FLOAT, from, size, steps);
+    else
+        copy_few(GW_DOUBLE, to, GW_DOUBLE, from, size, steps);
 }
 
 /* What one thread runs scalar code in. */

@@ -84,8 +84,8 @@ GW_ALWAYS_INLINE vec reduce_by_ln2(vec x, real sign, vec_bits *n) {
     const vec multiple = rounded - ROUNDER;
     /* Without its sign, a NaN's bits cannot overflow the subtraction. */
     *n = (vec_bits)vec_abs(rounded) - (vec_bits)vec_splat(ROUNDER);
-    return vec_fnma(multiple, vec_splat(LN2_LOW),
-                    vec_fnma(multiple, vec_splat(LN2_HIGH), sign * x));
+    return vec_fma(multiple, vec_splat(-LN2_LOW),
+                   vec_fma(multiple, vec_splat(-LN2_HIGH), sign * x));
 }
 
 GW_ALWAYS_INLINE vec small_expm1(vec r) {

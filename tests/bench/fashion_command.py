@@ -17,23 +17,25 @@ def output_of(*command: object) -> str:
                           stdout=subprocess.PIPE).stdout
 
 
-def train(build: Path, files: list[Path], epochs: int, model: Path) -> tuple[float, int]:
+def train(build: Path, files: list[Path], epochs: int, *options: object) -> tuple[float, int]:
     """The seconds that the whole command takes, and its steps."""
     start = time.perf_counter()
     run = json.loads(output_of(build / "gradweave", "train", files[0], "--labels", files[1],
-                               "--hidden", 256, "--batch", 64, "--epochs", epochs, "--out", model,
-                               "--json"))
+                               "--hidden", 256, "--batch", 64, "--epochs", epochs, "--json",
+                               *options))
     return time.perf_counter() - start, run["steps"]
 
 
 def measure_command(build: Path, files: list[Path]) -> dict[str, float]:
     model = files[0].with_name("model.safetensors")
-    short_seconds, short_steps = train(build, files, 1, model)
-    seconds, steps = train(build, files, 10, model)
+    # On one thread, because the time of two depends on where the system puts them.
+    (short, few), (long, many) = (train(build, files, epochs, "--threads", 1, "--out", model)
+                                  for epochs in (1, 6))
+    seconds, _ = train(build, files, 10, "--out", model)
     score = json.loads(output_of(build / "gradweave", "test", model, files[2], "--labels", files[3],
                                  "--json"))
     library_step = float(output_of(build / "tests/bench/fashion_step").split()[1])
-    step = 1e6 * (seconds - short_seconds) / (steps - short_steps)
+    step = 1e6 * (long - short) / (many - few)
     return {"seconds": seconds, "accuracy": score["accuracy"], "step_microseconds": step,
             "library_step_microseconds": library_step, "step_over_library": step / library_step}
 

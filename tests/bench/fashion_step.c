@@ -21,8 +21,11 @@ int main(void) {
     gw_graph *graph = gw_graph_new_with(&(gw_graph_options){.type = GW_FLOAT});
     gw_mlp *mlp = gw_mlp_new(graph, 3, (size_t[]){PIXELS, HIDDEN, CLASSES},
                              &(gw_mlp_options){.hidden = GW_RELU, .loss = GW_CROSS_ENTROPY});
-    const gw_train_options options = {
-        .optimizer.weight_decay = 2.0 / ROWS, .batch = BATCH, .epochs = 5, .validation = 0.1};
+    const gw_train_options options = {.optimizer.weight_decay = 2.0 / ROWS,
+                                      .batch = BATCH,
+                                      .epochs = 5,
+                                      .validation = 0.1,
+                                      .threads = 1};
     gw_train_report report;
     const double start = bench_now();
     gw_mlp_train(mlp, &rows, &options, &report);

@@ -186,9 +186,9 @@ def train_command() -> Iterator[str]:
     yield (
         "`gradweave train --hidden 256 --batch 64 --epochs 10` on Fashion-MNIST, from start to "
         f"end, against the fit alone of scikit-learn's `MLPClassifier`. Each runs once, on {cores} "
-        "cores. The command's step is the difference between ten epochs and one, which leaves out "
-        "reading the files; the library's is that of `gw_mlp_train` with the same settings. The "
-        "data comes from Debian's `dataset-fashion-mnist`."
+        "cores. The command's step is the difference between six epochs and one, which leaves out "
+        "reading the files; the library's is that of `gw_mlp_train` with the same settings, both "
+        "on one thread. The data comes from Debian's `dataset-fashion-mnist`."
     )
     seconds = numbers(run["seconds"], run["sklearn_seconds"])
     steps = numbers(run["step_microseconds"], run["library_step_microseconds"])
