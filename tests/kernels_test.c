@@ -161,7 +161,10 @@ START_TEST(products_match_plain_loops) {
     if (!begin_variant(_i)) return;
     const gw_instruction negate = {GW_DO_NEG, 1, {0, 0, 0}};
     for (unsigned round = 0; round < 120; round++) {
-        const size_t m = awkward_size(), n = awkward_size(), k = awkward_size();
+        /* The last few are long enough to pack one strip beside the work on another. */
+        const bool large = round >= 116;
+        const size_t m = large ? 127 : awkward_size(), n = large ? 230 : awkward_size(),
+                     k = large ? 530 : awkward_size();
         gw_product p = {
             m, n, k, random_factor(m, k), random_factor(k, n), .c = random_array(m * n)};
         gw_view views[2] = {{NULL, {0}}, {p.c, {0, 0, n, 1}}};

@@ -53,8 +53,9 @@ gw_needs gw_product_needs(const gw_product *product, gw_type type) {
                       .threads = gw_product_wants_threads(product)};
     if (product->then) needs.each += gw_map_scratch_bytes(product->then);
     if (product->m == 1) return needs;
-    needs.each +=
-        product->k * gw_smaller(gw_round_up(product->n * width, GW_ALIGNMENT), GW_STRIP_BYTES);
+    /* Two packed strips: the one in use, and the next. */
+    needs.each += product->k * gw_smaller(gw_round_up(product->n * width, GW_ALIGNMENT),
+                                          (size_t)2 * GW_STRIP_BYTES);
     if (product->a.col != 1)
         needs.shared = product->m * (gw_round_up(product->k * width, GW_ALIGNMENT) + GW_ALIGNMENT);
     return needs;

@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	src/kernels/lone_row.h \
 	src/kernels/lookahead.h \
 	src/kernels/map.h \
+	src/kernels/packing.h \
 	src/kernels/pool.c \
 	src/kernels/pool.h \
 	src/kernels/primitives.h \

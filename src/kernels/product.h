@@ -4,38 +4,12 @@
 typedef struct {
     gw_product product;
     const gw_workers *workers;
-    size_t strips, bands; /* tasks go through one band of rows after another */
+    size_t strips_a_task, runs, bands; /* tasks go through one band of rows after another */
 } product_job;
 
-/* A copy of b's strip in one piece pays when enough rows of a will stream past it. */
-static bool should_pack_b(const gw_product *p, size_t rows) {
-    if (p->m == 1) return false;
-    if (p->b.col != 1) return true;
-    const bool aligned = ((uintptr_t)p->b.data | p->b.row * sizeof(real)) % VEC_BYTES == 0;
-    const bool crowds_cache = p->b.row * sizeof(real) % 2048 == 0;
-    return rows > (size_t)(aligned && !crowds_cache ? 20 : 4) * TILE_ROWS && p->k > 8 &&
-           (p->b.row > STRIP || !aligned);
-}
-
-static void pack_b(tile *t, real *packed) {
-    const size_t width = gw_round_up(t->cols, LANES);
-    if (t->b_col != 1) {
-        transpose_into(packed, width, t->b, t->b_col, t->cols, t->k);
-    } else {
-        const size_t k = t->k, cols = t->cols, stride = t->b_row, ahead = 8;
-        for (size_t p = 0; p < k; p++) {
-            const real *row = t->b + p * stride;
-            for (size_t i = 0; i < cols; i += LANES) {
-                if (p + ahead < k) __builtin_prefetch(row + ahead * stride + i, 0, 2);
-                vec_store(packed + p * width + i, load_lanes(row + i, gw_smaller(cols - i, LANES)));
-            }
-        }
-    }
-    t->b = packed, t->b_row = width, t->b_col = 1;
-}
-
-/* `rows` rows of a strip, from where `strip` points. */
-static void multiply_rows(const tile *strip, size_t rows, lookahead *ahead) {
+/* `rows` rows of a strip, from where `strip` points. Meanwhile the next strip is packed: one
+ * tile fetches some of it, which is then copied from the cache. */
+static void multiply_rows(const tile *strip, size_t rows, lookahead *ahead, packing *next) {
     tile t = *strip;
     t.fetches = ahead->pieces;
     for (size_t row = 0, count; row < rows; row += count) {
@@ -53,26 +27,22 @@ static void multiply_rows(const tile *strip, size_t rows, lookahead *ahead) {
             t.c = strip->c + row * t.c_row + col;
             if (t.addend) t.addend = strip->addend + row * t.addend_row + col;
             t.n_fetches = ahead->count ? next_fetches(ahead, t.k / FETCH_LINES) : 0;
+            const size_t room =
+                gw_smaller(t.k / FETCH_LINES, GW_LENGTH(ahead->pieces)) - t.n_fetches;
+            const size_t to_pack = pieces_to_pack(next, ahead->pieces + t.n_fetches, room);
+            t.n_fetches += to_pack;
             run_tile(&t, count);
+            if (to_pack) pack_rows(next, to_pack);
         }
     }
 }
 
-static void multiply_band(const void *argument, size_t task, size_t thread) {
-    const product_job *job = argument;
-    const gw_product *p = &job->product;
-    size_t col = task * STRIP, row = 0, end = p->m;
-    if (job->bands > 1) {
-        const size_t band = gw_round_up((p->m + job->bands - 1) / job->bands, TILE_ROWS);
-        col = task % job->strips * STRIP;
-        row = task / job->strips * band;
-        end = gw_smaller(row + band, p->m);
-        if (row >= end) return;
-    }
+/* Rows `row` up to `end` of the strip at `col`. `packed` is NULL if b is read in place. */
+static void multiply_strip(const gw_product *p, size_t row, size_t end, size_t col,
+                           const packing *packed, packing *next, real *staged) {
     /* A map that is one run of memory takes whole rows, and wastes no lanes on narrow ones. */
     const bool flat = p->then && p->m > 1 && p->then->dims[2] == 1;
     const size_t most_staged = flat ? STRIP / p->n * GW_STAGED_ROWS : GW_STAGED_ROWS;
-    real *staged = (real *)gw_scratch_of(job->workers, thread);
     char *map_scratch = (char *)(staged + GW_STAGED_ROWS * STRIP);
     tile t = {.b = (const real *)p->b.data + col * p->b.col,
               .a_row = p->a.row,
@@ -86,8 +56,7 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
               .k = p->k,
               .cols = gw_smaller(p->n - col, STRIP),
               .scale = scale_of(p)};
-    if (should_pack_b(p, end - row))
-        pack_b(&t, (real *)(map_scratch + (p->then ? gw_map_scratch_bytes(p->then) : 0)));
+    if (packed) t.b = packed->to, t.b_row = packed_row(packed), t.b_col = 1;
 
     lookahead ahead;
     plan_lookahead(&ahead, p, row, end - row, col, t.cols);
@@ -99,13 +68,40 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
         if (p->m == 1)
             multiply_lone_row(&t);
         else
-            multiply_rows(&t, rows, &ahead);
+            multiply_rows(&t, rows, &ahead, next);
         if (flat)
             map_rectangle(p->then, &(map_region){{0, 0}, 0, 1, row * p->n, rows * p->n, staged, 0},
                           map_scratch);
         else if (p->then)
             map_rectangle(p->then, &(map_region){{0, 0}, row, rows, col, t.cols, staged, STRIP},
                           map_scratch);
+    }
+}
+
+static void multiply_band(const void *argument, size_t task, size_t thread) {
+    const product_job *job = argument;
+    const gw_product *p = &job->product;
+    size_t run = task, row = 0, end = p->m;
+    if (job->bands > 1) {
+        const size_t band = gw_round_up((p->m + job->bands - 1) / job->bands, TILE_ROWS);
+        run = task % job->runs;
+        row = task / job->runs * band;
+        end = gw_smaller(row + band, p->m);
+        if (row >= end) return;
+    }
+    const size_t first = run * job->strips_a_task * STRIP,
+                 last = gw_smaller(first + job->strips_a_task * STRIP, p->n);
+    real *staged = (real *)gw_scratch_of(job->workers, thread);
+    real *room = staged + GW_STAGED_ROWS * STRIP +
+                 (p->then ? gw_map_scratch_bytes(p->then) / sizeof(real) : 0);
+    const bool packs = should_pack_b(p, end - row);
+    packing next = packs ? packing_of(p, first, room) : (packing){0};
+    for (size_t col = first; col < last; col += STRIP) {
+        if (packs) pack_rows(&next, p->k);
+        const packing packed = next;
+        if (packs && col + STRIP < last)
+            next = packing_of(p, col + STRIP, packed.to == room ? room + p->k * STRIP : room);
+        multiply_strip(p, row, end, col, packs ? &packed : NULL, &next, staged);
     }
 }
 
@@ -133,7 +129,7 @@ static void run_product(const gw_product *product, const gw_workers *workers) {
         return;
     }
     const size_t strips = (product->n + STRIP - 1) / STRIP;
-    product_job job = {*product, workers, strips, 1};
+    product_job job = {*product, workers, 1, strips, 1};
     gw_product *p = &job.product;
     gw_pool *pool = workers->pool && gw_product_wants_threads(p) ? workers->pool : NULL;
 
@@ -149,5 +145,11 @@ static void run_product(const gw_product *product, const gw_workers *workers) {
         if (streams || (strips % threads != 0 && strips < 4 * threads))
             job.bands = gw_smaller(threads, p->m);
     }
-    gw_pool_run(pool, strips * job.bands, multiply_band, &job);
+    /* Long strips go in runs, so that each is packed beside the work on the one before. */
+    if (p->k >= 8 * STRIP && p->m > 20 * TILE_ROWS) {
+        const size_t tasks = pool ? 2 * gw_pool_threads(pool) : 1;
+        job.strips_a_task = strips % tasks == 0 ? strips / tasks : 1;
+        job.runs = strips / job.strips_a_task;
+    }
+    gw_pool_run(pool, job.runs * job.bands, multiply_band, &job);
 }

@@ -41,6 +41,7 @@
 
 #include "kernels/lone_row.h"
 #include "kernels/lookahead.h"
+#include "kernels/packing.h"
 
 #include "kernels/product.h"
 
