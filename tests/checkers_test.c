@@ -95,7 +95,7 @@ START_TEST(the_gradient_check_names_the_worst_element) {
     ASSERT_RELATIVE(report.gradient - report.estimate, 1, 1e-6);
     ASSERT_CONTAINS(report.message, "wrong at M[1, 2]");
     report = gw_check_gradient(
-        y, &(gw_gradient_check_options){.leaves = &m, .leaf_count = 1, .max_elements = 3});
+        y, &(gw_gradient_check_options){.leaves = &m, .n_leaves = 1, .max_elements = 3});
     ck_assert_uint_eq(report.checked, 2);
     gw_graph_free(g);
 }
@@ -287,9 +287,9 @@ START_TEST(bad_arguments_are_errors) {
     for (int which = 0; which < 3; which++) ck_assert(!run_checker(which, none, v, v));
     gw_check_gradient(v, NULL);
     ASSERT_ERROR(g, "2 elements");
-    gw_check_gradient(y, &(gw_gradient_check_options){.leaves = &y, .leaf_count = 1});
+    gw_check_gradient(y, &(gw_gradient_check_options){.leaves = &y, .n_leaves = 1});
     ASSERT_ERROR(g, "not a variable");
-    gw_check_gradient(y, &(gw_gradient_check_options){.leaves = &v, .leaf_count = SIZE_MAX});
+    gw_check_gradient(y, &(gw_gradient_check_options){.leaves = &v, .n_leaves = SIZE_MAX});
     ASSERT_ERROR(g, "memory");
     gw_check_gradient(y, &(gw_gradient_check_options){.tolerance = NAN});
     ASSERT_ERROR(g, "tolerance");

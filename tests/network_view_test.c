@@ -50,7 +50,7 @@ END_TEST
 
 START_TEST(wide_layers_lose_their_middle) {
     const gw_layer_view layers[] = {{.width = 256}, {.width = 10}};
-    const gw_network_view wide = {.inputs = 784, .layer_count = 2, .layers = layers};
+    const gw_network_view wide = {.inputs = 784, .n_layers = 2, .layers = layers};
     ck_assert_int_eq(gw_draw_network(&wide, "a.svg", NULL, NULL), GW_OK);
     ck_assert_uint_eq(occurrences(contents_of("a.svg"), "<ellipse"), 30);
     const char *words = words_in_svg("a.svg");
@@ -62,7 +62,7 @@ END_TEST
 
 START_TEST(bad_networks_are_refused) {
     gw_layer_view layer = {0};
-    gw_network_view network = {.inputs = 1000, .layer_count = 1, .layers = &layer};
+    gw_network_view network = {.inputs = 1000, .n_layers = 1, .layers = &layer};
     ASSERT_FAILURE(gw_draw_network(NULL, "a.dot", NULL, &failure), GW_ERROR_ARGUMENT,
                    "needs inputs");
     ASSERT_FAILURE(gw_draw_network(&network, "a.dot", NULL, &failure), GW_ERROR_ARGUMENT,
@@ -73,7 +73,7 @@ START_TEST(bad_networks_are_refused) {
     layer.width = 1000;
     const gw_network_view_options all = {.max_units = SIZE_MAX};
     ASSERT_FAILURE(gw_draw_network(&network, "a.dot", &all, &failure), GW_ERROR_LIMIT, "max_units");
-    network.layer_count = SIZE_MAX;
+    network.n_layers = SIZE_MAX;
     ASSERT_FAILURE(gw_draw_network(&network, "a.dot", NULL, &failure), GW_ERROR_LIMIT, "layers");
     ASSERT_FAILURE(gw_draw_network(&small, NULL, NULL, &failure), GW_ERROR_ARGUMENT, "NULL");
     ASSERT_FAILURE(gw_draw_network(&small, "a.png/b", NULL, &failure), GW_ERROR_ARGUMENT,

@@ -11,7 +11,7 @@ typedef enum gw_verdict { GW_UNDECIDED, GW_HOLDS, GW_REFUTED } gw_verdict;
 
 typedef struct gw_gradient_check_options {
     const gw_node *leaves; /* to test; NULL is every variable that the output depends on */
-    size_t leaf_count;
+    size_t n_leaves;
     size_t max_elements; /* of each leaf, evenly spread; 0 is all */
     double tolerance;    /* relative; 0 is 1e-6, or 1e-2 in a float graph */
 } gw_gradient_check_options;
@@ -34,7 +34,7 @@ gw_gradient_report gw_check_gradient(gw_node output, const gw_gradient_check_opt
 
 typedef struct gw_claim_options {
     const gw_node *leaves; /* to vary; NULL is every variable of y and the claim, oldest first */
-    size_t leaf_count;
+    size_t n_leaves;
     size_t points; /* 0 is 500, falling to 50 in a graph of a million nodes */
     uint64_t seed;
     double tolerance;       /* relative; 0 is 1e-9, or 1e-4 in a float graph */

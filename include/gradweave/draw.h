@@ -41,7 +41,7 @@ typedef struct gw_layer_view {
 
 typedef struct gw_network_view {
     size_t inputs;
-    size_t layer_count;
+    size_t n_layers;
     const gw_layer_view *layers;      /* the hidden layers, then the output layer */
     const char *const *input_labels;  /* [inputs], or NULL */
     const char *const *output_labels; /* [width of the last layer], or NULL */

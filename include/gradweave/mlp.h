@@ -33,7 +33,7 @@ void gw_mlp_free(gw_mlp *mlp);
 typedef struct gw_mlp_info {
     gw_graph *graph;
     size_t inputs, outputs;
-    size_t layer_count;
+    size_t n_layers;
     const gw_layer *layers; /* read and write their variables as any others */
     gw_loss loss;
     double dropout;

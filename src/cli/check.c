@@ -91,7 +91,7 @@ static void choose_varied_inputs(claim_job *job) {
         job->options.capacity += gw_size(node);
     }
     job->options.leaves = job->varied;
-    job->options.leaf_count = job->varied_count;
+    job->options.n_leaves = job->varied_count;
     job->options.counterexample = cli_allocate(job->options.capacity, sizeof(double));
 }
 

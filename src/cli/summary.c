@@ -58,8 +58,8 @@ void cli_describe_model(const gw_model *model, const gw_table *table) {
     end_list(count);
     const gw_mlp_info network = gw_mlp_inspect(info.network);
     printf("Model: %s %zu", info.kind == GW_MODEL_MLP ? "mlp" : "perceptron", network.inputs);
-    for (size_t i = 0; i < network.layer_count; i++) printf("-%zu", network.layers[i].width);
-    if (network.layer_count > 1) printf(", %s", gw_activation_name(network.layers->activation));
+    for (size_t i = 0; i < network.n_layers; i++) printf("-%zu", network.layers[i].width);
+    if (network.n_layers > 1) printf(", %s", gw_activation_name(network.layers->activation));
     putchar('\n');
     (void)fflush(stdout);
 }

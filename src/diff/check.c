@@ -79,7 +79,7 @@ static bool find_probe_variables(gw_probe *probe, const gw_node *roots, size_t r
     }
     probe->leaves = gw_probe_zeros(probe, found, sizeof(gw_node));
     for (size_t i = 0; probe->leaves && i < count; i++)
-        if (wanted[i]) probe->leaves[probe->leaf_count++] = gw_node_at(probe->graph, i);
+        if (wanted[i]) probe->leaves[probe->n_leaves++] = gw_node_at(probe->graph, i);
     gw_release(&probe->allocator, wanted);
     return probe->leaves;
 }
@@ -94,7 +94,7 @@ static bool copy_probe_leaves(gw_probe *probe, const gw_node *leaves, size_t cou
                     probe->caller, k);
             return false;
         }
-        probe->leaves[probe->leaf_count++] = leaves[k];
+        probe->leaves[probe->n_leaves++] = leaves[k];
     }
     return probe->leaves;
 }
@@ -107,14 +107,13 @@ bool gw_probe_owns(const gw_probe *probe, gw_node node) {
 }
 
 bool gw_probe_take_leaves(gw_probe *probe, const gw_node *roots, size_t root_count,
-                          const gw_node *leaves, size_t leaf_count) {
-    if (leaves ? !copy_probe_leaves(probe, leaves, leaf_count)
+                          const gw_node *leaves, size_t n_leaves) {
+    if (leaves ? !copy_probe_leaves(probe, leaves, n_leaves)
                : !find_probe_variables(probe, roots, root_count))
         return false;
-    for (size_t k = 0; k < probe->leaf_count; k++)
-        probe->element_count += gw_size(probe->leaves[k]);
+    for (size_t k = 0; k < probe->n_leaves; k++) probe->element_count += gw_size(probe->leaves[k]);
     probe->saved = gw_probe_zeros(probe, probe->element_count, sizeof(double));
-    for (size_t k = 0, at = 0; probe->saved && k < probe->leaf_count; k++) {
+    for (size_t k = 0, at = 0; probe->saved && k < probe->n_leaves; k++) {
         gw_values(probe->leaves[k], gw_size(probe->leaves[k]), probe->saved + at);
         at += gw_size(probe->leaves[k]);
     }
@@ -122,7 +121,7 @@ bool gw_probe_take_leaves(gw_probe *probe, const gw_node *roots, size_t root_cou
 }
 
 void gw_probe_set(const gw_probe *probe, const double *elements) {
-    for (size_t k = 0; k < probe->leaf_count; k++) {
+    for (size_t k = 0; k < probe->n_leaves; k++) {
         const size_t size = gw_size(probe->leaves[k]);
         gw_set_values(probe->leaves[k], size, elements);
         elements += size;

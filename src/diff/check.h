@@ -14,7 +14,7 @@ typedef struct {
     gw_position start;
     gw_node last_output;
     gw_node *leaves;
-    size_t leaf_count;
+    size_t n_leaves;
     double *saved; /* the leaves' elements, one leaf after another */
     size_t element_count;
 } gw_probe;
@@ -23,7 +23,7 @@ typedef struct {
 bool gw_probe_begin(gw_probe *probe, gw_node root, const char *caller);
 /* Without `leaves`, takes the variables that the roots depend on. */
 bool gw_probe_take_leaves(gw_probe *probe, const gw_node *roots, size_t root_count,
-                          const gw_node *leaves, size_t leaf_count);
+                          const gw_node *leaves, size_t n_leaves);
 void gw_probe_set(const gw_probe *probe, const double *elements);
 bool gw_probe_end(gw_probe *probe);
 

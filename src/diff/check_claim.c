@@ -48,7 +48,7 @@ static void draw_neighbour(const claim_search *search, gw_random *random, point_
     memcpy(search->point, search->inside, probe->element_count * sizeof(double));
     size_t first = gw_random_below(random, probe->element_count), count = 1;
     if (gw_random_below(random, 2)) {
-        const size_t leaf = gw_random_below(random, probe->leaf_count);
+        const size_t leaf = gw_random_below(random, probe->n_leaves);
         first = 0;
         for (size_t k = 0; k < leaf; k++) first += gw_size(probe->leaves[k]);
         count = gw_size(probe->leaves[leaf]);
@@ -193,7 +193,7 @@ static bool prepare_claim_search(claim_search *search, gw_node x, const gw_claim
         !gw_probe_tolerance(probe, options->tolerance, probe->type == GW_FLOAT ? 1e-4 : 1e-9,
                             &check->tolerance) ||
         !gw_probe_take_leaves(probe, (gw_node[]){check->y, check->claim}, 2, options->leaves,
-                              options->leaf_count))
+                              options->n_leaves))
         return false;
     search->seed = options->seed;
     const size_t affordable = NODE_BUDGET / gw_node_count(probe->graph);

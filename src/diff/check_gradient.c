@@ -121,9 +121,9 @@ static void check_leaves(gradient_check *check, size_t most) {
     double *gradients = gw_probe_zeros(probe, probe->element_count, sizeof *gradients);
     if (cone && gradients) {
         check->rounding = gw_probe_rounding(probe, check->output, cone);
-        for (size_t k = 0, at = 0; k < probe->leaf_count; at += gw_size(probe->leaves[k++]))
+        for (size_t k = 0, at = 0; k < probe->n_leaves; at += gw_size(probe->leaves[k++]))
             gw_grads(probe->leaves[k], gw_size(probe->leaves[k]), gradients + at);
-        for (size_t k = 0, at = 0; k < probe->leaf_count; at += gw_size(probe->leaves[k++]))
+        for (size_t k = 0, at = 0; k < probe->n_leaves; at += gw_size(probe->leaves[k++]))
             check_leaf(check, probe->leaves[k], gradients + at, most);
     }
     gw_release(&probe->allocator, cone);
@@ -177,7 +177,7 @@ gw_gradient_report gw_check_gradient(gw_node output, const gw_gradient_check_opt
     if (gw_probe_begin(probe, output, "check_gradient") && gw_probe_needs_scalar(probe, output) &&
         gw_probe_tolerance(probe, chosen.tolerance, probe->type == GW_FLOAT ? 1e-2 : 1e-6,
                            &check.tolerance) &&
-        gw_probe_take_leaves(probe, &output, 1, chosen.leaves, chosen.leaf_count))
+        gw_probe_take_leaves(probe, &output, 1, chosen.leaves, chosen.n_leaves))
         report = run_gradient_check(&check, chosen.max_elements);
     if (gw_probe_end(probe)) return report;
     report = (gw_gradient_report){0};

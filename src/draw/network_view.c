@@ -93,9 +93,9 @@ static void fit_circles_to_biases(network_page *page, size_t column) {
 
 static gw_paragraph unit_name(const network_page *page, size_t column, size_t unit) {
     const gw_network_view *network = page->network;
-    const char *const *names = column == 0                      ? network->input_labels
-                               : column == network->layer_count ? network->output_labels
-                                                                : NULL;
+    const char *const *names = column == 0                   ? network->input_labels
+                               : column == network->n_layers ? network->output_labels
+                                                             : NULL;
     return gw_wrap(names && unit != SIZE_MAX ? names[unit] : NULL, GW_TEXT_EMS / 2.0, 3);
 }
 
@@ -110,13 +110,13 @@ static double widest_unit_name(const network_page *page, size_t column) {
 
 /* From a column's centre to its bound. */
 static double column_reach(const network_page *page, size_t column) {
-    const bool outer = column == 0 || column == page->network->layer_count;
+    const bool outer = column == 0 || column == page->network->n_layers;
     const double names = outer ? page->name_widths[column > 0] : 0;
     return fmax(NETWORK_HEADING_WIDTH / 2.0, page->diameter / 2 + 6 + names);
 }
 
 static void measure_network(network_page *page) {
-    const size_t last = page->network->layer_count;
+    const size_t last = page->network->n_layers;
     size_t fan = 0;
     page->tallest = column_slots(page, 0);
     page->diameter = 42;
@@ -147,9 +147,9 @@ static void measure_network(network_page *page) {
 static void put_column_heading(network_page *page, size_t column) {
     gw_text *out = &page->out;
     const size_t width = column_width(page->network, column);
-    const char *role = column == 0                            ? "input"
-                       : column == page->network->layer_count ? "output"
-                                                              : "unit";
+    const char *role = column == 0                         ? "input"
+                       : column == page->network->n_layers ? "output"
+                                                           : "unit";
     const char *activation = column == 0 ? NULL : page->network->layers[column - 1].activation;
     const gw_paragraph name = gw_wrap(gw_has_text(activation) ? activation : " ", 9, 1);
 
@@ -288,7 +288,7 @@ static void put_network(network_page *page) {
     gw_dot_title_row(out, page->options.title);
     if (!page->options.hide_legend) put_network_legend(page);
     gw_text_put(out, "<tr><td height=\"6\"></td></tr></table>>;\n");
-    for (size_t column = 0; column <= network->layer_count; column++) {
+    for (size_t column = 0; column <= network->n_layers; column++) {
         put_network_column(page, column);
         if (column > 0) visit_network_edges(page, column, put_network_edge);
     }
@@ -297,14 +297,14 @@ static void put_network(network_page *page) {
 
 static gw_status check_network(const network_page *page, gw_failure *failure) {
     const gw_network_view *network = page->network;
-    if (!network || !network->layers || network->layer_count == 0 || network->inputs == 0)
+    if (!network || !network->layers || network->n_layers == 0 || network->inputs == 0)
         return gw_failure_set(failure, GW_ERROR_ARGUMENT,
                               "gw_draw_network: a network needs inputs and a layer");
-    if (network->layer_count > NETWORK_MOST_LAYERS)
+    if (network->n_layers > NETWORK_MOST_LAYERS)
         return gw_failure_set(failure, GW_ERROR_LIMIT, "gw_draw_network: more than %d layers",
                               NETWORK_MOST_LAYERS);
     double edges = 0;
-    for (size_t column = 1; column <= network->layer_count; column++) {
+    for (size_t column = 1; column <= network->n_layers; column++) {
         const size_t width = column_width(network, column);
         if (width == 0 || column_width(network, column - 1) > PTRDIFF_MAX / sizeof(double) / width)
             return gw_failure_set(failure, GW_ERROR_ARGUMENT,

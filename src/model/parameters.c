@@ -36,8 +36,8 @@ static gw_node parameter_node(const gw_model *model, size_t i) {
 gw_status gw_parameters_get(gw_parameters *parameters, const gw_model *model, gw_failure *failure) {
     const gw_mlp_info network = gw_mlp_inspect(model->network);
     size_t widths[GW_MAX_HIDDEN_LAYERS + 2] = {network.inputs};
-    for (size_t i = 0; i < network.layer_count; i++) widths[i + 1] = network.layers[i].width;
-    gw_parameters_plan(parameters, network.layer_count + 1, widths);
+    for (size_t i = 0; i < network.n_layers; i++) widths[i + 1] = network.layers[i].width;
+    gw_parameters_plan(parameters, network.n_layers + 1, widths);
     const gw_status status = gw_parameters_allocate(parameters, model, failure);
     if (status != GW_OK) return status;
     double *values = parameters->values, *scratch = values + parameters->size;

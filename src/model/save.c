@@ -53,12 +53,11 @@ static void describe_model(const gw_model *model, gw_text *values) {
     gw_text_printf(&values[GW_KEY_FORMAT], "%d", GW_MODEL_FORMAT);
     gw_text_put(&values[GW_KEY_MODEL], is_perceptron ? "perceptron" : "mlp");
     gw_text_printf(&values[GW_KEY_WIDTHS], "[%zu", network.inputs);
-    for (size_t i = 0; i < network.layer_count; i++)
+    for (size_t i = 0; i < network.n_layers; i++)
         gw_text_printf(&values[GW_KEY_WIDTHS], ",%zu", network.layers[i].width);
     gw_text_put(&values[GW_KEY_WIDTHS], "]");
-    gw_text_put(
-        &values[GW_KEY_ACTIVATION],
-        gw_activation_name(network.layer_count > 1 ? network.layers->activation : GW_LINEAR));
+    gw_text_put(&values[GW_KEY_ACTIVATION],
+                gw_activation_name(network.n_layers > 1 ? network.layers->activation : GW_LINEAR));
     gw_text_put(&values[GW_KEY_LOSS], is_perceptron ? "perceptron" : loss);
     for (size_t i = 0; i < model->column_count; i++) {
         gw_text_put(&values[GW_KEY_COLUMNS], i ? "," : "[");

@@ -37,8 +37,8 @@ static const char *mlp_problem(size_t n, const size_t *widths, const gw_mlp_opti
 
 static void add_mlp_layers(gw_mlp *mlp, const size_t *widths, const gw_mlp_options *options) {
     gw_graph *graph = mlp->info.graph;
-    for (size_t i = 0; i < mlp->info.layer_count && !gw_error(graph); i++) {
-        const bool is_output = i + 1 == mlp->info.layer_count;
+    for (size_t i = 0; i < mlp->info.n_layers && !gw_error(graph); i++) {
+        const bool is_output = i + 1 == mlp->info.n_layers;
         const gw_layer_options layer = {.activation =
                                             mlp_activation(options, i, is_output, widths[i + 1]),
                                         .layer_norm = options->layer_norm && !is_output,
@@ -90,7 +90,7 @@ gw_status gw_mlp_ready(const gw_mlp *mlp, const char *caller) {
 
 /* What the last layer takes in. With masks, one for each hidden layer, there is dropout. */
 static gw_node mlp_features(const gw_mlp *mlp, gw_node x, gw_mask *masks) {
-    for (size_t i = 0; i + 1 < mlp->info.layer_count; i++) {
+    for (size_t i = 0; i + 1 < mlp->info.n_layers; i++) {
         x = gw_layer_apply(&mlp->layers[i], x);
         if (masks) x = gw_dropout(x, mlp->info.dropout, &masks[i]);
     }
@@ -142,7 +142,7 @@ gw_objective gw_mlp_batches(const gw_mlp *mlp, size_t rows) {
 
 static gw_trainer *mlp_trainer_for_batch(gw_mlp *mlp, size_t batch,
                                          const gw_train_options *options) {
-    const size_t n_masks = mlp->info.dropout > 0 ? mlp->info.layer_count - 1 : 0;
+    const size_t n_masks = mlp->info.dropout > 0 ? mlp->info.n_layers - 1 : 0;
     gw_mask *masks = gw_allocate_zeros(&mlp->allocator, n_masks, sizeof *masks);
     if (!masks) {
         gw_nn_no_memory(mlp->info.graph, "training");

@@ -15,7 +15,7 @@ struct gw_mlp {
 };
 
 static inline const gw_layer *gw_mlp_last(const gw_mlp *mlp) {
-    return &mlp->layers[mlp->info.layer_count - 1];
+    return &mlp->layers[mlp->info.n_layers - 1];
 }
 
 /* GW_OK for a network whose variables are live, in a graph that holds no error. */

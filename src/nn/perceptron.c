@@ -49,7 +49,7 @@ gw_mlp *gw_perceptron_new(gw_graph *graph, size_t inputs, size_t units) {
 
 static gw_status perceptron_ready(const gw_mlp *mlp, const char *caller) {
     const gw_status status = gw_mlp_ready(mlp, caller);
-    if (status != GW_OK || (mlp->info.layer_count == 1 && mlp->layers[0].activation == GW_SIGN))
+    if (status != GW_OK || (mlp->info.n_layers == 1 && mlp->layers[0].activation == GW_SIGN))
         return status;
     return GW_REFUSE(mlp->info.graph, GW_ERROR_ARGUMENT,
                      "%s: a perceptron is one layer of sign; see gw_perceptron_new", caller);

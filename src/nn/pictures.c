@@ -26,7 +26,7 @@ gw_status gw_mlp_draw(const gw_mlp *mlp, const char *const *input_labels,
                       const gw_network_view_options *options) {
     const gw_status status = gw_mlp_ready(mlp, "gw_mlp_draw");
     if (status != GW_OK) return status;
-    const size_t n = mlp->info.layer_count;
+    const size_t n = mlp->info.n_layers;
     size_t size = 0;
     for (size_t i = 0; i < n; i++) size += (mlp->layers[i].inputs + 1) * mlp->layers[i].width;
     double *values = gw_allocate(&mlp->allocator, size, sizeof *values), *next = values;

@@ -15,7 +15,7 @@ void gw_mlp_drop_predictors(gw_mlp *mlp) {
 /* Revisions only grow, so their sum changes whenever one does. */
 static uint64_t mlp_revision(const gw_mlp *mlp) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < mlp->info.layer_count; i++) {
+    for (size_t i = 0; i < mlp->info.n_layers; i++) {
         const gw_layer *layer = &mlp->layers[i];
         sum += gw_revision(layer->weights) + gw_revision(layer->bias);
         if (layer->gain.graph) sum += gw_revision(layer->gain) + gw_revision(layer->shift);
