@@ -21,7 +21,7 @@ static gw_table *mixed_table(size_t rows, double offset) {
 }
 
 static const size_t small_hidden[] = {12};
-static const gw_model_options small_network = {.hidden = small_hidden, .hidden_count = 1};
+static const gw_model_options small_network = {.hidden = small_hidden, .n_hidden = 1};
 static const gw_model_training brief = {.epochs = 60, .optimizer.rate = 0.03};
 
 static gw_model *trained_on(const gw_table *table, const gw_model_options *options) {
@@ -191,12 +191,10 @@ static void assert_same_predictions(gw_model *a, gw_model *b, const gw_table *ta
 }
 
 START_TEST(a_loaded_model_predicts_and_trains_the_same) {
-    const gw_model_options options[] = {{.hidden = (size_t[]){3, 3},
-                                         .hidden_count = 2,
-                                         .activation = GW_TANH,
-                                         .squared_error = true},
-                                        {.kind = GW_MODEL_PERCEPTRON},
-                                        {.hidden = small_hidden, .hidden_count = 1, .target = "x"}};
+    const gw_model_options options[] = {
+        {.hidden = (size_t[]){3, 3}, .n_hidden = 2, .activation = GW_TANH, .squared_error = true},
+        {.kind = GW_MODEL_PERCEPTRON},
+        {.hidden = small_hidden, .n_hidden = 1, .target = "x"}};
     gw_table *table = mixed_table(40, 0);
     gw_model *model = trained_on(table, &options[_i]);
     const scratch_file file = scratch_with("", 0);
@@ -257,7 +255,7 @@ static void use_everything(const gw_table *table, const gw_allocator *allocator,
     (void)snprintf(picture, sizeof picture, "%s.dot", file.path);
     (void)snprintf(plot, sizeof plot, "%s.svg", file.path);
     const gw_model_options options = {
-        .hidden = (size_t[]){2}, .hidden_count = 1, .allocator = *allocator};
+        .hidden = (size_t[]){2}, .n_hidden = 1, .allocator = *allocator};
     gw_model *model = gw_model_new(table, &options, failure), *loaded = NULL;
     gw_model_train(model, table, &(gw_model_training){.epochs = 1, .validation = 0.3}, NULL,
                    failure);
@@ -304,8 +302,8 @@ START_TEST(bad_arguments_are_errors) {
                  {{.target = "x", .ignore = (const char *[]){"2", NULL}}, "also ignored"},
                  {{.target = "x", .kind = GW_MODEL_PERCEPTRON}, "tells classes apart"},
                  {{.task = GW_TASK_NUMBER}, "is not a number"},
-                 {{.hidden = small_hidden, .hidden_count = SIZE_MAX}, "at most 64"},
-                 {{.hidden = (size_t[]){SIZE_MAX / 2}, .hidden_count = 1}, ""}};
+                 {{.hidden = small_hidden, .n_hidden = SIZE_MAX}, "at most 64"},
+                 {{.hidden = (size_t[]){SIZE_MAX / 2}, .n_hidden = 1}, ""}};
     for (size_t i = 0; i < GW_LENGTH(wrong); i++) {
         ck_assert(!gw_model_new(table, &wrong[i].options, &failure) && failure.status != GW_OK);
         ASSERT_FAILURE(failure, wrong[i].fault);

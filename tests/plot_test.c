@@ -238,9 +238,9 @@ START_TEST(bad_plots_are_refused_and_write_nothing) {
     ASSERT_FAILURE(gw_plot_boundary(&view, "a.svg", NULL, &failure), bad, "point 1 has class 2");
     view.classes = NULL;
     ASSERT_FAILURE(gw_plot_boundary(&view, "a.svg", NULL, &failure), bad, "are NULL");
-    view.class_count = 3;
+    view.n_classes = 3;
     ASSERT_FAILURE(gw_plot_boundary(&view, "a.svg", NULL, &failure), bad, "outputs must");
-    view.class_count = SIZE_MAX;
+    view.n_classes = SIZE_MAX;
     ASSERT_FAILURE(gw_plot_boundary(&view, "a.svg", NULL, &failure), GW_ERROR_LIMIT,
                    "1000 classes");
     ck_assert_uint_eq(sweep_picture_folder(false), 0);

@@ -28,7 +28,7 @@ typedef struct gw_model_options {
     const char *const *text;   /* columns that hold labels, whatever their cells look like */
 
     const size_t *hidden; /* the widths; NULL is the default, whatever the count */
-    size_t hidden_count;
+    size_t n_hidden;
     gw_activation activation; /* of the hidden layers; the default is ReLU */
     bool squared_error;       /* for classes, instead of cross-entropy; numbers always use it */
     uint64_t seed;            /* for the first weights */

@@ -50,11 +50,11 @@ gw_status gw_plot_descent(const gw_plot_function *surface, size_t n, const gw_se
 typedef struct gw_boundary_view {
     size_t count;
     const double *points;           /* [count][2] */
-    const size_t *classes;          /* [count], each below class_count */
-    size_t class_count;             /* 0 is 2 */
-    const char *const *class_names; /* [class_count], or NULL */
+    const size_t *classes;          /* [count], each below n_classes */
+    size_t n_classes;               /* 0 is 2 */
+    const char *const *class_names; /* [n_classes], or NULL */
 
-    /* With class_count outputs the highest score wins. With one (0 is 1), class 1 wins from the
+    /* With n_classes outputs the highest score wins. With one (0 is 1), class 1 wins from the
      * threshold up. Scores give smoother borders than decisions do. */
     gw_plot_function scores;
     size_t outputs;

@@ -57,11 +57,11 @@ static bool read_hidden(train_job *job) {
     if (!text) return true;
     job->options.hidden = job->hidden;
     if (!strcmp(text, "0") || !strcasecmp(text, "none")) return true;
-    for (const char *at = text; job->options.hidden_count < GW_MAX_HIDDEN_LAYERS;) {
+    for (const char *at = text; job->options.n_hidden < GW_MAX_HIDDEN_LAYERS;) {
         char *end;
         const long width = strtol(at, &end, 10);
         if (width < 1 || width > INT_MAX || (*end && *end != ',')) break;
-        job->hidden[job->options.hidden_count++] = (size_t)width;
+        job->hidden[job->options.n_hidden++] = (size_t)width;
         if (!*end) return true;
         at = end + 1;
     }

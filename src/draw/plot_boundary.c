@@ -81,7 +81,7 @@ static gw_status put_class_regions(gw_canvas *canvas, boundary_work *work) {
         for (size_t i = 0; i < GW_FIELD_COLUMNS; i++)
             undefined |= work->verdicts[row][i].winner == SIZE_MAX;
     }
-    for (size_t i = 0; i < work->view.class_count; i++) put_class_region(canvas, work, i);
+    for (size_t i = 0; i < work->view.n_classes; i++) put_class_region(canvas, work, i);
     if (undefined) gw_text_put(&canvas->notes, "a score is NaN where the plot is white\n");
     return GW_OK;
 }
@@ -127,7 +127,7 @@ static gw_status put_boundary(gw_canvas *canvas, boundary_work *work) {
     const double margin = view->count <= 16 ? 0.3 : 0.07;
     gw_canvas_fit_x(canvas, x, margin);
     gw_canvas_fit_y(canvas, y, margin, false);
-    for (size_t i = 0; i < view->class_count; i++) {
+    for (size_t i = 0; i < view->n_classes; i++) {
         gw_key key = {.kind = GW_KEY_CLASS, .style = i};
         key.label = view->class_names ? view->class_names[i] : NULL;
         gw_format(key.text, sizeof key.text, "class %zu", i);
@@ -138,27 +138,27 @@ static gw_status put_boundary(gw_canvas *canvas, boundary_work *work) {
 }
 
 static gw_status check_boundary(const gw_canvas *canvas, const gw_boundary_view *view) {
-    if (view->class_count > BOUNDARY_MOST_CLASSES)
+    if (view->n_classes > BOUNDARY_MOST_CLASSES)
         return gw_failure_set(canvas->failure, GW_ERROR_LIMIT, "%s: more than %d classes",
                               canvas->caller, BOUNDARY_MOST_CLASSES);
-    if (view->outputs != view->class_count && !(view->outputs == 1 && view->class_count == 2))
-        return gw_canvas_refuse(canvas, "outputs must equal class_count, or be 1 for two classes");
+    if (view->outputs != view->n_classes && !(view->outputs == 1 && view->n_classes == 2))
+        return gw_canvas_refuse(canvas, "outputs must equal n_classes, or be 1 for two classes");
     if (view->count > 0 && (!view->points || !view->classes))
         return gw_canvas_refuse(canvas, "the points or their classes are NULL");
     if (view->count > PTRDIFF_MAX / (2 * sizeof(double)))
         return gw_canvas_refuse(canvas, "too many points");
     for (size_t i = 0; i < view->count; i++)
-        if (view->classes[i] >= view->class_count)
+        if (view->classes[i] >= view->n_classes)
             return gw_failure_set(canvas->failure, GW_ERROR_ARGUMENT,
                                   "%s: point %zu has class %zu, but there are %zu classes",
-                                  canvas->caller, i, view->classes[i], view->class_count);
+                                  canvas->caller, i, view->classes[i], view->n_classes);
     return GW_OK;
 }
 
 gw_status gw_plot_boundary(const gw_boundary_view *boundary, const char *path,
                            const gw_plot_options *options, gw_failure *failure) {
     gw_boundary_view view = boundary ? *boundary : (gw_boundary_view){0};
-    if (view.class_count == 0) view.class_count = 2;
+    if (view.n_classes == 0) view.n_classes = 2;
     if (view.outputs == 0) view.outputs = 1;
     gw_canvas canvas;
     gw_status status = gw_canvas_begin(&canvas, __func__, path, options, failure);
@@ -166,7 +166,7 @@ gw_status gw_plot_boundary(const gw_boundary_view *boundary, const char *path,
     if (status != GW_OK) return gw_canvas_finish(&canvas, status);
 
     /* A lone class has no threshold to pass. */
-    if (view.class_count == 1) view.threshold = INFINITY;
+    if (view.n_classes == 1) view.threshold = INFINITY;
     const size_t size = sizeof(boundary_work) + BOUNDARY_BATCH * view.outputs * sizeof(double);
     boundary_work *work = gw_allocate_zeros(&canvas.options.allocator, 1, size);
     if (work) work->view = view;

@@ -199,7 +199,7 @@ static gw_status load_model(model_loader *loader) {
     if (status != GW_OK) return status;
     const gw_architecture architecture = {
         .hidden = loader->widths + 1,
-        .hidden_count = loader->width_count - 2,
+        .n_hidden = loader->width_count - 2,
         .activation = gw_activation_named(loader->metadata[GW_KEY_ACTIVATION].value),
         .squared_error = key_is(loader, GW_KEY_LOSS, "squared")};
     status = gw_model_build(loader->model, &architecture, loader->failure);

@@ -48,7 +48,7 @@ void gw_model_count_units(gw_model *model) {
 }
 
 static gw_mlp *build_model_mlp(const gw_model *model, const gw_architecture *architecture) {
-    const size_t depth = architecture->hidden_count;
+    const size_t depth = architecture->n_hidden;
     size_t widths[GW_MAX_HIDDEN_LAYERS + 2] = {model->inputs};
     for (size_t i = 0; i < depth; i++) widths[i + 1] = architecture->hidden[i];
     widths[depth + 1] = model->outputs;
@@ -83,7 +83,7 @@ static gw_status set_up_model(gw_model *model, const gw_table *table,
         (unsigned)options->task > GW_TASK_NUMBER)
         return gw_failure_set(failure, GW_ERROR_ARGUMENT,
                               "gw_model_new needs a table, and a known kind and task");
-    if (options->hidden && options->hidden_count > GW_MAX_HIDDEN_LAYERS)
+    if (options->hidden && options->n_hidden > GW_MAX_HIDDEN_LAYERS)
         return gw_failure_set(failure, GW_ERROR_LIMIT, "a model has at most %d hidden layers",
                               GW_MAX_HIDDEN_LAYERS);
     model->kind = options->kind;
@@ -93,7 +93,7 @@ static gw_status set_up_model(gw_model *model, const gw_table *table,
     static const size_t usual_hidden[] = {128};
     const gw_architecture architecture = {
         .hidden = options->hidden ? options->hidden : usual_hidden,
-        .hidden_count = options->hidden ? options->hidden_count : GW_LENGTH(usual_hidden),
+        .n_hidden = options->hidden ? options->n_hidden : GW_LENGTH(usual_hidden),
         .activation = options->activation ? options->activation : GW_RELU,
         .squared_error = options->squared_error,
         .seed = options->seed};

@@ -29,7 +29,7 @@ struct gw_model {
 
 typedef struct {
     const size_t *hidden;
-    size_t hidden_count;
+    size_t n_hidden;
     gw_activation activation;
     bool squared_error;
     uint64_t seed;

@@ -109,7 +109,7 @@ static gw_status write_model_plot(model_plot *plot, const char *path) {
     const gw_boundary_view view = {.count = plot->count,
                                    .points = plot->points,
                                    .classes = plot->classes,
-                                   .class_count = classes,
+                                   .n_classes = classes,
                                    .class_names = plot->class_names,
                                    .scores = function,
                                    .outputs = model->outputs};
