@@ -86,21 +86,24 @@ static bool has_extra(const loop_writer *w, size_t which) {
     return w->operands[extra_operand(w, which)].place.region != GW_IN_NOTHING;
 }
 
+static c_element element_of_view(const loop_writer *w, size_t v) {
+    gw_view view = w->bound->map.views[v];
+    /* A product's loops keep their rows even where its map has joined them. */
+    if (w->bound->map.dims[2] == 1) view.strides[2] = view.strides[3] * w->dims[3];
+    return element_of(w, gw_first_view(w->step) - w->step->first_operand + v, view.strides);
+}
+
 static void put_map_body(loop_writer *w) {
     const gw_map *map = &w->bound->map;
-    const size_t first = gw_first_view(w->step) - w->step->first_operand;
-    /* A product's loops keep their rows even where its map has joined them. */
-    for (size_t v = 0; first && map->dims[2] == 1 && v < map->n_inputs + map->n_outputs; v++)
-        map->views[v].strides[2] = map->views[v].strides[3] * w->dims[3];
     for (size_t v = 0; v < map->n_inputs; v++)
         PUT_LINE(w, "const %s v%zu = %s;", w->real, v,
-                 v == 0 && first ? "sum" : element_of(w, first + v, map->views[v].strides).text);
+                 v == 0 && w->step->n_sources ? "sum" : element_of_view(w, v).text);
     gw_text_printf(w->text, "%s%s", loop_indent(w), w->real);
     for (size_t v = map->n_inputs; v < map->n_slots; v++)
         gw_text_printf(w->text, " v%zu%s", v, v + 1 < map->n_slots ? "," : ";\n");
     gw_put_map_code(w->text, w->plan->kernels->type, map, loop_indent(w));
     for (size_t v = map->n_inputs; v < map->n_inputs + map->n_outputs; v++)
-        PUT_LINE(w, "%s = v%zu;", element_of(w, first + v, map->views[v].strides).text, v);
+        PUT_LINE(w, "%s = v%zu;", element_of_view(w, v).text, v);
 }
 
 static void put_product(loop_writer *w) {

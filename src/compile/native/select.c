@@ -97,9 +97,7 @@ static uint32_t scalar_op(op_selector *s, uint32_t value) {
 
 static uint32_t gather_tuple(op_selector *s, const gw_tuple *tuple) {
     const size_t count = gw_tuple_length(tuple), lanes = gw_lanes_for(s->code, count);
-    size_t same = 1;
-    while (same < count && tuple->lanes[same] == tuple->lanes[0]) same++;
-    if (same == count) return repeated_op(s, tuple->lanes[0], lanes);
+    if (gw_tuple_repeats(tuple)) return repeated_op(s, tuple->lanes[0], lanes);
     gw_tuple_source sources[GW_MOST_LANES];
     uint32_t gathered = GW_NONE;
     for (size_t i = 0, n = gw_tuple_sources(s->code, s->packing, tuple, sources); i < n; i++) {
@@ -120,9 +118,7 @@ static uint32_t gather_tuple(op_selector *s, const gw_tuple *tuple) {
 }
 
 static uint32_t tuple_op(op_selector *s, const gw_tuple *tuple) {
-    const uint32_t pack = s->packing->pack_of[tuple->lanes[0]];
-    if (pack != GW_NONE && memcmp(tuple, &s->packing->packs[pack], sizeof *tuple) == 0)
-        return s->holder[tuple->lanes[0]] - 1;
+    if (gw_tuple_is_pack(s->packing, tuple)) return s->holder[tuple->lanes[0]] - 1;
     const uint32_t id = gw_intern(&s->tuples, tuple->lanes);
     if (id == GW_NONE) return gw_out_of_memory(s->code->ir->graph);
     if (*gw_note_of(&s->tuples, id) == GW_NONE)

@@ -9,6 +9,17 @@ size_t gw_tuple_length(const gw_tuple *tuple) {
     return count;
 }
 
+bool gw_tuple_repeats(const gw_tuple *tuple) {
+    for (size_t l = gw_tuple_length(tuple); l-- > 1;)
+        if (tuple->lanes[l] != tuple->lanes[0]) return false;
+    return true;
+}
+
+bool gw_tuple_is_pack(const gw_packing *packing, const gw_tuple *tuple) {
+    const uint32_t pack = packing->pack_of[tuple->lanes[0]];
+    return pack != GW_NONE && memcmp(tuple, &packing->packs[pack], sizeof *tuple) == 0;
+}
+
 size_t gw_lanes_for(const gw_vector_code *code, size_t count) {
     size_t lanes = count == 1 ? 1 : 16 / code->width;
     while (lanes < count) lanes *= 2;
@@ -86,12 +97,7 @@ size_t gw_tuple_sources(const gw_vector_code *code, const gw_packing *packing,
 }
 
 size_t gw_tuple_cost(const gw_vector_code *code, const gw_packing *packing, const gw_tuple *tuple) {
-    bool repeated = true;
-    for (size_t l = gw_tuple_length(tuple); l-- > 1;)
-        repeated &= tuple->lanes[l] == tuple->lanes[0];
-    const uint32_t pack = packing->pack_of[tuple->lanes[0]];
-    if (repeated || (pack != GW_NONE && memcmp(tuple, &packing->packs[pack], sizeof *tuple) == 0))
-        return 0;
+    if (gw_tuple_repeats(tuple) || gw_tuple_is_pack(packing, tuple)) return 0;
     gw_tuple_source sources[GW_MOST_LANES];
     const size_t n = gw_tuple_sources(code, packing, tuple, sources);
     return 2 * (n - (n > 0 && (sources[0].in_place || (n > 1 && code->shuffles_two))));

@@ -77,6 +77,8 @@ typedef struct {
 } gw_tuple_source;
 
 size_t gw_tuple_length(const gw_tuple *tuple);
+bool gw_tuple_repeats(const gw_tuple *tuple); /* one value fills its lanes */
+bool gw_tuple_is_pack(const gw_packing *packing, const gw_tuple *tuple);
 size_t gw_lanes_for(const gw_vector_code *code, size_t count);
 size_t gw_tuple_sources(const gw_vector_code *code, const gw_packing *packing,
                         const gw_tuple *tuple, gw_tuple_source *sources);
