@@ -53,7 +53,10 @@ include src/kernels/local.mk
 include src/graph/local.mk
 include src/diff/local.mk
 include src/compile/local.mk
+include src/picture/local.mk
 include src/draw/local.mk
+include src/plot/local.mk
+include src/check/local.mk
 include src/io/local.mk
 include src/formula/local.mk
 include src/nn/local.mk

@@ -38,7 +38,7 @@ examples_mpi_shards_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 examples_mpi_shards_LDADD = libgradweave.la $(MPI_LIBS)
 endif
 
-example_tests = tests/examples_test.sh tests/example_gsl_test.sh tests/example_mpi_test.sh
+example_tests = tests/examples/examples_test.sh tests/examples/example_gsl_test.sh tests/examples/example_mpi_test.sh
 TESTS += $(example_tests)
 EXTRA_DIST += $(example_tests) examples/lesson.h examples/rosenbrock.h \
 	examples/data/README.md examples/data/iris.csv

@@ -9,7 +9,8 @@ may_include() {
     src/kernels | src/formula | src/nn | src/model) echo base ;;
     src/graph) echo base kernels ;;
     src/diff) echo base kernels graph ;;
-    src/draw | src/compile | src/io) echo base kernels graph diff ;;
+    src/picture | src/compile | src/io) echo base kernels graph diff ;;
+    src/draw | src/plot | src/check) echo base kernels graph diff picture ;;
     *) echo "$1 has no place among the layers" >&2 && return 1 ;;
     esac
 }

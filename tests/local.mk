@@ -1,11 +1,11 @@
-# Each tests/NAME_test.c is a program: list it under HAVE_CHECK in its folder's local.mk.
-AM_CPPFLAGS += $(CHECK_CFLAGS)
+# Each tests/FOLDER/NAME_test.c is a program: list it under HAVE_CHECK in its folder's local.mk.
+AM_CPPFLAGS += -I$(top_srcdir)/tests $(CHECK_CFLAGS)
 LDADD = tests/libsupport.la libcore.la $(CHECK_LIBS)
 AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' \
 	CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' LIBS='$(LIBS)';
 TESTS += $(check_PROGRAMS)
 
-project_tests = tests/amalgamation_test.sh tests/docs_test.py tests/exports_test.sh \
+project_tests = tests/package/amalgamation_test.sh tests/docs_test.py tests/package/exports_test.sh \
 	tests/layers_test.sh
 TESTS += $(project_tests)
 EXTRA_DIST += $(project_tests) tests/public_functions.sh
@@ -21,7 +21,7 @@ check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support.c tests/support.h
 tests_libsupport_la_SOURCES += tests/random_graph.c tests/random_graph.h
 tests_libsupport_la_SOURCES += tests/hard_points.c tests/hard_points.h
-check_PROGRAMS += tests/allocation_test tests/base_test tests/handles_test
+check_PROGRAMS += tests/allocation_test
 else
 # As a prerequisite of the tests, this stops `make check` before any of them runs.
 check_DATA = tests/check-is-missing

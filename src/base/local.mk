@@ -1,15 +1,30 @@
 libcore_la_SOURCES += \
-	src/base/arena.c src/base/arena.h \
-	src/base/atomic_file.c src/base/atomic_file.h \
-	src/base/failure.c src/base/failure.h \
-	src/base/fold.c src/base/fold.h \
-	src/base/json.c src/base/json.h \
-	src/base/labels.c src/base/labels.h \
-	src/base/memory.c src/base/memory.h \
-	src/base/names.c src/base/names.h \
-	src/base/number.c src/base/number.h \
+	src/base/arena.c \
+	src/base/arena.h \
+	src/base/atomic_file.c \
+	src/base/atomic_file.h \
+	src/base/failure.c \
+	src/base/failure.h \
+	src/base/fold.c \
+	src/base/fold.h \
+	src/base/json.c \
+	src/base/json.h \
+	src/base/labels.c \
+	src/base/labels.h \
+	src/base/memory.c \
+	src/base/memory.h \
+	src/base/names.c \
+	src/base/names.h \
+	src/base/number.c \
+	src/base/number.h \
 	src/base/random.h \
-	src/base/text.c src/base/text.h \
+	src/base/text.c \
+	src/base/text.h \
 	src/base/transpose.h \
-	src/base/utf8.c src/base/utf8.h \
+	src/base/utf8.c \
+	src/base/utf8.h \
 	src/base/version.c
+
+if HAVE_CHECK
+check_PROGRAMS += tests/base/base_test
+endif

@@ -6,8 +6,8 @@ gradweave_SOURCES = \
 	src/cli/formulas.h src/cli/formula_input.c src/cli/formula_output.c \
 	src/cli/main.c src/cli/options.c src/cli/output.c
 
-TESTS += tests/formula_command_test.sh
-EXTRA_DIST += tests/formula_command_test.sh
+TESTS += tests/cli/formula_command_test.sh
+EXTRA_DIST += tests/cli/formula_command_test.sh
 
 dist_man1_MANS = docs/gradweave.1
 

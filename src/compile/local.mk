@@ -42,5 +42,5 @@ libcore_la_SOURCES += \
 	src/compile/unroll.c
 
 if HAVE_CHECK
-check_PROGRAMS += tests/compile_test tests/program_test
+check_PROGRAMS += tests/compile/compile_test tests/compile/program_test
 endif

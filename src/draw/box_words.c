@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "draw/markup.h"
+#include "picture/markup.h"
 
 enum { SHORT_NAME_EMS = 10, FORMULA_OPERANDS = 4 };
 

@@ -1,7 +1,7 @@
 #include "draw/dot_page.h"
 
-#include "draw/markup.h"
-#include "draw/palette.h"
+#include "picture/markup.h"
+#include "picture/palette.h"
 
 void gw_dot_begin(gw_text *out, const char *layout) {
     gw_text_printf(out,

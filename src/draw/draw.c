@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "draw/graph_view.h"
-#include "draw/render.h"
+#include "picture/render.h"
 
 enum { MOST_STEP_BOXES = 499 }; /* two frames each at most, so three digits number them all */
 

@@ -2,12 +2,12 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "draw/axis.h"
 #include "draw/box_words.h"
 #include "draw/dot_page.h"
 #include "draw/graph_view.h"
-#include "draw/markup.h"
-#include "draw/palette.h"
+#include "picture/axis.h"
+#include "picture/markup.h"
+#include "picture/palette.h"
 
 enum { PREVIEW_SIDE = 4, SUMMARY_OPS = 3 };
 

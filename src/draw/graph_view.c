@@ -5,8 +5,8 @@
 
 #include "draw/box_words.h"
 #include "draw/dot_page.h"
-#include "draw/markup.h"
-#include "draw/palette.h"
+#include "picture/markup.h"
+#include "picture/palette.h"
 
 /* Labels on edges slow dot greatly, and in a thicket nobody can read them. */
 static bool is_thicket(const gw_scene *scene) {

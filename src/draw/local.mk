@@ -1,38 +1,31 @@
-libcore_la_SOURCES += src/draw/formula.c src/draw/formula.h src/draw/formula_atoms.c \
-	src/draw/formula_notation.c src/draw/formula_plan.c
-
 libcore_la_SOURCES += \
-	src/draw/axis.c src/draw/axis.h \
-	src/draw/box_words.c src/draw/box_words.h \
-	src/draw/canvas.c src/draw/canvas.h \
+	src/draw/box_words.c \
+	src/draw/box_words.h \
 	src/draw/collapse.c \
-	src/draw/dot_page.c src/draw/dot_page.h \
+	src/draw/dot_page.c \
+	src/draw/dot_page.h \
 	src/draw/draw.c \
-	src/draw/field.c src/draw/field.h \
 	src/draw/graph_boxes.c \
-	src/draw/graph_view.c src/draw/graph_view.h \
-	src/draw/index_map.c src/draw/index_map.h \
-	src/draw/marks.c src/draw/marks.h \
-	src/draw/markup.c src/draw/markup.h \
+	src/draw/graph_view.c \
+	src/draw/graph_view.h \
+	src/draw/index_map.c \
+	src/draw/index_map.h \
 	src/draw/network_view.c \
-	src/draw/palette.h \
-	src/draw/plot_boundary.c \
-	src/draw/plot_curves.c \
-	src/draw/plot_descent.c \
-	src/draw/render.c src/draw/render.h \
-	src/draw/scene.c src/draw/scene.h \
+	src/draw/scene.c \
+	src/draw/scene.h \
 	src/draw/step_view.c \
-	src/draw/survey.c src/draw/survey.h \
+	src/draw/survey.c \
+	src/draw/survey.h \
 	src/draw/survey_scopes.c
 
 noinst_PROGRAMS += examples/pictures
 examples_pictures_LDADD = libgradweave.la
 
 if HAVE_CHECK
-check_PROGRAMS += tests/draw_test tests/network_view_test tests/plot_test
+check_PROGRAMS += tests/draw/draw_test tests/draw/network_view_test
 endif
-TESTS += tests/pictures_test.sh
-EXTRA_DIST += tests/pictures_test.sh tests/picture_support.h
+TESTS += tests/draw/pictures_test.sh
+EXTRA_DIST += tests/draw/pictures_test.sh tests/picture_support.h
 
 PICTURE_TARGETS += drawing-pictures
 drawing-pictures: examples/pictures$(EXEEXT)

@@ -7,9 +7,9 @@
 #include "base/failure.h"
 #include "base/memory.h"
 #include "draw/dot_page.h"
-#include "draw/markup.h"
-#include "draw/palette.h"
-#include "draw/render.h"
+#include "picture/markup.h"
+#include "picture/palette.h"
+#include "picture/render.h"
 
 enum {
     NETWORK_DEFAULT_UNITS = 10,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "draw/markup.h"
+#include "picture/markup.h"
 
 /* Up to this many operands, each has an edge of its own, as both of x·x do. */
 enum { SEPARATE_OPERANDS = 8, LONGEST_LINK = 4, LINKS_PER_BOX = 4 };

@@ -5,8 +5,8 @@
 #include "draw/box_words.h"
 #include "draw/dot_page.h"
 #include "draw/graph_view.h"
-#include "draw/markup.h"
-#include "draw/palette.h"
+#include "picture/markup.h"
+#include "picture/palette.h"
 
 enum { CAPTION_POINTS = 13, CAPTION_LINKS = 2 };
 

@@ -4,6 +4,7 @@ libcore_la_SOURCES += \
 	src/graph/draft.c \
 	src/graph/draft.h \
 	src/graph/elementwise.c \
+	src/graph/elementwise_ops.h \
 	src/graph/evaluate.c \
 	src/graph/evaluate.h \
 	src/graph/extent.c \
@@ -33,5 +34,5 @@ libcore_la_SOURCES += \
 	src/graph/store.h
 
 if HAVE_CHECK
-check_PROGRAMS += tests/graph_test
+check_PROGRAMS += tests/graph/graph_test tests/graph/handles_test tests/graph/ops_test
 endif

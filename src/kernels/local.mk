@@ -29,5 +29,5 @@ libcore_la_SOURCES += \
 	src/kernels/vec_math.h
 
 if HAVE_CHECK
-check_PROGRAMS += tests/kernels_test
+check_PROGRAMS += tests/kernels/kernels_test
 endif

@@ -12,10 +12,10 @@ libcore_la_SOURCES += \
 	src/model/predict.c \
 	src/model/save.c
 
-TESTS += tests/pytorch_test.py tests/table_command_test.sh
-EXTRA_DIST += tests/pytorch_test.py tests/table_command_test.sh tests/command.sh \
+TESTS += tests/model/pytorch_test.py tests/cli/table_command_test.sh
+EXTRA_DIST += tests/model/pytorch_test.py tests/cli/table_command_test.sh tests/cli/command.sh \
 	tests/data/format-1.safetensors
 
 if HAVE_CHECK
-check_PROGRAMS += tests/model_test
+check_PROGRAMS += tests/model/model_test
 endif

@@ -12,6 +12,6 @@ libcore_la_SOURCES += \
 	src/nn/trainer.c src/nn/trainer.h
 
 if HAVE_CHECK
-check_PROGRAMS += tests/layer_test tests/mlp_test tests/optimizer_test tests/perceptron_test \
-	tests/trainer_test tests/network_misuse_test
+check_PROGRAMS += tests/nn/layer_test tests/nn/mlp_test tests/nn/optimizer_test tests/nn/perceptron_test \
+	tests/nn/trainer_test tests/nn/network_misuse_test
 endif

@@ -1,0 +1,66 @@
+/* Writing a node as a formula. A plan first decides which nodes get a statement and a name;
+ * then each statement is written from its ops' patterns. */
+#ifndef GW_FORMULA_PRINT_H
+#define GW_FORMULA_PRINT_H
+
+#include <gradweave.h>
+
+#include "base/names.h"
+
+/* How tightly a piece of a formula holds together. The digits appear in patterns. */
+typedef enum {
+    GW_HOLDS_LOOSELY = 0,
+    GW_HOLDS_AS_COMPARISON = 1,
+    GW_HOLDS_AS_SUM = 2,
+    GW_HOLDS_AS_PRODUCT = 3,
+    GW_HOLDS_AS_SIGN = 4,
+    GW_HOLDS_AS_POWER = 5,
+    GW_HOLDS_AS_ATOM = 6
+} gw_cohesion;
+
+/* In a pattern:
+ *   $0d $1d $2d  an operand, in parentheses unless its cohesion is at least the digit d
+ *   $<...$|...$> the first part, in which $kd is the next operand, for as long as they last, and
+ *                the second part in between
+ *   $c $m        the op's constant, and its negative
+ *   $f $a $b     the op's name, axis and beginning
+ *   $e $l $s     the end of a slice, the length of the axis, and the shape */
+typedef struct {
+    const char *pattern;
+    gw_cohesion cohesion;
+} gw_notation;
+
+gw_notation gw_notation_of(gw_node node, const gw_node_info *info, bool latex);
+
+typedef struct {
+    gw_node node;
+    size_t name;      /* where it begins in the plan's `spellings` */
+    uint8_t uses;     /* counted up to 2 */
+    uint8_t depth;    /* of the nesting where it is used */
+    uint8_t cohesion; /* of its op's form */
+    bool expanded;    /* its operands are part of the formula */
+    bool named;       /* it is used by name, not written in place */
+    bool statement;   /* the formula defines that name */
+} gw_term;
+
+typedef struct {
+    gw_allocator allocator;
+    gw_formula_options options;
+    gw_node root;
+    gw_term *terms;  /* by node index, up to the root's */
+    uint32_t *order; /* the nodes in the formula, operands first */
+    size_t count, capacity;
+    gw_text spellings; /* the names, each ending in NUL */
+} gw_formula_plan;
+
+/* Start from the first three fields. False when out of memory. */
+bool gw_formula_plan_make(gw_formula_plan *plan);
+void gw_formula_plan_free(gw_formula_plan *plan);
+
+void gw_write_formula_name(gw_text *text, const char *name, bool latex);
+void gw_write_formula_function(gw_text *text, const char *name, bool latex);
+void gw_write_formula_number(gw_text *text, double value, gw_type type, bool latex);
+void gw_write_formula_values(gw_text *text, gw_node leaf, bool latex);
+void gw_write_formula_shape(gw_text *text, gw_shape shape);
+
+#endif

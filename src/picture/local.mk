@@ -1,0 +1,8 @@
+libcore_la_SOURCES += \
+	src/picture/axis.c \
+	src/picture/axis.h \
+	src/picture/markup.c \
+	src/picture/markup.h \
+	src/picture/palette.h \
+	src/picture/render.c \
+	src/picture/render.h

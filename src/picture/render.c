@@ -1,0 +1,175 @@
+#include "picture/render.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/atomic_file.h"
+#include "base/failure.h"
+#include "base/memory.h"
+
+typedef struct {
+    const char *extension;
+    char *flags[3]; /* for dot; none for DOT itself */
+} picture_format;
+
+/* The size, in inches, keeps a huge PNG within what viewers open. */
+static const picture_format picture_formats[] = {
+    {".png", {"-Tpng", "-Gdpi=144", "-Gsize=100,100"}},
+    {".svg", {"-Tsvg"}},
+    {".pdf", {"-Tpdf"}},
+    {".dot", {NULL}},
+    {".gv", {NULL}},
+};
+
+/* dot's standard streams are files: unlike pipes, they can neither fill up nor raise SIGPIPE. */
+enum { DOT_STREAMS = 3 };
+
+const char *gw_picture_extension(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
+}
+
+static const picture_format *picture_format_of(const char *path) {
+    for (size_t i = 0; i < GW_LENGTH(picture_formats); i++)
+        if (strcasecmp(gw_picture_extension(path), picture_formats[i].extension) == 0)
+            return &picture_formats[i];
+    return NULL;
+}
+
+gw_status gw_check_picture_path(const char *path, gw_failure *failure) {
+    if (!path) return gw_failure_set(failure, GW_ERROR_ARGUMENT, "the path to draw to is NULL");
+    if (picture_format_of(path)) return GW_OK;
+    return gw_failure_set(failure, GW_ERROR_ARGUMENT,
+                          "cannot draw %s: its name must end in .png, .svg, .pdf, .dot or .gv",
+                          path);
+}
+
+gw_status gw_picture_out_of_memory(gw_failure *failure) {
+    return gw_failure_set(failure, GW_ERROR_MEMORY, "out of memory while drawing");
+}
+
+gw_status gw_save_picture_text(const gw_text *text, const char *path, gw_failure *failure) {
+    if (text->failed) return gw_picture_out_of_memory(failure);
+    gw_atomic_file file;
+    const gw_status status = gw_atomic_open(&file, path, failure);
+    if (status != GW_OK) return status;
+    fwrite(text->bytes, 1, text->length, file.stream);
+    return gw_atomic_commit(&file, failure);
+}
+
+/* Returns 0 or an error number. */
+static int start_dot(const picture_format *format, char *layout, FILE *const *streams,
+                     pid_t *child) {
+    char *command[] = {"dot", layout, format->flags[0], format->flags[1], format->flags[2], NULL};
+    posix_spawn_file_actions_t actions;
+    int error = posix_spawn_file_actions_init(&actions);
+    if (error) return error;
+    for (int i = 0; i < DOT_STREAMS && !error; i++)
+        error = posix_spawn_file_actions_adddup2(&actions, fileno(streams[i]), i);
+    if (!error) error = posix_spawnp(child, command[0], &actions, NULL, command, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+/* Reads the start of what dot wrote to a stream, without the last line break. */
+static size_t read_dot_stream(FILE *stream, char *buffer, size_t size) {
+    const ssize_t count = pread(fileno(stream), buffer, size - 1, 0);
+    const size_t length = count > 0 ? (size_t)count : 0;
+    buffer[length - (length > 0 && buffer[length - 1] == '\n')] = '\0';
+    return length;
+}
+
+static gw_status report_missing_dot(const char *reason, const char *path, gw_failure *failure) {
+    return gw_failure_set(failure, GW_ERROR_SYSTEM,
+                          "cannot draw %s: cannot run dot (%s). Install Graphviz (Debian and "
+                          "Ubuntu: apt install graphviz), or draw to a .dot file",
+                          path, reason);
+}
+
+static gw_status await_dot(pid_t child, FILE *const *streams, const char *path,
+                           gw_failure *failure) {
+    int ending = 0;
+    pid_t waited;
+    do waited = waitpid(child, &ending, 0);
+    while (waited < 0 && errno == EINTR);
+
+    char message[320], start[2];
+    const bool complained = read_dot_stream(streams[STDERR_FILENO], message, sizeof message) > 0;
+    const bool drew = read_dot_stream(streams[STDOUT_FILENO], start, sizeof start) > 0;
+    /* A program that ignores SIGCHLD never learns how its children ended. */
+    const bool succeeded = waited < 0 ? !strstr(message, "Error") : ending == 0;
+    if (succeeded && drew) return GW_OK;
+
+    /* POSIX lets posix_spawnp report a missing program in this way too. */
+    if (WIFEXITED(ending) && WEXITSTATUS(ending) == 127 && !complained)
+        return report_missing_dot("not found", path, failure);
+    const char *colon = complained ? ": " : "";
+    if (ending == 0)
+        return gw_failure_set(failure, GW_ERROR_SYSTEM, "cannot draw %s: dot gave no picture%s%s",
+                              path, colon, message);
+    const bool killed = WIFSIGNALED(ending);
+    return gw_failure_set(failure, GW_ERROR_SYSTEM, "cannot draw %s: dot %s %d%s%s", path,
+                          killed ? "was stopped by signal" : "failed with status",
+                          killed ? WTERMSIG(ending) : WEXITSTATUS(ending), colon, message);
+}
+
+static gw_status run_dot(const gw_text *dot, char *layout, FILE *const *streams, const char *path,
+                         gw_failure *failure) {
+    FILE *input = streams[STDIN_FILENO];
+    if (fwrite(dot->bytes, 1, dot->length, input) < dot->length || fseek(input, 0, SEEK_SET) != 0)
+        return gw_failure_errno(failure, "cannot write a temporary file for", path);
+    pid_t child;
+    const int error = start_dot(picture_format_of(path), layout, streams, &child);
+    if (!error) return await_dot(child, streams, path, failure);
+    return report_missing_dot(strerror(error), path, failure);
+}
+
+static gw_status keep_dot_output(FILE *picture, const char *path, gw_failure *failure) {
+    gw_atomic_file file;
+    const gw_status status = gw_atomic_open(&file, path, failure);
+    if (status != GW_OK) return status;
+    char block[4096];
+    ssize_t count;
+    for (off_t at = 0; (count = pread(fileno(picture), block, sizeof block, at)) > 0; at += count)
+        fwrite(block, 1, (size_t)count, file.stream);
+    if (count == 0) return gw_atomic_commit(&file, failure);
+    gw_failure_errno(failure, "cannot read back the picture for", path);
+    gw_atomic_abandon(&file);
+    return GW_ERROR_SYSTEM;
+}
+
+/* `layout` is a flag for dot, which overrides what the text says. */
+static gw_status render_through_dot(const gw_text *dot, char *layout, const char *path,
+                                    gw_failure *failure) {
+    /* Opened in order, so that no dup2 overwrites a later one when the caller's own are closed. */
+    FILE *streams[DOT_STREAMS];
+    size_t opened = 0;
+    while (opened < DOT_STREAMS && (streams[opened] = tmpfile()) != NULL) opened++;
+    gw_status status = GW_ERROR_SYSTEM;
+    if (opened < DOT_STREAMS)
+        gw_failure_errno(failure, "cannot make a temporary file for", path);
+    else
+        status = run_dot(dot, layout, streams, path, failure);
+    if (status == GW_OK) status = keep_dot_output(streams[STDOUT_FILENO], path, failure);
+    while (opened > 0) fclose(streams[--opened]);
+    return status;
+}
+
+gw_status gw_render_dot(const gw_text *dot, const char *path, gw_failure *failure) {
+    const gw_status status = gw_check_picture_path(path, failure);
+    if (status != GW_OK) return status;
+    if (dot->failed || !picture_format_of(path)->flags[0])
+        return gw_save_picture_text(dot, path, failure);
+
+    gw_failure first = {0};
+    if (render_through_dot(dot, "-Kdot", path, &first) == GW_OK) return GW_OK;
+    /* Now and then dot finds no curve for an edge between clusters, and gives up. */
+    if (strstr(first.message, "routesplines"))
+        return render_through_dot(dot, "-Gsplines=line", path, failure);
+    return gw_failure_set(failure, first.status, "%s", first.message);
+}
