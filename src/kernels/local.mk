@@ -17,6 +17,7 @@ libcore_la_SOURCES += \
 	src/kernels/reduce.h \
 	src/kernels/sizes.h \
 	src/kernels/tile.h \
+	src/kernels/usable_threads.c \
 	src/kernels/variant.h \
 	src/kernels/variants/avx2_double.c \
 	src/kernels/variants/avx2_float.c \

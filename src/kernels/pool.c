@@ -1,7 +1,6 @@
 #include "kernels/pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -40,12 +39,6 @@ struct gw_pool {
     size_t count, started;
     pool_thread threads[];
 };
-
-size_t gw_usable_threads(size_t at_most) {
-    cpu_set_t set;
-    const size_t cpus = sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : 1;
-    return gw_smaller(gw_smaller(cpus, GW_MAX_THREADS), at_most ? at_most : SIZE_MAX);
-}
 
 static bool share_is_empty(uint64_t share) { return share >> 32 == (uint32_t)share; }
 
