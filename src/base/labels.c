@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/fold.h"
-#include "base/memory.h"
 #include "base/number.h"
 #include "base/random.h"
 
@@ -13,13 +12,14 @@ typedef struct {
     const char *text;
     size_t length;
     double number;
-    uint64_t hash;
+    uint32_t hash;
 } label_key;
 
 static label_key key_of_number(double number) {
     label_key key = {.text = "", .number = number + 0.0}; /* −0 is 0 */
-    memcpy(&key.hash, &key.number, sizeof key.hash);
-    key.hash = gw_scramble(key.hash);
+    uint64_t bits;
+    memcpy(&bits, &key.number, sizeof bits);
+    key.hash = (uint32_t)gw_scramble(bits);
     return key;
 }
 
@@ -34,9 +34,10 @@ static double number_in_label(const char *text, size_t length) {
     return *end || isinf(number) ? NAN : number;
 }
 
-static label_key key_of_text(const char *text, size_t length) {
+static inline label_key key_of_text(const char *text, size_t length) {
     const double number = number_in_label(text, length);
-    const uint64_t hash = isnan(number) ? gw_fold_hash(text, length) : key_of_number(number).hash;
+    const uint32_t hash =
+        isnan(number) ? (uint32_t)gw_fold_hash(text, length) : key_of_number(number).hash;
     return (label_key){text, length, number, hash};
 }
 
@@ -45,43 +46,15 @@ static bool is_spelled(const gw_labels *labels, size_t label, const label_key *k
            !memcmp(gw_labels_text(labels, label), key->text, key->length);
 }
 
-static size_t find_label(const gw_labels *labels, const label_key *key) {
-    if (!labels->slot_count) return GW_NO_LABEL;
-    const size_t mask = labels->slot_count - 1;
-    for (size_t slot = key->hash & mask; labels->slots[slot]; slot = (slot + 1) & mask) {
-        const size_t label = labels->slots[slot] - 1;
+static inline size_t find_label(const gw_labels *labels, const label_key *key) {
+    gw_hash_search search = {.table = &labels->index, .hash = key->hash};
+    for (uint32_t label; (label = gw_hash_next(&search)) != GW_NONE;) {
         const gw_label *item = &labels->items[label];
-        if (item->hash != key->hash) continue;
         if (item->number == key->number || is_spelled(labels, label, key) ||
             gw_fold_equal(gw_labels_text(labels, label), item->length, key->text, key->length))
             return label;
     }
     return GW_NO_LABEL;
-}
-
-static void place_label(gw_labels *labels, size_t label) {
-    const size_t mask = labels->slot_count - 1;
-    size_t slot = labels->items[label].hash & mask;
-    while (labels->slots[slot]) slot = (slot + 1) & mask;
-    labels->slots[slot] = label + 1;
-}
-
-static void place_all_labels(gw_labels *labels) {
-    memset(labels->slots, 0, labels->slot_count * sizeof *labels->slots);
-    for (size_t label = 0; label < labels->count; label++) place_label(labels, label);
-}
-
-static bool make_room_for_label(gw_labels *labels) {
-    const gw_allocator *allocator = labels->pool.allocator;
-    if (!GW_RESERVE(allocator, labels->items, labels->capacity, labels->count + 1)) return false;
-    if (2 * labels->count < labels->slot_count) return true;
-    const size_t slot_count = gw_larger(8, 2 * labels->slot_count);
-    size_t *slots = gw_reallocate(allocator, labels->slots, slot_count, sizeof *slots);
-    if (!slots) return false;
-    labels->slots = slots;
-    labels->slot_count = slot_count;
-    place_all_labels(labels);
-    return true;
 }
 
 static bool spell_label(gw_labels *labels, size_t label, const label_key *key) {
@@ -97,9 +70,12 @@ size_t gw_labels_add(gw_labels *labels, const char *text, size_t length) {
     const label_key key = key_of_text(text, length);
     const size_t label = find_label(labels, &key);
     if (label == GW_NO_LABEL) {
-        if (!make_room_for_label(labels) || !spell_label(labels, labels->count, &key))
+        const gw_allocator *allocator = labels->pool.allocator;
+        if (!GW_RESERVE(allocator, labels->items, labels->capacity, labels->count + 1) ||
+            !gw_hash_reserve(&labels->index, allocator) ||
+            !spell_label(labels, labels->count, &key))
             return GW_NO_LABEL;
-        place_label(labels, labels->count);
+        gw_hash_add(&labels->index, key.hash, labels->count);
         return labels->count++;
     }
     if (is_spelled(labels, label, &key)) {
@@ -135,13 +111,15 @@ void gw_labels_sort(gw_labels *labels) {
     if (!labels->count) return;
     qsort_r(labels->items, labels->count, sizeof *labels->items, compare_labels,
             labels->pool.bytes);
-    place_all_labels(labels);
+    gw_hash_clear(&labels->index);
+    for (size_t label = 0; label < labels->count; label++)
+        gw_hash_add(&labels->index, labels->items[label].hash, label);
 }
 
 void gw_labels_free(gw_labels *labels) {
     const gw_allocator *allocator = labels->pool.allocator;
     gw_release(allocator, labels->items);
-    gw_release(allocator, labels->slots);
+    gw_hash_free(&labels->index, allocator);
     gw_text_free(&labels->pool);
     *labels = (gw_labels){.pool.allocator = allocator};
 }

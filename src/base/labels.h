@@ -3,6 +3,7 @@
 #ifndef GW_BASE_LABELS_H
 #define GW_BASE_LABELS_H
 
+#include "base/hash.h"
 #include "base/text.h"
 
 #define GW_NO_LABEL SIZE_MAX
@@ -10,7 +11,7 @@
 typedef struct {
     size_t offset, length; /* of its spelling in the pool */
     size_t lead;           /* of that spelling over the others, so that a majority wins */
-    uint64_t hash;
+    uint32_t hash;
     double number; /* NaN for a word */
 } gw_label;
 
@@ -19,8 +20,7 @@ typedef struct {
     gw_text pool;
     gw_label *items;
     size_t count, capacity;
-    size_t *slots; /* a label's number plus 1, or 0 */
-    size_t slot_count;
+    gw_hash_table index;
     bool respelled; /* some label came in two spellings */
 } gw_labels;
 

@@ -7,6 +7,10 @@ libcore_la_SOURCES += \
 	src/base/failure.h \
 	src/base/fold.c \
 	src/base/fold.h \
+	src/base/hash.c \
+	src/base/hash.h \
+	src/base/interner.c \
+	src/base/interner.h \
 	src/base/json.c \
 	src/base/json.h \
 	src/base/labels.c \

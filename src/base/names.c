@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/random.h"
 #include "base/utf8.h"
 
 /* Past ASCII everything is a letter but these: spaces, punctuation, operators and superscripts.
@@ -38,56 +36,38 @@ bool gw_is_number_word(const char *word, size_t length) {
     return length == 3 && (memcmp(word, "inf", 3) == 0 || memcmp(word, "nan", 3) == 0);
 }
 
-static uint64_t hash_of_name(const char *name) {
-    uint64_t hash = 0;
-    for (; *name; name++) hash = gw_scramble(hash + (unsigned char)*name);
-    return hash;
-}
-
-/* The slot that holds the name, or the empty one where it belongs. */
-static gw_name_slot *slot_for_name(const gw_name_table *table, const char *name, uint64_t hash) {
-    for (size_t i = (size_t)hash;; i++) {
-        gw_name_slot *slot = &table->slots[i & (table->capacity - 1)];
-        if (!slot->key) return slot;
-        if (slot->hash == hash && strcmp(table->keys.bytes + slot->key - 1, name) == 0) return slot;
-    }
-}
-
-static bool grow_name_table(gw_name_table *table) {
-    gw_name_table grown = *table;
-    grown.capacity = gw_larger(2 * table->capacity, 32);
-    grown.slots = gw_allocate_zeros(table->keys.allocator, grown.capacity, sizeof *grown.slots);
-    if (!grown.slots) return false;
-    for (size_t i = 0; i < table->capacity; i++) {
-        const gw_name_slot slot = table->slots[i];
-        if (slot.key) *slot_for_name(&grown, table->keys.bytes + slot.key - 1, slot.hash) = slot;
-    }
-    gw_release(table->keys.allocator, table->slots);
-    *table = grown;
-    return true;
+static struct gw_name_entry *find_name_entry(const gw_name_table *table, const char *name) {
+    gw_hash_search search = {.table = &table->index, .hash = gw_hash_string(name, 0)};
+    for (uint32_t id; (id = gw_hash_next(&search)) != GW_NONE;)
+        if (strcmp(table->keys.bytes + table->entries[id].key, name) == 0)
+            return &table->entries[id];
+    return NULL;
 }
 
 size_t gw_name_table_get(const gw_name_table *table, const char *name) {
-    return table->count ? slot_for_name(table, name, hash_of_name(name))->value : 0;
+    const struct gw_name_entry *entry = find_name_entry(table, name);
+    return entry ? entry->value : 0;
 }
 
 bool gw_name_table_set(gw_name_table *table, const char *name, size_t value) {
-    if (2 * table->count >= table->capacity && !grow_name_table(table)) return false;
-    const uint64_t hash = hash_of_name(name);
-    gw_name_slot *slot = slot_for_name(table, name, hash);
-    if (!slot->key) {
-        const size_t begin = table->keys.length;
+    struct gw_name_entry *entry = find_name_entry(table, name);
+    if (!entry) {
+        const size_t id = table->index.count, key = table->keys.length;
         gw_text_append(&table->keys, name, strlen(name) + 1);
-        if (table->keys.failed) return false;
-        *slot = (gw_name_slot){.hash = hash, .key = begin + 1};
-        table->count++;
+        if (table->keys.failed || !gw_hash_reserve(&table->index, table->keys.allocator) ||
+            !GW_RESERVE(table->keys.allocator, table->entries, table->capacity, id + 1))
+            return false;
+        gw_hash_add(&table->index, gw_hash_string(name, 0), id);
+        entry = &table->entries[id];
+        entry->key = key;
     }
-    slot->value = value;
+    entry->value = value;
     return true;
 }
 
 void gw_name_table_free(gw_name_table *table) {
-    gw_release(table->keys.allocator, table->slots);
+    gw_release(table->keys.allocator, table->entries);
+    gw_hash_free(&table->index, table->keys.allocator);
     gw_text_free(&table->keys);
     *table = (gw_name_table){.keys = table->keys};
 }

@@ -1,7 +1,8 @@
-/* Names in formulas: how they are spelled, and a hash table of them. */
+/* Names in formulas: how they are spelled, and a table of them. */
 #ifndef GW_BASE_NAMES_H
 #define GW_BASE_NAMES_H
 
+#include "base/hash.h"
 #include "base/text.h"
 
 /* The bytes of the name that `text` begins with, in any script; 0 if it begins with none. */
@@ -10,17 +11,14 @@ size_t gw_name_length(const char *text, size_t size);
 /* Whether the word is "inf" or "nan", which formulas read as numbers. */
 bool gw_is_number_word(const char *word, size_t length);
 
-typedef struct {
-    uint64_t hash;
-    size_t key; /* 1 + where the name begins in `keys`; 0 in an empty slot */
-    size_t value;
-} gw_name_slot;
-
 /* Start from {.keys.allocator = ...}. */
 typedef struct {
     gw_text keys;
-    gw_name_slot *slots;
-    size_t count, capacity;
+    struct gw_name_entry {
+        size_t key, value; /* the key is where the name begins in `keys` */
+    } * entries;
+    size_t capacity;
+    gw_hash_table index;
 } gw_name_table;
 
 /* The name's value; 0 when it has none. */

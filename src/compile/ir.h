@@ -6,7 +6,7 @@
 
 #include <gradweave/program.h>
 
-#include "compile/interner.h"
+#include "base/interner.h"
 #include "graph/handles.h"
 
 typedef enum {

@@ -8,8 +8,6 @@ libcore_la_SOURCES += \
 	src/compile/fold.c \
 	src/compile/fuse.c \
 	src/compile/fuse.h \
-	src/compile/interner.c \
-	src/compile/interner.h \
 	src/compile/ir.c \
 	src/compile/ir.h \
 	src/compile/listing.c \

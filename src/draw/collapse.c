@@ -27,7 +27,7 @@ static bool may_open(const gw_survey *survey, const gw_cluster *scope) {
 
 /* Opens the scopes around a place that hold at least `least` nodes. */
 static void open_scopes_around(gw_survey *survey, uint32_t place, size_t least) {
-    if (place == GW_NOWHERE) return;
+    if (place == GW_NONE) return;
     uint32_t path[GW_DEEPEST_CLUSTER + 1] = {0};
     for (uint32_t at = survey->places[place].scope; at != 0; at = survey->scopes[at].parent)
         if (survey->scopes[at].depth <= GW_DEEPEST_CLUSTER) path[survey->scopes[at].depth] = at;
@@ -138,7 +138,7 @@ static void keep_landmark(elision *plan, size_t place) {
 }
 
 static void keep_fault(elision *plan, uint32_t place) {
-    if (place == GW_NOWHERE) return;
+    if (place == GW_NONE) return;
     keep_landmark(plan, place);
     for (size_t k = 0; k < gw_smaller(plan->survey->places[place].operands, FAULT_OPERANDS_SHOWN);
          k++)

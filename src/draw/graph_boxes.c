@@ -199,7 +199,7 @@ static void put_group_rows(const box_writer *writer) {
 
 /* Returns whether the banner shows at this moment. */
 static bool put_fault_banner(const box_writer *writer, gw_fault fault, bool grads) {
-    if (fault.place == GW_NOWHERE ||
+    if (fault.place == GW_NONE ||
         &writer->scene->boxes[writer->scene->box_of[fault.place]] != writer->box)
         return false;
     const bool shown = grads ? writer->has_grad : writer->has_value;

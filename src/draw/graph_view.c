@@ -121,11 +121,11 @@ static void put_gradient_legend(gw_text *out, const gw_scene *scene) {
     gw_text_put(out, "the derivative of ");
     const uint32_t output = survey->output <= survey->places[survey->count - 1].index
                                 ? survey->place_of[survey->output]
-                                : GW_NOWHERE;
+                                : GW_NONE;
     const char *name = gw_name_of(gw_node_at(survey->graph, survey->output));
     if (gw_has_text(name))
         gw_put_dot_text(out, name);
-    else if (output != GW_NOWHERE && scene->boxes[scene->box_of[output]].number)
+    else if (output != GW_NONE && scene->boxes[scene->box_of[output]].number)
         gw_put_node_name(out, scene, output);
     else
         gw_text_put(out, "the output");

@@ -8,8 +8,6 @@ libcore_la_SOURCES += \
 	src/draw/graph_boxes.c \
 	src/draw/graph_view.c \
 	src/draw/graph_view.h \
-	src/draw/index_map.c \
-	src/draw/index_map.h \
 	src/draw/network_view.c \
 	src/draw/scene.c \
 	src/draw/scene.h \

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/interner.h"
 #include "picture/markup.h"
 
 /* Up to this many operands, each has an edge of its own, as both of x·x do. */
@@ -41,7 +41,7 @@ static bool make_boxes(gw_scene *scene) {
         gw_box box = {.place = place,
                       .cluster = open_scope_around(survey, place),
                       .scope = survey->scopes[at->scope].closed_by,
-                      .first_user = GW_NOWHERE};
+                      .first_user = GW_NONE};
         box.kind = at->left_out ? GW_BOX_LEFT_OUT : box.scope ? GW_BOX_SCOPE : node_box_kind(node);
         if (!gw_is_group(&box) && box.kind != GW_BOX_CONSTANT && !gw_has_text(gw_name_of(node)))
             box.number = ++unnamed;
@@ -108,7 +108,7 @@ static bool summarise_groups(gw_scene *scene) {
 typedef struct {
     gw_scene *scene;
     size_t capacity;
-    gw_index_map bundles;
+    gw_interner bundles; /* pairs of boxes; the note is their link */
 } link_maker;
 
 /* The link that an edge joins, which may be new; NULL when out of memory. */
@@ -116,9 +116,10 @@ static gw_scene_link *link_for_edge(link_maker *maker, gw_scene_link edge) {
     gw_scene *scene = maker->scene;
     if (gw_is_group(&scene->boxes[edge.from]) || gw_is_group(&scene->boxes[edge.to]) ||
         scene->survey.places[edge.place].operands > SEPARATE_OPERANDS) {
-        uint32_t *bundle = gw_index_map_at(&maker->bundles, (uint64_t)edge.from << 32 | edge.to);
-        if (!bundle) return NULL;
-        if (*bundle != GW_NOWHERE) return &scene->links[*bundle];
+        const uint32_t pair = gw_intern(&maker->bundles, (uint32_t[]){edge.from, edge.to});
+        if (pair == GW_NONE) return NULL;
+        uint32_t *bundle = gw_note_of(&maker->bundles, pair);
+        if (*bundle != GW_NONE) return &scene->links[*bundle];
         *bundle = (uint32_t)scene->link_count;
     }
     if (!GW_RESERVE(&scene->survey.allocator, scene->links, maker->capacity, scene->link_count + 1))
@@ -150,12 +151,12 @@ static bool add_scene_edge(link_maker *maker, uint32_t place, uint32_t k) {
 
 static bool make_links(gw_scene *scene) {
     const gw_survey *survey = &scene->survey;
-    link_maker maker = {.scene = scene, .bundles.allocator = &survey->allocator};
+    link_maker maker = {.scene = scene, .bundles = {.allocator = &survey->allocator, .words = 2}};
     bool made = true;
     for (uint32_t place = 0; place < survey->count && made; place++)
         for (uint32_t k = 0; k < survey->places[place].operands && made; k++)
             made = add_scene_edge(&maker, place, k);
-    gw_index_map_free(&maker.bundles);
+    gw_interner_free(&maker.bundles);
     return made;
 }
 

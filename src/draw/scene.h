@@ -37,7 +37,7 @@ typedef struct {
     uint32_t cluster;        /* the open scope that it lies in */
     uint32_t scope;          /* the collapsed scope that it is */
     uint32_t number;         /* of a node without a name: v₁, v₂ ... */
-    uint32_t first_user;     /* the earliest box that it feeds, or GW_NOWHERE */
+    uint32_t first_user;     /* the earliest box that it feeds, or GW_NONE */
     bool fed;                /* by any box */
     bool many_results;       /* other boxes use more of it than its last node */
     gw_box_summary *summary; /* of a scope, or of what is left out */

@@ -39,8 +39,7 @@ static bool place_nodes(gw_survey *survey, gw_node root, walk_frame *stack) {
         const gw_node node = gw_node_at(survey->graph, top->index);
         if (top->walked < top->operands) {
             const gw_node operand = gw_operand(node, top->walked++);
-            if (survey->place_of[operand.index] == GW_NOWHERE)
-                stack[depth++] = walk_frame_of(operand);
+            if (survey->place_of[operand.index] == GW_NONE) stack[depth++] = walk_frame_of(operand);
             continue;
         }
         if (!GW_RESERVE(&survey->allocator, survey->places, capacity, survey->count + 1))
@@ -133,12 +132,12 @@ static soundness soundness_at(const gw_survey *survey, size_t place, bool grads)
 
 /* The first NaN in the order of the pass, or else the first infinity that an op made. */
 static gw_fault first_fault(const gw_survey *survey, bool grads) {
-    gw_fault fault = {GW_NOWHERE, true};
+    gw_fault fault = {GW_NONE, true};
     for (size_t i = 0; i < survey->count; i++) {
         const uint32_t place = (uint32_t)(grads ? survey->count - 1 - i : i);
         const soundness found = soundness_at(survey, place, grads);
         if (found == SOME_NAN) return (gw_fault){place, false};
-        if (found == SOME_INFINITE && fault.place == GW_NOWHERE &&
+        if (found == SOME_INFINITE && fault.place == GW_NONE &&
             (grads || survey->places[place].operands > 0))
             fault.place = place;
     }
@@ -165,7 +164,7 @@ void gw_survey_faults(gw_survey *survey) {
         root_is_nan ? (gw_fault){origin_of_nan(survey, root), false} : first_fault(survey, false);
     /* After a NaN result, NaN gradients tell nothing more. */
     survey->grad_fault =
-        root_is_nan || !survey->reach ? (gw_fault){GW_NOWHERE, false} : first_fault(survey, true);
+        root_is_nan || !survey->reach ? (gw_fault){GW_NONE, false} : first_fault(survey, true);
 }
 
 void gw_survey_free(gw_survey *survey) {

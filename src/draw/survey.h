@@ -6,7 +6,7 @@
 #include <gradweave/draw.h>
 #include <gradweave/inspect.h>
 
-#include "draw/index_map.h"
+#include "base/hash.h"
 
 enum { GW_DEFAULT_BOXES = 120 };
 
@@ -36,7 +36,7 @@ typedef struct {
 } gw_cluster;
 
 typedef struct {
-    uint32_t place; /* or GW_NOWHERE */
+    uint32_t place; /* or GW_NONE */
     bool infinite;  /* rather than NaN */
 } gw_fault;
 

@@ -2,13 +2,12 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/random.h"
 #include "draw/survey.h"
 
 typedef struct {
     gw_survey *survey;
     size_t capacity;
-    gw_index_map by_name;
+    gw_hash_table by_name;
     uint32_t *merged; /* by the graph's number */
     size_t *path;     /* the scopes not yet merged, from the innermost out */
 } scope_merger;
@@ -40,20 +39,17 @@ static bool merge_scope(scope_merger *merger, size_t source) {
     const gw_survey *survey = merger->survey;
     const uint32_t parent = merger->merged[gw_scope_at(survey->graph, source).parent];
     const char *name = source_scope_name(survey->graph, source);
-    uint64_t key = gw_scramble(parent + 1U);
-    for (const char *at = name; *at; at++) key = gw_scramble(key + (unsigned char)*at);
-    for (;; key++) { /* on, past any other scope that has this hash */
-        uint32_t *found = gw_index_map_at(&merger->by_name, key);
-        if (!found) return false;
-        if (*found == GW_NOWHERE) {
-            *found = merger->merged[source] = (uint32_t)survey->scope_count;
-            return add_cluster(merger, source, parent);
-        }
-        merger->merged[source] = *found;
-        if (survey->scopes[*found].parent == parent &&
-            strcmp(gw_survey_scope_name(survey, *found), name) == 0)
+    gw_hash_search search = {.table = &merger->by_name, .hash = gw_hash_string(name, parent)};
+    for (uint32_t found; (found = gw_hash_next(&search)) != GW_NONE;) {
+        merger->merged[source] = found;
+        if (survey->scopes[found].parent == parent &&
+            strcmp(gw_survey_scope_name(survey, found), name) == 0)
             return true;
     }
+    if (!gw_hash_reserve(&merger->by_name, &survey->allocator)) return false;
+    merger->merged[source] = (uint32_t)survey->scope_count;
+    gw_hash_add(&merger->by_name, search.hash, survey->scope_count);
+    return add_cluster(merger, source, parent);
 }
 
 static bool merge_scopes(scope_merger *merger) {
@@ -63,7 +59,7 @@ static bool merge_scopes(scope_merger *merger) {
     for (uint32_t place = 0; place < survey->count; place++) {
         const size_t source = gw_scope_of(gw_survey_node(survey, place));
         size_t length = 0;
-        for (size_t at = source; merger->merged[at] == GW_NOWHERE;
+        for (size_t at = source; merger->merged[at] == GW_NONE;
              at = gw_scope_at(survey->graph, at).parent)
             merger->path[length++] = at;
         while (length > 0)
@@ -86,11 +82,11 @@ bool gw_survey_scopes(gw_survey *survey) {
     size_t sources = 1;
     for (size_t place = 0; place < survey->count; place++)
         sources = gw_larger(sources, gw_scope_of(gw_survey_node(survey, place)) + 1);
-    scope_merger merger = {.survey = survey, .by_name.allocator = &survey->allocator};
+    scope_merger merger = {.survey = survey};
     merger.merged = gw_allocate_indices(&survey->allocator, sources);
     merger.path = gw_allocate(&survey->allocator, sources, sizeof *merger.path);
     const bool merged = merger.merged && merger.path && merge_scopes(&merger);
-    gw_index_map_free(&merger.by_name);
+    gw_hash_free(&merger.by_name, &survey->allocator);
     gw_release(&survey->allocator, merger.merged);
     gw_release(&survey->allocator, merger.path);
     return merged;

@@ -110,7 +110,7 @@ static bool enter_functions(gw_parser *parser) {
 }
 
 bool gw_parser_find_function(gw_parser *parser, const char *name, size_t *function) {
-    if (parser->functions.count == 0 && !enter_functions(parser)) return false;
+    if (parser->functions.index.count == 0 && !enter_functions(parser)) return false;
     *function = gw_name_table_get(&parser->functions, name);
     for (size_t i = 0; !*function && i < GW_LENGTH(function_aliases); i++) {
         if (strcmp(name, function_aliases[i][0]) != 0) continue;

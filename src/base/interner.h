@@ -1,21 +1,17 @@
 /* Numbers distinct keys 0, 1, 2 ... in order of first sight. A key is a fixed count of words. */
-#ifndef GW_COMPILE_INTERNER_H
-#define GW_COMPILE_INTERNER_H
+#ifndef GW_BASE_INTERNER_H
+#define GW_BASE_INTERNER_H
 
-#include "base/memory.h"
-
-#define GW_NONE UINT32_MAX
+#include "base/hash.h"
 
 /* Start from {allocator, words}. Each key has one more word, its note, which starts as GW_NONE. */
 typedef struct {
     const gw_allocator *allocator;
     size_t words;
     uint32_t *entries;
-    struct gw_bucket {
-        uint32_t hash, id; /* the id plus one */
-    } * buckets;
-    uint32_t (*near)[4]; /* for each anchor, a few ids plus one */
-    size_t count, capacity, n_buckets, n_hashed, n_anchors, anchor_capacity;
+    gw_hash_table hashed;
+    uint32_t (*near)[4]; /* for each anchor, a few ids */
+    size_t count, capacity, n_anchors, anchor_capacity;
 } gw_interner;
 
 /* GW_NONE when out of memory. */
