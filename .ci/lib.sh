@@ -67,10 +67,11 @@ count_tests() {
         awk -v verdict="$(sed -n 's/^:test-result: //p' "$result")" '
             /^[0-9]+%: Checks: / { bad += $5 + $7; good += $3 - $5 - $7 }
             /^[0-9]+ passed, [0-9]+ failed/ { good += $1; bad += $3 }
+            /^skipped: / { good--; skipped++ }
             END {
                 if (verdict == "SKIP") print 0, 0, 1
-                else if (verdict == "PASS") print (good ? good : 1), 0, 0
-                else print good + 0, (bad ? bad : 1), 0
+                else if (verdict == "PASS") print (good || skipped ? good : 1), 0, skipped + 0
+                else print (good > 0 ? good : 0), (bad ? bad : 1), skipped + 0
             }' "${result%.trs}.log"
     done < <(find . -name '*.trs') | awk '
         { passed += $1; failed += $2; skipped += $3 }

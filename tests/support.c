@@ -1,7 +1,14 @@
 #include "support.h"
 
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+/* Check has no skips, and counts such a test as passed. CI corrects its count by these lines. */
+void report_skip(const char *reason) {
+    printf("skipped: %s: %s\n", tcase_name(), reason);
+    (void)fflush(stdout);
+}
 
 bool is_close(double actual, double expected, double tolerance, double floor) {
     if (actual == expected || (isnan(actual) && isnan(expected))) return true;

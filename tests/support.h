@@ -10,6 +10,18 @@
 
 void add_tests(TCase *tests);
 
+/* Leaves a test that cannot run here, which then counts as skipped and not as passed. Use it in the
+ * test's own body, before anything needs freeing. */
+#define SKIP_UNLESS(condition, reason)                                                             \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            report_skip(reason);                                                                   \
+            return;                                                                                \
+        }                                                                                          \
+    } while (0)
+
+void report_skip(const char *reason);
+
 /* Equal, both NaN, or apart by at most tolerance · max(|expected|, floor). */
 bool is_close(double actual, double expected, double tolerance, double floor);
 

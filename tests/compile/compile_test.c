@@ -96,7 +96,8 @@ static trial *random_trial(uint64_t seed) {
 }
 
 START_TEST(engines_agree_on_random_graphs) {
-    for (uint64_t seed = 0; seed < 60 && use_isa(_i); seed++)
+    SKIP_UNLESS(use_isa(_i), "this CPU lacks the instruction set");
+    for (uint64_t seed = 0; seed < 60; seed++)
         expect_engines_agree(random_trial(seed), "seed", seed);
 }
 END_TEST
@@ -132,7 +133,8 @@ static trial *layered_trial(uint64_t seed) {
 }
 
 START_TEST(engines_agree_on_layers_of_scalars) {
-    for (uint64_t seed = 0; seed < 16 && use_isa(_i); seed++)
+    SKIP_UNLESS(use_isa(_i), "this CPU lacks the instruction set");
+    for (uint64_t seed = 0; seed < 16; seed++)
         expect_engines_agree(layered_trial(seed), "layers", seed);
 }
 END_TEST
@@ -148,8 +150,9 @@ static trial *hard_trial(const hard_point *row, size_t copies) {
 }
 
 START_TEST(engines_agree_on_hard_points) {
+    SKIP_UNLESS(use_isa(_i), "this CPU lacks the instruction set");
     hard_point rows[HARD_MAX_ROWS];
-    for (size_t i = use_isa(_i) ? 2 * hard_points_read(rows) : 0; i-- > 0;)
+    for (size_t i = 2 * hard_points_read(rows); i-- > 0;)
         expect_engines_agree(hard_trial(&rows[i / 2], i % 2 * 19), rows[i / 2].formula, i % 2);
 }
 END_TEST

@@ -5,9 +5,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <time.h>
 
 #include "base/memory.h"
 #include "kernels/cpu.h"
+#include "kernels/pool.h"
 
 static const unsigned engines[] = {0, GW_PASS_NATIVE, GW_PASS_UNROLL,
                                    GW_PASS_UNROLL | GW_PASS_CONTRACT, ~0U};
@@ -121,28 +123,77 @@ START_TEST(training_matches_eager_steps_with_a_short_last_batch) {
 }
 END_TEST
 
+static double cpu_seconds(clockid_t clock) {
+    struct timespec time;
+    ck_assert_int_eq(clock_gettime(clock, &time), 0);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+typedef struct {
+    double own, others;
+} cpu_use;
+
+static cpu_use cpu_used(void) {
+    const double all = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID),
+                 own = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+    return (cpu_use){own, all - own};
+}
+
+/* The caller takes over the tasks of a thread that is late, so one run may show nothing, and a
+ * test repeats its run until this holds. A thread that gets no work sleeps, and uses no CPU. */
+static bool another_thread_has_worked(cpu_use start) {
+    const cpu_use now = cpu_used();
+    if (now.others - start.others > 0.02) return true;
+    ck_assert_msg(now.own - start.own < 20, "no second thread took part");
+    return false;
+}
+
 START_TEST(threads_change_no_bit_and_a_run_allocates_nothing) {
+    const size_t threads = (size_t)_i;
+    SKIP_UNLESS(gw_usable_threads(threads) == threads, "there is one CPU");
     ledger book = {0};
     gw_graph_free(g);
     g = gw_graph_new_with(
-        &(gw_graph_options){.type = GW_FLOAT, .allocator = ledger_allocator(&book), .threads = 2});
+        &(gw_graph_options){.type = GW_FLOAT, .allocator = ledger_allocator(&book), .threads = 1});
     const net n = new_net(150, 330, 70);
     const net_step s = new_step(&n, 80);
-    double *x = wave((size_t)170 * 150, 0.37), losses[2][3];
-    for (size_t threads = 1; threads <= 2; threads++) {
-        gw_program *program = compile_step(&s, 0, threads);
+    double *x = wave((size_t)170 * 150, 0.37), alone[3], losses[3];
+    gw_program *reference = compile_step(&s, 0, 1), *program = compile_step(&s, 0, threads);
+    ck_assert_uint_eq(gw_program_inspect(program).threads, threads);
+    gw_run_rows(reference, 170, (const double *[]){x, x}, (double *[]){NULL, alone});
+    const cpu_use start = cpu_used();
+    do {
+        ck_assert_int_eq(gw_program_fetch(program, g), GW_OK);
         const size_t requests = book.requests;
         const gw_float_mode mode = gw_get_float_mode() & GW_FLUSH_DENORMALS;
-        gw_run_rows(program, 170, (const double *[]){x, x},
-                    (double *[]){NULL, losses[threads - 1]});
+        ck_assert_int_eq(
+            gw_run_rows(program, 170, (const double *[]){x, x}, (double *[]){NULL, losses}), GW_OK);
         ck_assert_uint_eq(book.requests, requests);
         ck_assert_uint_eq(gw_get_float_mode() & GW_FLUSH_DENORMALS, mode);
-        gw_program_free(program);
-    }
-    for (size_t i = 0; i < 3; i++)
-        ck_assert(isfinite(losses[0][i]) && losses[0][i] == losses[1][i]);
+        for (size_t i = 0; i < 3; i++) ck_assert(isfinite(alone[i]) && losses[i] == alone[i]);
+    } while (threads > 1 && !another_thread_has_worked(start));
+    gw_program_free(reference), gw_program_free(program);
     free(x);
     gw_graph_free(g), g = NULL;
+}
+END_TEST
+
+START_TEST(threads_share_the_rows_of_a_scalar_program) {
+    SKIP_UNLESS(gw_usable_threads(2) == 2, "there is one CPU");
+    enum { ROWS = 100003 };
+    const gw_node x = gw_var(g, "x", 0), y = gw_tanh(gw_mul(gw_exp(x), gw_sin(x)));
+    gw_program *reference = gw_compile_with(1, &x, 1, &y, &(gw_compile_options){.threads = 1});
+    gw_program *program = gw_compile_with(1, &x, 1, &y, &(gw_compile_options){.threads = 2});
+    double *in = wave(ROWS, 0.1), *alone = wave(ROWS, 0), *out = wave(ROWS, 0);
+    ck_assert_int_eq(gw_run_rows(reference, ROWS, (const double *[]){in}, &alone), GW_OK);
+    const cpu_use start = cpu_used();
+    do {
+        memset(out, 0, ROWS * sizeof *out);
+        ck_assert_int_eq(gw_run_rows(program, ROWS, (const double *[]){in}, &out), GW_OK);
+        ck_assert_mem_eq(out, alone, ROWS * sizeof *out);
+    } while (!another_thread_has_worked(start));
+    gw_program_free(reference), gw_program_free(program);
+    free(in), free(alone), free(out);
 }
 END_TEST
 
@@ -394,7 +445,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
     tcase_add_loop_test(tests, training_matches_eager_steps_with_a_short_last_batch, 0, 6);
-    tcase_add_test(tests, threads_change_no_bit_and_a_run_allocates_nothing);
+    tcase_add_loop_test(tests, threads_change_no_bit_and_a_run_allocates_nothing, 1, 3);
+    tcase_add_test(tests, threads_share_the_rows_of_a_scalar_program);
     tcase_add_loop_test(tests, updates_all_see_the_old_state, 0, GW_LENGTH(engines));
     tcase_add_loop_test(tests, an_update_that_waits_for_the_next_step_changes_no_bit, 0, 2);
     tcase_add_test(tests, decaying_state_reaches_zero);

@@ -60,7 +60,7 @@ static double any_number(void) {
 }
 
 START_TEST(primitives_are_within_four_ulp) {
-    if (!begin_variant(_i)) return;
+    SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     enum { N = 20003 };
     void *arrays[4] = {random_array(N), random_array(N), random_array(N), random_array(N)};
     gw_view views[4];
@@ -92,7 +92,7 @@ START_TEST(primitives_are_within_four_ulp) {
 END_TEST
 
 START_TEST(maps_follow_their_strides) {
-    if (!begin_variant(_i)) return;
+    SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     const gw_instruction code[] = {{GW_DO_MUL, 4, {0, 1, 0}}, {GW_DO_SUB, 3, {4, 2, 0}}};
     for (int round = 0; round < 40; round++) {
         const size_t planes = 1 + (size_t)round % 3, rows = awkward_size(), cols = awkward_size();
@@ -128,7 +128,7 @@ START_TEST(maps_follow_their_strides) {
 END_TEST
 
 START_TEST(reductions_match_plain_loops) {
-    if (!begin_variant(_i)) return;
+    SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     for (int round = 0; round < 100; round++) {
         const size_t outer = 2, length = round < 4 ? 9001 : awkward_size(),
                      inner = round % 4 < 2 ? 1 : awkward_size();
@@ -158,7 +158,7 @@ static gw_factor random_factor(size_t rows, size_t cols) {
 }
 
 START_TEST(products_match_plain_loops) {
-    if (!begin_variant(_i)) return;
+    SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     const gw_instruction negate = {GW_DO_NEG, 1, {0, 0, 0}};
     for (unsigned round = 0; round < 120; round++) {
         /* The last few are long enough to pack one strip beside the work on another. */
