@@ -1,5 +1,4 @@
-/* Comparing text as people mean it: whatever its letter case, spaces, width, closing period or
- * way of storing an accent. Case is known for the Latin, Greek and Cyrillic alphabets. */
+/* Comparing text as people mean it. Case is known for Latin, Greek and Cyrillic letters. */
 #ifndef GW_BASE_FOLD_H
 #define GW_BASE_FOLD_H
 
@@ -9,6 +8,17 @@ bool gw_is_space(uint32_t character);
 
 /* The ASCII form of a full-width character, typographic minus or apostrophe; else itself. */
 uint32_t gw_plain_character(uint32_t character);
+
+/* The differences that do not count. Each kind includes those below it. */
+typedef enum {
+    GW_FOLD_ALL,     /* all case and all spaces */
+    GW_FOLD_WORDS,   /* the case of ordinary words, extra spaces, and a closing period */
+    GW_FOLD_ENCODING /* width, the kind of a space, and the way that an accent is stored */
+} gw_folding;
+
+uint64_t gw_folded_hash(gw_folding folding, const char *text, size_t length);
+bool gw_folded_equal(gw_folding folding, const char *a, size_t a_length, const char *b,
+                     size_t b_length);
 
 uint64_t gw_fold_hash(const char *text, size_t length);
 bool gw_fold_equal(const char *a, size_t a_length, const char *b, size_t b_length);
