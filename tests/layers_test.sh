@@ -6,10 +6,10 @@ cd "$SOURCE_DIR"
 may_include() {
     case $1 in
     include | examples | src/base | src/cli) ;;
-    src/kernels | src/formula | src/nn | src/model) echo base ;;
+    src/kernels | src/nn | src/model) echo base ;;
     src/graph) echo base kernels ;;
     src/diff) echo base kernels graph ;;
-    src/picture | src/compile | src/io) echo base kernels graph diff ;;
+    src/picture | src/formula | src/compile | src/io) echo base kernels graph diff ;;
     src/draw | src/plot | src/check) echo base kernels graph diff picture ;;
     *) echo "$1 has no place among the layers" >&2 && return 1 ;;
     esac

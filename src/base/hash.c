@@ -24,6 +24,21 @@ bool gw_hash_grow(gw_hash_table *table, const gw_allocator *allocator) {
     return true;
 }
 
+/* A search ends at a gap, so later ids that would lie beyond it move back. */
+void gw_hash_remove(gw_hash_table *table, uint32_t hash, size_t id) {
+    struct gw_bucket *buckets = table->buckets;
+    const size_t mask = table->capacity - 1;
+    size_t gap = hash & mask;
+    while (buckets[gap].id != id) gap = (gap + 1) & mask;
+    for (size_t at = (gap + 1) & mask; buckets[at].id != GW_NONE; at = (at + 1) & mask) {
+        if (((at - buckets[at].hash) & mask) < ((at - gap) & mask)) continue;
+        buckets[gap] = buckets[at];
+        gap = at;
+    }
+    buckets[gap].id = GW_NONE;
+    table->count--;
+}
+
 void gw_hash_free(gw_hash_table *table, const gw_allocator *allocator) {
     gw_release(allocator, table->buckets);
     *table = (gw_hash_table){0};

@@ -47,6 +47,9 @@ static inline void gw_hash_add(gw_hash_table *table, uint32_t hash, size_t id) {
     table->count++;
 }
 
+/* The id must be there. This leaves room for one more. */
+void gw_hash_remove(gw_hash_table *table, uint32_t hash, size_t id);
+
 /* Empties the table, and keeps its room. */
 void gw_hash_clear(gw_hash_table *table);
 void gw_hash_free(gw_hash_table *table, const gw_allocator *allocator);

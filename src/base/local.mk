@@ -17,8 +17,6 @@ libcore_la_SOURCES += \
 	src/base/labels.h \
 	src/base/memory.c \
 	src/base/memory.h \
-	src/base/names.c \
-	src/base/names.h \
 	src/base/number.c \
 	src/base/number.h \
 	src/base/random.h \

@@ -76,9 +76,8 @@ static bool implies_product(gw_parser *parser, gw_token left, gw_token right) {
     if (!gw_ends_operand(left.kind) || !gw_begins_operand(right.kind) ||
         right.kind == GW_TOKEN_OPEN_SQUARE)
         return false;
-    size_t function = 0;
     const char *name = left.kind == GW_TOKEN_NAME ? gw_parser_word(parser, left) : NULL;
-    return !name || (gw_parser_find_function(parser, name, &function) && !function);
+    return !name || !gw_parser_find_function(parser, name);
 }
 
 /* Copies the statement from `token` on, with every further * that it lacks. */

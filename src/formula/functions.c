@@ -93,37 +93,32 @@ static const char *const function_aliases[][2] = {
 /* A function is known by row · FUNCTION_LISTS + list. */
 enum { ELEMENTWISE_LIST = 1, TENSOR_LIST, CUSTOM_LIST, FUNCTION_LISTS };
 
-static bool enter_function(gw_parser *parser, const char *name, size_t list, size_t row) {
-    return !name || gw_name_table_set(&parser->functions, name, row * FUNCTION_LISTS + list) ||
-           gw_parser_no_memory(parser);
+static bool is_spelled_as(const char *name, const char *other) {
+    return other && *name == *other && strcmp(name, other) == 0;
 }
 
-static bool enter_functions(gw_parser *parser) {
-    bool ok = true;
-    for (size_t i = 0; ok && gw_op_at(i).name; i++)
-        ok = enter_function(parser, gw_op_at(i).name, ELEMENTWISE_LIST, i);
-    for (size_t i = GW_LENGTH(tensor_functions); ok && i-- > 0;)
-        ok = enter_function(parser, tensor_functions[i].name, TENSOR_LIST, i);
-    for (size_t i = 0; ok && parser->options.ops && parser->options.ops[i]; i++)
-        ok = enter_function(parser, parser->options.ops[i]->name, CUSTOM_LIST, i);
-    return ok;
+static size_t listed_function(const gw_custom_op *const *ops, const char *name) {
+    for (size_t i = 0; ops && ops[i]; i++)
+        if (is_spelled_as(name, ops[i]->name)) return i * FUNCTION_LISTS + CUSTOM_LIST;
+    for (size_t i = 0; i < GW_LENGTH(tensor_functions); i++)
+        if (is_spelled_as(name, tensor_functions[i].name)) return i * FUNCTION_LISTS + TENSOR_LIST;
+    for (size_t i = 0; gw_op_at(i).name; i++)
+        if (is_spelled_as(name, gw_op_at(i).name)) return i * FUNCTION_LISTS + ELEMENTWISE_LIST;
+    return 0;
 }
 
-bool gw_parser_find_function(gw_parser *parser, const char *name, size_t *function) {
-    if (parser->functions.index.count == 0 && !enter_functions(parser)) return false;
-    *function = gw_name_table_get(&parser->functions, name);
-    for (size_t i = 0; !*function && i < GW_LENGTH(function_aliases); i++) {
-        if (strcmp(name, function_aliases[i][0]) != 0) continue;
-        gw_node node;
-        if (!gw_parser_lookup(parser, name, &node)) return false;
-        if (!node.graph) *function = gw_name_table_get(&parser->functions, function_aliases[i][1]);
-    }
-    return true;
+size_t gw_parser_find_function(const gw_parser *parser, const char *name) {
+    const size_t function = listed_function(parser->options.ops, name);
+    for (size_t i = 0; !function && i < GW_LENGTH(function_aliases); i++)
+        if (is_spelled_as(name, function_aliases[i][0]) && !gw_find(parser->graph, name).graph)
+            return listed_function(parser->options.ops, function_aliases[i][1]);
+    return function;
 }
 
 bool gw_parser_callee(gw_parser *parser, size_t *function) {
     const char *name = gw_parser_word(parser, parser->token);
-    if (!name || !gw_parser_find_function(parser, name, function)) return false;
+    if (!name) return false;
+    *function = gw_parser_find_function(parser, name);
     if (*function) return true;
     gw_failure cause = {0};
     gw_failure_set(&cause, GW_ERROR_FORMAT, "%s is not a function", name);

@@ -51,6 +51,12 @@ static inline bool gw_ends_operand(gw_token_kind kind) {
            kind == GW_TOKEN_CLOSE || kind == GW_TOKEN_CLOSE_SQUARE;
 }
 
+/* The bytes of the name that `text` begins with, in any script; 0 if it begins with none. */
+size_t gw_name_length(const char *text, size_t size);
+
+/* Whether the word is "inf" or "nan", which formulas read as numbers. */
+bool gw_is_number_word(const char *word, size_t length);
+
 /* The first token from byte `at` on. The text is valid UTF-8, and ends in NUL at `size`. */
 gw_token gw_token_at(const char *text, size_t size, size_t at);
 

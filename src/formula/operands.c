@@ -156,7 +156,8 @@ bool gw_parser_list(gw_parser *parser, gw_open_item list) {
         return parts && gw_parser_replace(parser, list.base, gw_stack(count, parts), at);
     }
     gw_parsed *whole = &parser->operands[list.base];
-    whole->shape = (gw_shape){entry.rank + 1, {count, entry.dims[0], entry.dims[1], entry.dims[2]}};
+    whole->shape = (gw_shape){entry.rank + 1, {count}};
+    memcpy(whole->shape.dims + 1, entry.dims, entry.rank * sizeof(size_t));
     whole->at = at;
     parser->operand_count = list.base + 1;
     return true;

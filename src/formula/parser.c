@@ -300,8 +300,6 @@ static bool read_formula(gw_parser *parser) {
 
 static void release_parser(gw_parser *parser) {
     gw_text_free(&parser->word);
-    gw_name_table_free(&parser->names);
-    gw_name_table_free(&parser->functions);
     gw_release(&parser->allocator, parser->operands);
     gw_release(&parser->allocator, parser->numbers);
     gw_release(&parser->allocator, parser->open);
@@ -316,10 +314,8 @@ gw_node gw_parse(gw_graph *graph, const char *text, const gw_parse_options *opti
                         .allocator = gw_graph_options_of(graph).allocator,
                         .options = options ? *options : (gw_parse_options){0},
                         .text = text,
-                        .size = strlen(text),
-                        .unscanned = gw_node_count(graph)};
+                        .size = strlen(text)};
     parser.word.allocator = &parser.allocator;
-    parser.names.keys = parser.functions.keys = parser.word;
     const gw_position start = gw_mark(graph);
     gw_node result;
     if (read_formula(&parser)) {

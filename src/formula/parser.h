@@ -5,7 +5,6 @@
 
 #include <gradweave.h>
 
-#include "base/names.h"
 #include "formula/lexer.h"
 
 /* A node, or a literal that is not one yet: it may become an op's constant, an axis, a shape or
@@ -56,10 +55,6 @@ typedef struct {
     size_t open_count, open_capacity, open_brackets;
     gw_node *nodes; /* the arguments of one call */
     size_t node_capacity;
-
-    gw_name_table names; /* 1 + the node's index */
-    size_t unscanned;    /* the names of the nodes below this are not in the table yet */
-    gw_name_table functions;
 } gw_parser;
 
 /* errors.c */
@@ -85,12 +80,11 @@ bool gw_parser_list(gw_parser *parser, gw_open_item list);
 bool gw_parser_index(gw_parser *parser, gw_open_item index);
 
 /* scope.c */
-bool gw_parser_lookup(gw_parser *parser, const char *name, gw_node *node); /* zeroed if unknown */
 bool gw_parser_push_name(gw_parser *parser);
 bool gw_parser_define(gw_parser *parser, gw_token name, size_t older_nodes);
 
 /* functions.c */
-bool gw_parser_find_function(gw_parser *parser, const char *name, size_t *function); /* or 0 */
+size_t gw_parser_find_function(const gw_parser *parser, const char *name); /* or 0 */
 bool gw_parser_callee(gw_parser *parser, size_t *function); /* that the current token names */
 bool gw_parser_call(gw_parser *parser, gw_open_item call);
 

@@ -64,7 +64,7 @@ static void begin_definition(formula_writer *writer, const gw_term *term, gw_coh
 }
 
 static void begin_use(formula_writer *writer, gw_node node, gw_cohesion least) {
-    const gw_term *term = &writer->plan.terms[node.index];
+    const gw_term *term = gw_term_of(&writer->plan, node);
     if (term->named)
         gw_text_put(&writer->text, writer->plan.spellings.bytes + term->name);
     else
@@ -116,7 +116,7 @@ static void put_pattern_text(formula_writer *writer, formula_frame *frame) {
         return;
     }
     gw_text_append(&writer->text, frame->at, length);
-    const gw_cohesion cohesion = writer->plan.terms[frame->node.index].cohesion;
+    const gw_cohesion cohesion = gw_term_of(&writer->plan, frame->node)->cohesion;
     frame->at += length;
     writer->after_operator =
         cohesion == GW_HOLDS_AS_SUM || cohesion == GW_HOLDS_AS_PRODUCT || frame->at[-1] == '^';
@@ -140,11 +140,11 @@ static void put_definition(formula_writer *writer, const gw_term *term) {
 
 static void put_statements(formula_writer *writer) {
     const gw_formula_plan *plan = &writer->plan;
-    const gw_term *root = &plan->terms[plan->root.index];
+    const gw_term *root = gw_term_of(plan, plan->root);
     gw_text *text = &writer->text;
     bool aligned = false;
-    for (size_t i = 0; i < plan->count; i++) {
-        const gw_term *term = &plan->terms[plan->order[i]];
+    for (size_t i = 0; i < plan->walk.count; i++) {
+        const gw_term *term = &plan->terms[i];
         if (!term->statement && term != root) continue;
         if (writer->latex && term != root && !aligned) {
             gw_text_put(text, "\\begin{aligned} ");

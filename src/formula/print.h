@@ -5,7 +5,8 @@
 
 #include <gradweave.h>
 
-#include "base/names.h"
+#include "base/text.h"
+#include "graph/walk.h"
 
 /* How tightly a piece of a formula holds together. The digits appear in patterns. */
 typedef enum {
@@ -47,11 +48,14 @@ typedef struct {
     gw_allocator allocator;
     gw_formula_options options;
     gw_node root;
-    gw_term *terms;  /* by node index, up to the root's */
-    uint32_t *order; /* the nodes in the formula, operands first */
-    size_t count, capacity;
+    gw_walk walk;
+    gw_term *terms;    /* by place in the walk */
     gw_text spellings; /* the names, each ending in NUL */
 } gw_formula_plan;
+
+static inline gw_term *gw_term_of(const gw_formula_plan *plan, gw_node node) {
+    return &plan->terms[plan->walk.place_of[node.index]];
+}
 
 /* Start from the first three fields. False when out of memory. */
 bool gw_formula_plan_make(gw_formula_plan *plan);

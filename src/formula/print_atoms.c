@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "formula/lexer.h"
 #include "formula/print.h"
 
 static const char *const latex_letters[][2] = {
@@ -165,9 +166,10 @@ void gw_write_formula_values(gw_text *text, gw_node leaf, bool latex) {
         const size_t opening = axes_beginning_at(shape, i);
         if (i && table) gw_text_put(text, opening || shape.rank == 1 ? " \\\\ " : " & ");
         if (i && !table) gw_text_put(text, ", ");
-        if (!table) gw_text_append(text, "[[[[", opening);
+        for (size_t n = table ? 0 : opening; n > 0; n--) gw_text_put(text, "[");
         gw_write_formula_number(text, gw_value_at(leaf, i), type, latex);
-        if (!table) gw_text_append(text, "]]]]", axes_beginning_at(shape, i + 1));
+        for (size_t n = table ? 0 : axes_beginning_at(shape, i + 1); n > 0; n--)
+            gw_text_put(text, "]");
     }
     if (table) gw_text_put(text, " \\end{bmatrix}");
 }

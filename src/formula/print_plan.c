@@ -1,7 +1,7 @@
 /* Which nodes a formula holds, which of them get a statement, and what they are called. */
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/hash.h"
 #include "formula/print.h"
 
 /* Deeper parts get a statement: far inside the limits of gw_parse, of TeX and of readers. */
@@ -13,44 +13,20 @@ static const char *printable_name(gw_node node) {
     return name && *name ? name : NULL;
 }
 
-typedef struct {
-    uint32_t index;
-    size_t next, operands;
-} plan_visit;
+static bool has_printable_name(gw_node node) { return printable_name(node) != NULL; }
 
-static plan_visit begin_visit(gw_formula_plan *plan, gw_node node) {
-    const size_t operands = gw_inspect(node).operands;
-    const bool open =
-        plan->options.definitions || gw_same(node, plan->root) || !printable_name(node);
-    gw_term *term = &plan->terms[node.index];
-    term->node = node;
-    term->expanded = open && operands > 0;
-    return (plan_visit){node.index, 0, term->expanded ? operands : 0};
-}
-
-/* A walk from the root, so that the text does not depend on the order of building. */
-static bool order_terms(gw_formula_plan *plan) {
-    plan_visit *stack = NULL;
-    size_t height = 0, capacity = 0;
-    bool ok = GW_RESERVE(&plan->allocator, stack, capacity, 1);
-    if (ok) stack[height++] = begin_visit(plan, plan->root);
-    while (ok && height > 0) {
-        plan_visit *visit = &stack[height - 1];
-        if (visit->next == visit->operands) {
-            ok = GW_RESERVE(&plan->allocator, plan->order, plan->capacity, plan->count + 1);
-            if (ok) plan->order[plan->count++] = stack[--height].index;
-            continue;
+static void count_uses(gw_formula_plan *plan) {
+    for (size_t place = 0; place < plan->walk.count; place++) {
+        const gw_node node = gw_walk_node(&plan->walk, place);
+        const bool open =
+            plan->options.definitions || gw_same(node, plan->root) || !printable_name(node);
+        const size_t operands = open ? gw_inspect(node).operands : 0;
+        plan->terms[place] = (gw_term){.node = node, .expanded = operands > 0};
+        for (size_t k = 0; k < operands; k++) {
+            gw_term *operand = gw_term_of(plan, gw_operand(node, k));
+            if (operand->uses < 2) operand->uses++;
         }
-        const gw_node operand = gw_operand(plan->terms[visit->index].node, visit->next++);
-        gw_term *term = &plan->terms[operand.index];
-        if (term->uses == 0) {
-            ok = GW_RESERVE(&plan->allocator, stack, capacity, height + 1);
-            if (ok) stack[height++] = begin_visit(plan, operand);
-        }
-        if (term->uses < 2) term->uses++;
     }
-    gw_release(&plan->allocator, stack);
-    return ok;
 }
 
 /* A long sum or product nests no deeper for each further term. */
@@ -60,11 +36,11 @@ static uint8_t depth_of_term(const gw_formula_plan *plan, gw_node node, const gw
     const bool chain = strncmp(form.pattern, cohesion == GW_HOLDS_AS_SUM ? "$02 " : "$03 ", 4) == 0;
     size_t depth = 1;
     for (size_t k = 0; k < info->operands; k++) {
-        const gw_term *operand = &plan->terms[gw_operand(node, k).index];
+        const gw_term *operand = gw_term_of(plan, gw_operand(node, k));
         const bool goes_on = chain && k == 0 && operand->cohesion == cohesion;
         depth = gw_larger(depth, (size_t)operand->depth + !goes_on);
     }
-    plan->terms[node.index].cohesion = (uint8_t)cohesion;
+    gw_term_of(plan, node)->cohesion = (uint8_t)cohesion;
     return (uint8_t)depth;
 }
 
@@ -72,7 +48,7 @@ static uint8_t depth_of_term(const gw_formula_plan *plan, gw_node node, const gw
 static bool is_short_term(const gw_formula_plan *plan, gw_node node, const gw_node_info *info) {
     if (info->kind != GW_NODE_ELEMENTWISE || info->operands > 2) return false;
     for (size_t k = 0; k < info->operands; k++)
-        if (plan->terms[gw_operand(node, k).index].depth > 0) return false;
+        if (gw_term_of(plan, gw_operand(node, k))->depth > 0) return false;
     return true;
 }
 
@@ -96,54 +72,58 @@ static void place_term(gw_formula_plan *plan, gw_term *term) {
     if (term->named) term->depth = 0;
 }
 
+/* The terms of one name, or those that get names from one stem. */
 typedef struct {
-    gw_name_table owners; /* 1 + the index of the newest node of that name */
-    gw_name_table counts; /* the last number given to each stem */
+    const char *stem;
+    uint32_t owner; /* the index of the newest node of that name, which keeps it */
+    size_t number;  /* the last that was given */
+} name_family;
+
+typedef struct {
+    name_family *families; /* with room for one for each term */
+    gw_hash_table by_stem;
     gw_text candidate;
-    bool knows_graph;
 } name_registry;
 
-/* A new name must not be that of a node outside the formula either. */
-static bool learn_graph_names(name_registry *registry, gw_graph *graph) {
-    for (size_t i = 0; !registry->knows_graph && i < gw_node_count(graph); i++) {
-        const char *name = gw_name_of(gw_node_at(graph, i));
-        if (name && !gw_name_table_get(&registry->owners, name) &&
-            !gw_name_table_set(&registry->owners, name, SIZE_MAX))
-            return false;
-    }
-    registry->knows_graph = true;
-    return true;
+/* NULL when out of memory. */
+static name_family *family_of(const gw_formula_plan *plan, name_registry *registry,
+                              const gw_term *term) {
+    const char *own = printable_name(term->node), *stem = own ? own : term->expanded ? "u" : "v";
+    gw_hash_search search = {.table = &registry->by_stem, .hash = gw_hash_string(stem, 0)};
+    for (uint32_t id; (id = gw_hash_next(&search)) != GW_NONE;)
+        if (strcmp(registry->families[id].stem, stem) == 0) return &registry->families[id];
+    if (!gw_hash_reserve(&registry->by_stem, &plan->allocator)) return NULL;
+    name_family *family = &registry->families[registry->by_stem.count];
+    *family = (name_family){.stem = stem};
+    gw_hash_add(&registry->by_stem, search.hash, registry->by_stem.count);
+    return family;
 }
 
-/* u1, u2 ... for parts, v1, v2 ... for leaves, and w_1, w_2 ... for older nodes named w. */
-static const char *invent_name(name_registry *registry, const gw_term *term) {
-    if (!learn_graph_names(registry, term->node.graph)) return NULL;
-    const char *own = printable_name(term->node), *unnamed = term->expanded ? "u" : "v";
-    const char *stem = own ? own : unnamed;
-    gw_text *name = &registry->candidate;
-    size_t number = gw_name_table_get(&registry->counts, stem);
+/* u1, u2 ... for parts, v1, v2 ... for leaves, and w_1, w_2 ... for older nodes named w. No node
+ * of the graph may have the new name. NULL when out of memory. */
+static const char *name_of_term(const gw_term *term, name_family *family, gw_text *name) {
+    const char *own = printable_name(term->node);
+    if (own && family->owner == term->node.index) return own;
     do {
         name->length = 0;
-        gw_text_printf(name, "%s%s%zu", stem, own ? "_" : "", ++number);
+        gw_text_printf(name, "%s%s%zu", family->stem, own ? "_" : "", ++family->number);
         if (name->failed) return NULL;
-    } while (gw_name_table_get(&registry->owners, name->bytes));
-    return gw_name_table_set(&registry->counts, stem, number) ? name->bytes : NULL;
+    } while (gw_find(term->node.graph, name->bytes).graph);
+    return name->bytes;
 }
 
 static bool name_terms(gw_formula_plan *plan, name_registry *registry) {
-    for (size_t i = 0; i < plan->count; i++) {
-        const gw_term *term = &plan->terms[plan->order[i]];
-        const char *name = term->named ? printable_name(term->node) : NULL;
-        if (name && gw_name_table_get(&registry->owners, name) <= term->node.index &&
-            !gw_name_table_set(&registry->owners, name, (size_t)term->node.index + 1))
-            return false;
+    gw_term *const end = plan->terms + plan->walk.count;
+    for (const gw_term *term = plan->terms; term < end; term++) {
+        if (!term->named || !printable_name(term->node)) continue;
+        name_family *family = family_of(plan, registry, term);
+        if (!family) return false;
+        if (family->owner < term->node.index) family->owner = term->node.index;
     }
-    for (size_t i = 0; i < plan->count; i++) {
-        gw_term *term = &plan->terms[plan->order[i]];
+    for (gw_term *term = plan->terms; term < end; term++) {
         if (!term->named) continue;
-        const char *name = printable_name(term->node);
-        if (!name || gw_name_table_get(&registry->owners, name) != (size_t)term->node.index + 1)
-            name = invent_name(registry, term);
+        name_family *family = family_of(plan, registry, term);
+        const char *name = family ? name_of_term(term, family, &registry->candidate) : NULL;
         if (!name) return false;
         term->name = plan->spellings.length;
         gw_write_formula_name(&plan->spellings, name, plan->options.latex);
@@ -153,22 +133,26 @@ static bool name_terms(gw_formula_plan *plan, name_registry *registry) {
 }
 
 bool gw_formula_plan_make(gw_formula_plan *plan) {
-    const gw_text empty = {.allocator = &plan->allocator};
-    plan->spellings = empty;
-    plan->terms =
-        gw_allocate_zeros(&plan->allocator, (size_t)plan->root.index + 1, sizeof(gw_term));
-    if (!plan->terms || !order_terms(plan)) return false;
-    for (size_t i = 0; i < plan->count; i++) place_term(plan, &plan->terms[plan->order[i]]);
-    name_registry registry = {.owners.keys = empty, .counts.keys = empty, .candidate = empty};
-    const bool ok = name_terms(plan, &registry);
-    gw_name_table_free(&registry.owners);
-    gw_name_table_free(&registry.counts);
+    const gw_allocator *allocator = plan->spellings.allocator = &plan->allocator;
+    if (!gw_walk_from(&plan->walk, plan->root,
+                      plan->options.definitions ? NULL : has_printable_name))
+        return false;
+    plan->terms = gw_allocate(allocator, plan->walk.count, sizeof *plan->terms);
+    if (!plan->terms) return false;
+    count_uses(plan);
+    for (size_t place = 0; place < plan->walk.count; place++) place_term(plan, &plan->terms[place]);
+    name_registry registry = {.families =
+                                  gw_allocate(allocator, plan->walk.count, sizeof(name_family)),
+                              .candidate.allocator = allocator};
+    const bool ok = registry.families && name_terms(plan, &registry);
+    gw_release(allocator, registry.families);
+    gw_hash_free(&registry.by_stem, allocator);
     gw_text_free(&registry.candidate);
     return ok;
 }
 
 void gw_formula_plan_free(gw_formula_plan *plan) {
     gw_release(&plan->allocator, plan->terms);
-    gw_release(&plan->allocator, plan->order);
+    gw_walk_free(&plan->walk);
     gw_text_free(&plan->spellings);
 }

@@ -13,25 +13,6 @@ static const struct {
     {"pi", M_PI}, {"π", M_PI}, {"e", M_E}, {"Inf", INFINITY}, {"Infinity", INFINITY}, {"NaN", NAN},
 };
 
-static bool bind_name(gw_parser *parser, const char *name, gw_node node) {
-    return gw_name_table_set(&parser->names, name, (size_t)node.index + 1) ||
-           gw_parser_no_memory(parser);
-}
-
-/* The graph's names enter the table newest first, and only as far as a lookup needs. */
-bool gw_parser_lookup(gw_parser *parser, const char *name, gw_node *node) {
-    size_t found = gw_name_table_get(&parser->names, name);
-    while (!found && parser->unscanned > 0) {
-        const gw_node older = gw_node_at(parser->graph, --parser->unscanned);
-        const char *its_name = gw_name_of(older);
-        if (!its_name || gw_name_table_get(&parser->names, its_name)) continue;
-        if (!bind_name(parser, its_name, older)) return false;
-        found = gw_name_table_get(&parser->names, name);
-    }
-    *node = found ? gw_node_at(parser->graph, found - 1) : (gw_node){0};
-    return true;
-}
-
 /* As in "sin x" and "sin²(x)". */
 static bool argument_follows(const gw_parser *parser) {
     const gw_token next = parser->next;
@@ -46,20 +27,17 @@ static bool push_unknown_name(gw_parser *parser, const char *name) {
     for (size_t i = 0; i < GW_LENGTH(formula_constants); i++)
         if (strcmp(name, formula_constants[i].name) == 0)
             return gw_parser_push_number(parser, formula_constants[i].value, at);
-    size_t function;
-    if (!gw_parser_find_function(parser, name, &function)) return false;
-    if (function && argument_follows(parser))
+    if (gw_parser_find_function(parser, name) && argument_follows(parser))
         return gw_parser_fail(parser, at, "%s is a function: write %s(...)", name, name);
     if (!parser->options.make_variables) return gw_parser_fail(parser, at, "%s has no value", name);
     const gw_node variable = gw_var(parser->graph, name, 0);
-    return gw_parser_replace(parser, parser->operand_count, variable, at) &&
-           bind_name(parser, name, variable);
+    return gw_parser_replace(parser, parser->operand_count, variable, at);
 }
 
 bool gw_parser_push_name(gw_parser *parser) {
     const char *name = gw_parser_word(parser, parser->token);
-    gw_node node;
-    if (!name || !gw_parser_lookup(parser, name, &node)) return false;
+    if (!name) return false;
+    const gw_node node = gw_find(parser->graph, name);
     if (!node.graph) return push_unknown_name(parser, name);
     return gw_parser_replace(parser, parser->operand_count, node, parser->token.begin);
 }
@@ -74,5 +52,6 @@ bool gw_parser_define(gw_parser *parser, gw_token name, size_t older_nodes) {
     if (!gw_parser_built(parser, name.begin)) return false;
     if (node.index < older_nodes || gw_name_of(node)) node = gw_scale(node, 1);
     return gw_parser_replace(parser, 0, gw_name(node, word), name.begin) &&
-           bind_name(parser, word, node);
+           (gw_name_of(node) ||
+            gw_parser_fail(parser, name.begin, "nodes cannot be named inside a derivative rule"));
 }

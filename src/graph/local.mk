@@ -31,7 +31,9 @@ libcore_la_SOURCES += \
 	src/graph/shaping.c \
 	src/graph/simplify.c \
 	src/graph/store.c \
-	src/graph/store.h
+	src/graph/store.h \
+	src/graph/walk.c \
+	src/graph/walk.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/graph/graph_test tests/graph/handles_test tests/graph/ops_test

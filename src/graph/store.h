@@ -9,7 +9,7 @@
 #include <gradweave/tensor.h>
 
 #include "base/arena.h"
-#include "base/memory.h"
+#include "base/hash.h"
 #include "graph/operation.h"
 
 #define GW_NO_INDEX UINT32_MAX
@@ -78,7 +78,8 @@ struct gw_graph {
     size_t n_links, link_capacity;
     gw_arena buffers;
 
-    char ***name_pages;
+    struct gw_node_name **name_pages;
+    gw_hash_table newest_by_name;
     size_t n_name_pages, name_page_capacity, named_below;
     gw_scope *scopes; /* scope i is scopes[i - 1] */
     size_t n_scopes, scope_capacity, open_scope;

@@ -1,6 +1,8 @@
 #include "support.h"
 
 #include "base/memory.h"
+#include "base/number.h"
+#include "base/random.h"
 #include "base/text.h"
 
 static gw_graph *graph_with_inputs(const gw_graph_options *options) {
@@ -120,7 +122,7 @@ static const char *const mistakes[][2] = {
     {"[1 2]", "a comma or an operator is missing"},
     {"[1, 2; 3, 4]", "as in [[1, 2], [3, 4]]"},
     {"[[1, 2], [3]]", "column 10: this entry differs in length"},
-    {"[[[[[1]]]]]", "4 axes at most"},
+    {"[[[[[[[[[1]]]]]]]]]", "axes at most"},
     {"0,5 * x", "numbers have a decimal point"},
     {"a = 1, a", "statements end in ;"},
     {"a = x b = y", "column 7: a ; is missing"},
@@ -291,6 +293,60 @@ START_TEST(many_names_are_found) {
 }
 END_TEST
 
+/* gw_find against a plain search, through naming, renaming and rewinding in any order. */
+START_TEST(a_name_means_its_newest_node) {
+    enum { NAMES = 150 };
+    gw_graph *g = gw_graph_new();
+    gw_random random = {1};
+    gw_position mark = gw_mark(g);
+    for (size_t turn = 0; turn < 20000; turn++) {
+        char name[16];
+        gw_format(name, sizeof name, "n%zu", gw_random_below(&random, NAMES));
+        gw_node newest = {0};
+        for (size_t i = 0; i < gw_node_count(g); i++) {
+            const char *its_name = gw_name_of(gw_node_at(g, i));
+            if (its_name && strcmp(its_name, name) == 0) newest = gw_node_at(g, i);
+        }
+        ck_assert(gw_same(gw_find(g, name), newest));
+        const gw_node x = gw_var(g, turn % 2 ? name : NULL, 0);
+        gw_name(gw_node_at(g, gw_random_below(&random, x.index)), turn % 5 ? name : NULL);
+        if (turn == 100) mark = gw_mark(g);
+        if (turn % 400 == 399) gw_rewind(mark);
+    }
+    ASSERT_NO_ERROR(g);
+    gw_graph_free(g);
+}
+END_TEST
+
+/* A search of the whole graph for each call would not end within the test's time limit. */
+START_TEST(many_formulas_share_a_graph) {
+    enum { CALLS = 200000 };
+    gw_graph *g = graph_with_inputs(NULL);
+    gw_parse(g, "total = 0", NULL);
+    for (size_t i = 0; i < CALLS; i++) gw_parse(g, "total = total + x", NULL);
+    ASSERT_RELATIVE(gw_value(gw_find(g, "total")), 3.0 * CALLS, 0);
+    gw_graph_free(g);
+}
+END_TEST
+
+START_TEST(a_list_of_the_highest_rank_goes_in_and_out) {
+    gw_shape shape = {GW_MAX_RANK, {0}};
+    for (size_t i = 0; i < GW_MAX_RANK; i++) shape.dims[i] = 2;
+    double values[1 << GW_MAX_RANK];
+    for (size_t i = 0; i < GW_LENGTH(values); i++) values[i] = (double)i;
+    gw_graph *g = gw_graph_new();
+    char text[1 << 13];
+    gw_formula_to_string(gw_const_tensor(g, NULL, shape, values), text, sizeof text, NULL);
+    const gw_node read = gw_parse(g, text, NULL);
+    ASSERT_NO_ERROR(g);
+    ck_assert_uint_eq(gw_shape_of(read).rank, GW_MAX_RANK);
+    ck_assert_uint_eq(gw_size(read), GW_LENGTH(values));
+    for (size_t i = 0; i < GW_LENGTH(values); i++)
+        ASSERT_RELATIVE(gw_value_at(read, i), values[i], 0);
+    gw_graph_free(g);
+}
+END_TEST
+
 START_TEST(every_allocation_may_fail) {
     const char *text =
         "a = sum(M @ [x, z, 1]) + σ(v[0]); b = a² * sum([[1, 2], [3, 4]]); max(a, b)";
@@ -318,5 +374,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, nesting_has_a_limit);
     tcase_add_test(tests, a_million_terms_go_in_and_out);
     tcase_add_test(tests, many_names_are_found);
+    tcase_add_test(tests, a_name_means_its_newest_node);
+    tcase_add_test(tests, many_formulas_share_a_graph);
+    tcase_add_test(tests, a_list_of_the_highest_rank_goes_in_and_out);
     tcase_add_test(tests, every_allocation_may_fail);
 }
