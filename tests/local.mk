@@ -21,7 +21,7 @@ check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support.c tests/support.h
 tests_libsupport_la_SOURCES += tests/random_graph.c tests/random_graph.h
 tests_libsupport_la_SOURCES += tests/hard_points.c tests/hard_points.h
-check_PROGRAMS += tests/allocation_test
+check_PROGRAMS += tests/allocation_test tests/random_graph_test
 else
 # As a prerequisite of the tests, this stops `make check` before any of them runs.
 check_DATA = tests/check-is-missing
