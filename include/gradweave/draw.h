@@ -28,8 +28,8 @@ gw_status gw_draw_to_stream(gw_node root, FILE *stream, const gw_draw_options *o
 size_t gw_draw_to_string(gw_node root, char *buffer, size_t size, const gw_draw_options *options);
 
 /* The step view: a frame for each step of the forward pass and then of the last backward pass,
- * all in one layout. For "step.png" they are step-001.png, step-002.png and so on. Returns the
- * number of frames, or 0 after an error. */
+ * all in one layout. For "step.png" they are step-001.png, step-002.png and so on. Later frames
+ * of an earlier run are removed. Returns the number of frames, or 0 after an error. */
 size_t gw_draw_steps(gw_node root, const char *path, const gw_draw_options *options);
 
 typedef struct gw_layer_view {

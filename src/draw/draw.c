@@ -5,11 +5,11 @@
 
 #include "base/failure.h"
 #include "base/memory.h"
-#include "base/number.h"
 #include "draw/graph_view.h"
+#include "picture/frames.h"
 #include "picture/render.h"
 
-enum { MOST_STEP_BOXES = 499 }; /* two frames each at most, so three digits number them all */
+enum { MOST_STEP_BOXES = GW_MOST_FRAMES / 2 }; /* each takes two frames at most */
 
 /* A graph that holds an error can still be drawn, which is when a picture helps most. The error
  * is set aside meanwhile, so that the drawing notices its own. */
@@ -109,19 +109,14 @@ static size_t write_frames(graph_drawing *drawing, const char *path) {
                        "gw_draw_steps: more than %d boxes; lower max_nodes", MOST_STEP_BOXES);
         return 0;
     }
-    const char *extension = gw_picture_extension(path);
-    gw_text name = {.allocator = drawing->dot.allocator};
     gw_moment moment = {.stepping = true};
     size_t frames = 0;
     do {
-        name.length = 0;
-        gw_text_append(&name, path, (size_t)(extension - path));
-        gw_text_printf(&name, "-%03zu%s", ++frames, extension);
-        drawing->dot.failed |= name.failed;
-    } while (write_moment(drawing, moment) &&
-             gw_render_dot(&drawing->dot, name.bytes, &drawing->failure) == GW_OK &&
-             gw_next_moment(&drawing->scene, &moment));
-    gw_text_free(&name);
+        if (!write_moment(drawing, moment) ||
+            gw_render_frame(&drawing->dot, path, ++frames, &drawing->failure) != GW_OK)
+            return 0;
+    } while (gw_next_moment(&drawing->scene, &moment));
+    gw_remove_frames_after(path, frames, &drawing->failure);
     return frames;
 }
 

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/picture/axis.c \
 	src/picture/axis.h \
+	src/picture/frames.c \
+	src/picture/frames.h \
 	src/picture/markup.c \
 	src/picture/markup.h \
 	src/picture/palette.h \

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/wait.h>
@@ -11,6 +12,7 @@
 #include "base/atomic_file.h"
 #include "base/failure.h"
 #include "base/memory.h"
+#include "base/number.h"
 
 typedef struct {
     const char *extension;
@@ -129,47 +131,64 @@ static gw_status run_dot(const gw_text *dot, char *layout, FILE *const *streams,
     return report_missing_dot(strerror(error), path, failure);
 }
 
-static gw_status keep_dot_output(FILE *picture, const char *path, gw_failure *failure) {
-    gw_atomic_file file;
-    const gw_status status = gw_atomic_open(&file, path, failure);
-    if (status != GW_OK) return status;
+/* As tmpfile, which ignores TMPDIR. */
+static FILE *open_scratch_file(gw_failure *failure) {
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder) folder = "/tmp";
+    char name[PATH_MAX];
+    gw_format(name, sizeof name, "%s/gradweave-XXXXXX", folder);
+    const int descriptor = mkstemp(name);
+    FILE *file = descriptor >= 0 && unlink(name) == 0 ? fdopen(descriptor, "w+") : NULL;
+    if (file) return file;
+    gw_failure_errno(failure, "cannot make a temporary file in", folder);
+    if (descriptor >= 0) close(descriptor);
+    return NULL;
+}
+
+static gw_status read_dot_output(FILE *stream, gw_text *picture, const char *path,
+                                 gw_failure *failure) {
     char block[4096];
     ssize_t count;
-    for (off_t at = 0; (count = pread(fileno(picture), block, sizeof block, at)) > 0; at += count)
-        fwrite(block, 1, (size_t)count, file.stream);
-    if (count == 0) return gw_atomic_commit(&file, failure);
-    gw_failure_errno(failure, "cannot read back the picture for", path);
-    gw_atomic_abandon(&file);
-    return GW_ERROR_SYSTEM;
+    for (off_t at = 0; (count = pread(fileno(stream), block, sizeof block, at)) > 0; at += count)
+        gw_text_append(picture, block, (size_t)count);
+    return count == 0 ? GW_OK : gw_failure_errno(failure, "cannot read back the picture for", path);
 }
 
 /* `layout` is a flag for dot, which overrides what the text says. */
-static gw_status render_through_dot(const gw_text *dot, char *layout, const char *path,
-                                    gw_failure *failure) {
+static gw_status render_through_dot(const gw_text *dot, char *layout, gw_text *picture,
+                                    const char *path, gw_failure *failure) {
     /* Opened in order, so that no dup2 overwrites a later one when the caller's own are closed. */
     FILE *streams[DOT_STREAMS];
     size_t opened = 0;
-    while (opened < DOT_STREAMS && (streams[opened] = tmpfile()) != NULL) opened++;
-    gw_status status = GW_ERROR_SYSTEM;
-    if (opened < DOT_STREAMS)
-        gw_failure_errno(failure, "cannot make a temporary file for", path);
-    else
-        status = run_dot(dot, layout, streams, path, failure);
-    if (status == GW_OK) status = keep_dot_output(streams[STDOUT_FILENO], path, failure);
+    while (opened < DOT_STREAMS && (streams[opened] = open_scratch_file(failure)) != NULL) opened++;
+    gw_status status =
+        opened < DOT_STREAMS ? GW_ERROR_SYSTEM : run_dot(dot, layout, streams, path, failure);
+    if (status == GW_OK) status = read_dot_output(streams[STDOUT_FILENO], picture, path, failure);
     while (opened > 0) fclose(streams[--opened]);
     return status;
 }
 
-gw_status gw_render_dot(const gw_text *dot, const char *path, gw_failure *failure) {
+gw_status gw_make_picture(const gw_text *dot, const char *path, gw_text *picture,
+                          gw_failure *failure) {
     const gw_status status = gw_check_picture_path(path, failure);
     if (status != GW_OK) return status;
-    if (dot->failed || !picture_format_of(path)->flags[0])
-        return gw_save_picture_text(dot, path, failure);
-
+    if (dot->failed) return gw_picture_out_of_memory(failure);
+    if (!picture_format_of(path)->flags[0]) {
+        gw_text_append(picture, dot->bytes, dot->length);
+        return GW_OK;
+    }
     gw_failure first = {0};
-    if (render_through_dot(dot, "-Kdot", path, &first) == GW_OK) return GW_OK;
+    if (render_through_dot(dot, "-Kdot", picture, path, &first) == GW_OK) return GW_OK;
     /* Now and then dot finds no curve for an edge between clusters, and gives up. */
     if (strstr(first.message, "routesplines"))
-        return render_through_dot(dot, "-Gsplines=line", path, failure);
+        return render_through_dot(dot, "-Gsplines=line", picture, path, failure);
     return gw_failure_set(failure, first.status, "%s", first.message);
+}
+
+gw_status gw_render_dot(const gw_text *dot, const char *path, gw_failure *failure) {
+    gw_text picture = {.allocator = dot->allocator};
+    gw_status status = gw_make_picture(dot, path, &picture, failure);
+    if (status == GW_OK) status = gw_save_picture_text(&picture, path, failure);
+    gw_text_free(&picture);
+    return status;
 }

@@ -378,6 +378,35 @@ START_TEST(steps_reveal_one_box_at_a_time_in_one_layout) {
 }
 END_TEST
 
+START_TEST(steps_remove_their_earlier_frames_and_no_other_file) {
+    const char *format = (const char *[]){"dot", "png", "SVG", "pdf"}[_i];
+    char path[16], frames[10][16];
+    gw_format(path, sizeof path, "a.%s", format);
+    for (int i = 0; i < 10; i++) gw_format(frames[i], sizeof frames[i], "a-%03d.%s", i, format);
+    gw_node x = gw_var(g, "x", 1), y = gw_sin(x), z = gw_exp(gw_exp(gw_exp(gw_exp(y))));
+    ck_assert_uint_eq(gw_draw_steps(z, path, NULL), 6);
+    ck_assert(rename(frames[4], frames[7]) == 0); /* a frame that the user put aside */
+    ck_assert(symlink(frames[6], frames[8]) == 0);
+    ck_assert_int_eq(gw_draw(z, frames[5], NULL), GW_OK);
+    ck_assert_uint_eq(gw_draw_steps(y, path, NULL), 2);
+    ck_assert(access(frames[3], F_OK) != 0 && access(frames[6], F_OK) != 0);
+    ck_assert(access(frames[5], F_OK) == 0 && access(frames[7], F_OK) == 0);
+    ck_assert_uint_eq(sweep_picture_folder(false), 5);
+}
+END_TEST
+
+START_TEST(temporary_files_go_where_tmpdir_says) {
+    gw_node x = gw_var(g, "x", 1);
+    setenv("TMPDIR", "missing", 1);
+    gw_draw(x, "a.svg", NULL);
+    ASSERT_ERROR(g, "temporary file in missing");
+    setenv("TMPDIR", picture_folder, 1);
+    ck_assert_int_eq(gw_draw(x, "a.svg", NULL), GW_OK);
+    unsetenv("TMPDIR");
+    ck_assert_uint_eq(sweep_picture_folder(false), 1);
+}
+END_TEST
+
 START_TEST(a_gradient_shows_only_once_it_is_whole) {
     gw_node x = gw_var(g, "x", 0), y = gw_add(gw_sin(x), gw_scale(x, 41));
     gw_backward(y);
@@ -477,6 +506,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, wide_and_deeply_scoped_graphs_draw);
     tcase_add_loop_test(tests, any_budget_is_kept_and_every_node_is_counted, 0, 8);
     tcase_add_test(tests, steps_reveal_one_box_at_a_time_in_one_layout);
+    tcase_add_loop_test(tests, steps_remove_their_earlier_frames_and_no_other_file, 0, 4);
+    tcase_add_test(tests, temporary_files_go_where_tmpdir_says);
     tcase_add_test(tests, a_gradient_shows_only_once_it_is_whole);
     tcase_add_test(tests, streams_strings_and_files_agree);
     tcase_add_test(tests, bad_arguments_are_errors_and_the_first_error_stays);
