@@ -13,7 +13,7 @@ libcore_la_SOURCES =
 lib_LTLIBRARIES = libgradweave.la
 libgradweave_la_SOURCES =
 libgradweave_la_LIBADD = libcore.la
-libgradweave_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+libgradweave_la_LDFLAGS = -version-info 1:0:0 -no-undefined
 
 include_HEADERS = include/gradweave.h
 pkginclude_HEADERS = \
@@ -22,12 +22,14 @@ pkginclude_HEADERS = \
 	include/gradweave/custom.h \
 	include/gradweave/diff.h \
 	include/gradweave/draw.h \
+	include/gradweave/elementwise_ops.h \
 	include/gradweave/formula.h \
 	include/gradweave/graph.h \
 	include/gradweave/inspect.h \
 	include/gradweave/layer.h \
 	include/gradweave/mlp.h \
 	include/gradweave/model.h \
+	include/gradweave/op_list.h \
 	include/gradweave/ops.h \
 	include/gradweave/optimizer.h \
 	include/gradweave/perceptron.h \

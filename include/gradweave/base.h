@@ -21,7 +21,7 @@
 
 #define GW_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 
-#define GW_VERSION "0.1.0"
+#define GW_VERSION "0.2.0"
 #define GW_MAX_RANK 4
 
 GW_BEGIN_DECLS
@@ -36,7 +36,8 @@ typedef enum gw_status {
     GW_ERROR_LIMIT,    /* past a documented limit */
     GW_ERROR_FORMAT,   /* a formula or file that cannot be understood */
     GW_ERROR_SYSTEM,   /* a file or another program failed */
-    GW_ERROR_DIVERGED  /* training left the finite numbers */
+    GW_ERROR_DIVERGED, /* training left the finite numbers */
+    GW_ERROR_BRANCH    /* a comparison that gw_branch recorded now comes out otherwise */
 } gw_status;
 
 /* Where calls that have no graph put their error. Zero it first; the first error stays. */

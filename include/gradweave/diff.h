@@ -10,10 +10,13 @@ GW_BEGIN_DECLS
  * gradients. A graph that holds an error refuses, so one check here covers the calls before. */
 gw_status gw_backward(gw_node output);
 
-/* ∂output/∂node. After a write to a leaf, the first read runs the backward pass again. */
+/* ∂output/∂node. Writes to leaves do not change it; only the next backward pass does. */
 GW_INLINE double gw_grad(gw_node node) { return gw_tape_grad(node); }
 double gw_grad_at(gw_node node, size_t i);
 gw_status gw_grads(gw_node node, size_t n, double *grads); /* n is the node's size */
+
+/* Whether there was a backward pass, and no leaf has been written since. */
+bool gw_gradients_are_current(const gw_graph *graph);
 
 /* The output of the last backward pass. Its graph is NULL when there is none. */
 gw_node gw_backward_output(gw_graph *graph);

@@ -73,6 +73,9 @@ gw_node gw_number(gw_graph *graph, double value);
 /* Copies the name and returns the node. NULL removes the name. */
 gw_node gw_name(gw_node node, const char *name);
 
+/* Declares that files hold this matrix transposed, as PyTorch holds a dense layer's weights. */
+gw_node gw_mark_transposed(gw_node matrix);
+
 /* Nodes built between the two belong to the scope, which drawings show as a cluster. */
 gw_status gw_scope_begin(gw_graph *graph, const char *name);
 gw_status gw_scope_end(gw_graph *graph);
@@ -81,6 +84,10 @@ gw_status gw_scope_end(gw_graph *graph);
 double gw_value(gw_node node);
 double gw_value_at(gw_node node, size_t i);
 gw_status gw_values(gw_node node, size_t n, double *values); /* n is the node's size */
+
+/* Whether a scalar comparison holds, for C's `if` and `while`. The graph records the answer. If
+ * it later comes out otherwise, reads and programs fail with GW_ERROR_BRANCH. */
+bool gw_branch(gw_node comparison);
 
 gw_status gw_set(gw_node leaf, double value);
 gw_status gw_set_at(gw_node leaf, size_t i, double value);

@@ -3,6 +3,7 @@
 #define GRADWEAVE_INSPECT_H
 
 #include <gradweave/graph.h>
+#include <gradweave/op_list.h>
 
 GW_BEGIN_DECLS
 
@@ -18,13 +19,16 @@ typedef enum gw_node_kind {
 
 typedef struct gw_node_info {
     gw_node_kind kind;
+    gw_op id;
     const char *op; /* the name of the function that builds it, without "gw_"; or a custom name */
     size_t operands;
     bool has_constant; /* as for scale, shift, power and leaky_relu */
     double constant;
-    size_t axis;          /* of sum_axis, mean_axis, max_axis, concat, slice and pad */
-    size_t begin;         /* of slice; the entry of at */
-    bool blocks_gradient; /* as sign, the comparisons and stop_gradient do */
+    size_t axis;              /* of sum_axis, mean_axis, max_axis, concat, slice and pad */
+    size_t begin;             /* of slice; the entry of at */
+    bool blocks_gradient;     /* as sign, the comparisons and stop_gradient do */
+    bool is_batch;            /* made by gw_batch */
+    bool transposed_in_files; /* see gw_mark_transposed */
 } gw_node_info;
 
 gw_node_info gw_inspect(gw_node node);
@@ -41,11 +45,18 @@ bool gw_same(gw_node a, gw_node b);
 /* A number that changes whenever the leaf is written, for code that caches what it computed. */
 uint64_t gw_revision(gw_node leaf);
 
+/* The same for all leaves together. It does not count the steps of an attached program. */
+uint64_t gw_write_count(const gw_graph *graph);
+
 /* The newest node of that name. Its graph is NULL when there is none, which is no error. */
 gw_node gw_find(gw_graph *graph, const char *name);
 
 /* Node `index`, for 0 ≤ index < gw_node_count. Ops such as softmax keep their parts as nodes. */
 gw_node gw_node_at(gw_graph *graph, size_t index);
+
+/* Sets marks[i] for the n roots and for every node i that they are computed from, and leaves the
+ * other marks alone. `marks` has an entry for each node up to the newest root. */
+gw_status gw_mark_ancestors(size_t n, const gw_node *roots, bool *marks);
 
 /* Counts the variables that `root` depends on, and writes the first `capacity`, oldest first. */
 size_t gw_variables(gw_node root, size_t capacity, gw_node *variables);

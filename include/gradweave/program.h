@@ -79,6 +79,12 @@ gw_status gw_program_set_state(gw_program *program, size_t n, const double *valu
 gw_status gw_program_store(gw_program *program, gw_graph *graph);
 gw_status gw_program_fetch(gw_program *program, gw_graph *graph);
 
+/* Makes the state and its leaves one. From now on a run sees what was written to those leaves, and
+ * the graph shows the program's steps; values are copied only when the other side needs them.
+ * The two then serve one thread at a time. Freeing the program stores its state. A NULL graph
+ * detaches the program, and the graph never gets the steps that it has not yet read. */
+gw_status gw_program_attach(gw_program *program, gw_graph *graph);
+
 /* Lists the instructions. */
 gw_status gw_program_print(gw_program *program, FILE *stream);
 

@@ -1,6 +1,7 @@
 /* Checks what is asked for, and runs the passes. */
 #include "compile/program.h"
 #include "graph/build.h"
+#include "graph/evaluate.h"
 
 typedef struct {
     gw_graph *graph;
@@ -41,7 +42,7 @@ static bool check_request(compile_request *request) {
 
 static gw_port port_of(gw_node node, size_t *offset) {
     const gw_port port = {*offset, gw_size(node), gw_is_batch_axis(gw_extent_of(node), 0),
-                          node.index, node.stamp};
+                          false,   node.index,    node.stamp};
     *offset += port.size;
     return port;
 }
@@ -64,7 +65,7 @@ static void lay_out_ports(const compile_request *request, gw_plan *plan, size_t 
         *port = port_of(update.leaf, &plan->state_span);
         state_offsets[i] = port->offset;
         plan->state_size += port->size;
-        plan->updates |= update.leaf.index != update.value.index;
+        plan->updates |= port->is_updated = update.leaf.index != update.value.index;
     }
     plan->state_span = gw_round_up(plan->state_span, line);
 }
@@ -127,6 +128,7 @@ gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const 
                                in,   out,  options ? *options : (gw_compile_options){0}};
     if (!check_request(&request)) return NULL;
     gw_graph *graph = request.graph;
+    gw_catch_up(graph);
     gw_program *program = NULL;
     gw_plan *plan = gw_allocate(gw_allocator_of(graph), 1, sizeof *plan);
     if (plan) {

@@ -10,6 +10,7 @@
 typedef struct {
     size_t offset, size; /* in elements, for a full batch */
     bool has_rows;
+    bool is_updated;       /* state that a step changes */
     uint32_t index, stamp; /* of its node */
 } gw_port;
 

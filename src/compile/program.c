@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/failure.h"
+#include "graph/evaluate.h"
 
 void gw_plan_release(gw_plan *plan) {
     if (--plan->users > 0) return;
@@ -97,6 +98,7 @@ gw_program *gw_program_of_plan(gw_plan *plan) {
 }
 
 gw_program *gw_program_clone(const gw_program *program) {
+    if (program) gw_join_graph((gw_program *)program, false);
     gw_program *clone = program ? gw_program_of_plan(program->plan) : NULL;
     if (clone)
         memcpy(clone->state, program->state,
@@ -107,6 +109,9 @@ gw_program *gw_program_clone(const gw_program *program) {
 void gw_program_free(gw_program *program) {
     if (!program) return;
     gw_plan *plan = program->plan;
+    gw_graph *graph = program->attachment.graph;
+    if (graph && graph->ahead == &program->attachment) gw_catch_up(graph);
+    gw_program_attach(program, NULL);
     gw_workers_free(&program->workers, &plan->allocator);
     gw_release(&plan->allocator, program->block);
     gw_release(&plan->allocator, program);

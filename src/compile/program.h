@@ -15,6 +15,7 @@ typedef struct {
 } gw_bound_step;
 
 struct gw_program {
+    gw_attachment attachment; /* first, so that a pointer to it is a pointer to the whole */
     gw_plan *plan;
     gw_failure failure;
     gw_workers workers;
@@ -38,6 +39,9 @@ gw_program *gw_program_of_plan(gw_plan *plan);
 
 gw_status gw_program_fail(gw_program *program, gw_status status, const char *format, ...)
     GW_PRINTF(3, 4);
+
+/* An attached program calls this before it reads its state, or `changes` it. */
+void gw_join_graph(gw_program *program, bool changes);
 
 /* Readies the tensor steps for a batch of that many rows. */
 void gw_bind_steps(gw_program *program, size_t rows);

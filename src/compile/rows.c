@@ -239,6 +239,7 @@ static gw_status run_user_rows(gw_program *program, size_t rows, const user_arra
                                "shorter batch cannot run: "
                                "its length is fixed by %s",
                                rows, plan->rows, plan->fixed_rows);
+    if (program->attachment.graph) gw_join_graph(program, plan->updates);
     const gw_float_mode mode = gw_enter_program(plan);
     gw_status status = GW_OK;
     if (plan->has_scalars) run_scalar_rows(program, user, steps);

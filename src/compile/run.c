@@ -34,6 +34,7 @@ __attribute__((noinline)) static gw_status run_staged(gw_program *program, const
     if ((!in && plan->in_size) || (!out && plan->out_size))
         return gw_program_fail(program, GW_ERROR_ARGUMENT, "run: the array of %s is NULL",
                                out || !plan->out_size ? "inputs" : "outputs");
+    if (program->attachment.graph) gw_join_graph(program, plan->updates);
     const gw_type type = plan->kernels->type;
     const bool overlap = (uintptr_t)in < (uintptr_t)out + plan->out_size * sizeof *out &&
                          (uintptr_t)out < (uintptr_t)in + plan->in_size * sizeof *in;
@@ -55,7 +56,8 @@ gw_status gw_run(gw_program *program, const double *in, double *out) {
     const bool apart = in && out &&
                        ((uintptr_t)(in + plan->in_size) <= (uintptr_t)out ||
                         (uintptr_t)(out + plan->out_size) <= (uintptr_t)in);
-    if (!apart || !plan->native.run || plan->flushes || plan->kernels->type != GW_DOUBLE)
+    if (!apart || !plan->native.run || plan->flushes || program->attachment.graph ||
+        plan->kernels->type != GW_DOUBLE)
         return run_staged(program, in, out);
     return plan->native.run(in, out, program->state);
 }

@@ -39,9 +39,10 @@ GW_ALWAYS_INLINE bool send_to_operands(gw_op op, gw_form form, gw_trait trait, s
     const double y = sweep.values[index], own = *g;
     double x[3];
     read_operands(form, record, sweep.values, x);
-    if (n == 3) {
-        for (size_t k = 0; k < 3; k++)
-            if (trait != GW_TRAIT_CHOOSES || k == (x[0] != 0 ? 1U : 2U))
+    if (trait == GW_TRAIT_CHOOSES || trait == GW_TRAIT_SELECTS) {
+        for (size_t k = 0; k < n; k++)
+            if (trait == GW_TRAIT_CHOOSES ? k == (x[0] != 0 ? 1U : 2U)
+                                          : rule_grad(op, x[0], x[1], x[2], y, 1, k) != 0)
                 send_to_operand(op, sweep, operands[k], x, y, own, k);
         return false;
     }
@@ -205,7 +206,7 @@ gw_status gw_run_backward(gw_graph *graph, uint32_t output, bool with_data) {
     gw_gradients *gradients = &graph->gradients;
     const size_t count = (size_t)output + 1;
     if (graph->failure.status != GW_OK ||
-        (graph->outdated_from != SIZE_MAX && gw_refresh(graph) != GW_OK) ||
+        ((graph->outdated_from != SIZE_MAX || graph->ahead) && gw_refresh(graph) != GW_OK) ||
         !reserve_adjoints(graph, count))
         return graph->failure.status;
     gradients->reached = (bool *)(gradients->adjoints + count);
@@ -219,7 +220,7 @@ gw_status gw_run_backward(gw_graph *graph, uint32_t output, bool with_data) {
     const size_t detailed = sweep_scalars(graph, count);
     if (detailed != SIZE_MAX) sweep_from_detailed(graph, detailed, with_data);
     gw_set_gradient_state(graph, graph->failure.status == GW_OK ? GW_GRADIENTS_CURRENT
-                                                                : GW_GRADIENTS_OUTDATED);
+                                                                : GW_GRADIENTS_NONE);
     return graph->failure.status;
 }
 

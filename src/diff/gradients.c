@@ -22,9 +22,7 @@ bool gw_ready_gradient(const char *caller, gw_node node) {
         return false;
     }
     const bool is_data = !gw_varies_at(graph, node.index);
-    if (gradients->state == GW_GRADIENTS_CURRENT &&
-        !(is_data && gradients->skipped_data && node.index < gradients->count))
-        return true;
+    if (!(is_data && gradients->skipped_data && node.index < gradients->count)) return true;
     if (gradients->output != GW_NO_INDEX) return rerun_backward(graph, is_data);
     gw_fail(graph, GW_ERROR_STATE,
             "%s: the gradient of %s needs another backward pass, but a rewind dropped the output; "
@@ -78,6 +76,10 @@ gw_status gw_grads(gw_node node, size_t n, double *grads) {
     return read_gradient("grads", node, GW_ALL_ELEMENTS, n, grads);
 }
 
+bool gw_gradients_are_current(const gw_graph *graph) {
+    return graph && graph->gradients.state == GW_GRADIENTS_CURRENT && !graph->ahead;
+}
+
 gw_node gw_backward_output(gw_graph *graph) {
     return graph && graph->gradients.output != GW_NO_INDEX
                ? gw_handle(graph, graph->gradients.output)
@@ -112,11 +114,12 @@ gw_status gw_descend(size_t n, const gw_node *leaves, double rate) {
     for (size_t i = 0; i < n; i++)
         if (!gw_check_settable("descend", leaves[i]) || !gw_ready_gradient("descend", leaves[i]))
             return gw_failed_status(graph);
+    gw_catch_up(graph);
+    /* A shared weight may be listed twice, and must move once. */
+    for (size_t i = 0; i < n; i++) graph->tape.records[leaves[i].index].flags |= 2;
     for (size_t i = 0; i < n; i++) {
-        descend_leaf(graph, leaves[i].index, rate);
-        /* A shared weight may be listed twice, and must move once. */
-        if (leaves[i].index < graph->gradients.count)
-            graph->gradients.reached[leaves[i].index] = false;
+        if (graph->tape.records[leaves[i].index].flags & 2)
+            descend_leaf(graph, leaves[i].index, rate);
         gw_outdate(graph, leaves[i].index);
     }
     return GW_OK;

@@ -63,7 +63,14 @@ static bool has_outdated_input(const gw_graph *graph, size_t index) {
     return false;
 }
 
+void gw_catch_up(gw_graph *graph) {
+    gw_attachment *ahead = graph->ahead;
+    graph->ahead = NULL;
+    if (ahead) ahead->store(ahead);
+}
+
 gw_status gw_refresh(gw_graph *graph) {
+    gw_catch_up(graph);
     gw_record *records = graph->tape.records;
     const size_t end = gw_smaller(graph->tape.count, graph->draft_from);
     gw_status status = GW_OK;
@@ -84,6 +91,7 @@ void gw_outdate(gw_graph *graph, size_t index) {
     graph->outdated_from = gw_smaller(graph->outdated_from, index);
     gw_detail *detail = gw_detail_at(graph, index);
     graph->writes++;
+    if (graph->n_branches) gw_end_recording(graph);
     if (detail) detail->revision = graph->writes;
     if (graph->gradients.state == GW_GRADIENTS_CURRENT)
         gw_set_gradient_state(graph, GW_GRADIENTS_OUTDATED);
@@ -114,6 +122,7 @@ static gw_status read_values(const char *caller, gw_node node, gw_span span, siz
                              double *values) {
     gw_graph *graph = node.graph;
     if (!gw_check_access(caller, node, span, n, values)) return gw_failed_status(graph);
+    gw_catch_up(graph);
     if (gw_ops[gw_op_of(node)].method != GW_BY_LEAF) {
         if (node.index >= graph->draft_from && !gw_check_outside_draft(caller, graph))
             return GW_ERROR_STATE;
@@ -135,8 +144,8 @@ __attribute__((noinline)) static double read_only_value(gw_node node) {
 }
 
 double gw_value(gw_node node) {
-    const bool current =
-        gw_tape_takes(node, node) && gw_tape_index(node) < node.graph->outdated_from;
+    const bool current = gw_tape_takes(node, node) &&
+                         gw_tape_index(node) < node.graph->outdated_from && !node.graph->ahead;
     return current ? gw_tape_value(node) : read_only_value(node);
 }
 

@@ -10,6 +10,9 @@ gw_status gw_compute(gw_graph *graph, size_t index);
 /* Recomputes whatever is outdated, drafts aside. */
 gw_status gw_refresh(gw_graph *graph);
 
+/* Brings the leaves up to date with the attachment that is ahead of them, if any. */
+void gw_catch_up(gw_graph *graph);
+
 /* Notes that a leaf has changed. */
 void gw_outdate(gw_graph *graph, size_t index);
 

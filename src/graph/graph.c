@@ -24,6 +24,7 @@ gw_graph *gw_graph_new_with(const gw_graph_options *options) {
 void gw_graph_free(gw_graph *graph) {
     if (!graph) return;
     const gw_allocator allocator = graph->options.allocator;
+    for (gw_attachment *each = graph->attachments; each; each = each->next) each->graph = NULL;
     gw_free_names(graph);
     gw_drop_scopes(graph, 0, 0);
     gw_arena_free(&graph->buffers, &allocator);
@@ -37,6 +38,10 @@ void gw_graph_free(gw_graph *graph) {
                             graph->scopes,
                             graph->gradients.adjoints,
                             graph->sources,
+                            graph->branches,
+                            graph->recordings,
+                            graph->walk.bits,
+                            graph->walk.stack,
                             graph};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&allocator, blocks[i]);
 }

@@ -1,3 +1,4 @@
+#include "graph/evaluate.h"
 #include "graph/handles.h"
 
 static gw_node_kind kind_of_op(gw_op op) {
@@ -12,9 +13,10 @@ static gw_node_kind kind_of_op(gw_op op) {
 }
 
 gw_node_info gw_inspect(gw_node node) {
-    if (!gw_check_node("inspect", node)) return (gw_node_info){.op = "invalid"};
+    if (!gw_check_node("inspect", node)) return (gw_node_info){.id = GW_OP_COUNT, .op = "invalid"};
     const gw_op op = gw_op_of(node);
     gw_node_info info = {.kind = kind_of_op(op),
+                         .id = op,
                          .op = gw_ops[op].name,
                          .operands = gw_operand_count_at(node.graph, node.index),
                          .has_constant = gw_ops[op].form == GW_FORM_CONSTANT,
@@ -24,7 +26,9 @@ gw_node_info gw_inspect(gw_node node) {
     if (!detail) return info;
     info.axis = detail->operation.axis == GW_ALL_AXES ? 0 : detail->operation.axis;
     info.begin = detail->operation.begin;
-    if (op == GW_OP_CONST && detail->operation.shape.batch) info.op = "batch";
+    info.is_batch = op == GW_OP_CONST && detail->operation.shape.batch;
+    info.transposed_in_files = detail->transposed_in_files;
+    if (info.is_batch) info.op = "batch";
     if (op == GW_OP_CUSTOM) info.op = detail->operation.custom->name;
     return info;
 }
@@ -56,30 +60,14 @@ bool gw_same(gw_node a, gw_node b) {
 
 uint64_t gw_revision(gw_node leaf) {
     if (!gw_check_node("revision", leaf)) return 0;
+    gw_catch_up(leaf.graph);
     const gw_detail *detail = gw_detail_at(leaf.graph, leaf.index);
     return detail ? detail->revision : leaf.graph->writes;
 }
 
+uint64_t gw_write_count(const gw_graph *graph) { return graph ? graph->writes : 0; }
+
 gw_node gw_node_at(gw_graph *graph, size_t index) {
     if (index < gw_node_count(graph)) return gw_handle(graph, index);
     return gw_fail(graph, GW_ERROR_ARGUMENT, "node_at: the graph has no node %zu", index);
-}
-
-size_t gw_variables(gw_node root, size_t capacity, gw_node *variables) {
-    gw_graph *graph = root.graph;
-    if (!gw_check_node("variables", root)) return 0;
-    bool *used = gw_allocate_zeros(gw_allocator_of(graph), (size_t)root.index + 1, sizeof *used);
-    if (!used) return gw_out_of_memory(graph);
-    used[root.index] = true;
-    for (size_t i = root.index; i > 0; i--)
-        for (size_t k = used[i] ? gw_operand_count_at(graph, i) : 0; k-- > 0;)
-            used[gw_operand_at(graph, i, k)] = true;
-    size_t count = 0;
-    for (size_t i = 0; i <= root.index; i++) {
-        if (!used[i] || gw_op_of_index(graph, i) != GW_OP_VAR) continue;
-        if (variables && count < capacity) variables[count] = gw_handle(graph, i);
-        count++;
-    }
-    gw_release(gw_allocator_of(graph), used);
-    return count;
 }

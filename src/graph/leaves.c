@@ -80,6 +80,15 @@ gw_node gw_batch(gw_graph *graph, const char *name, gw_shape shape) {
     return leaf;
 }
 
+gw_node gw_mark_transposed(gw_node matrix) {
+    if (!gw_check_node("mark_transposed", matrix)) return gw_failed(matrix.graph);
+    if (gw_extent_of(matrix).rank != 2)
+        return gw_fail(matrix.graph, GW_ERROR_SHAPE, "mark_transposed: %s is not a matrix",
+                       gw_describe(matrix).text);
+    gw_detail_at(matrix.graph, matrix.index)->transposed_in_files = true;
+    return matrix;
+}
+
 bool gw_check_settable(const char *caller, gw_node leaf) {
     const gw_op op = gw_op_of(leaf);
     if (op == GW_OP_VAR || op == GW_OP_CONST) return gw_check_outside_draft(caller, leaf.graph);
@@ -92,6 +101,8 @@ static gw_status write_values(const char *caller, gw_node leaf, gw_span span, si
                               const double *values) {
     if (!gw_check_access(caller, leaf, span, n, values) || !gw_check_settable(caller, leaf))
         return gw_failed_status(leaf.graph);
+    const gw_attachment *ahead = leaf.graph->ahead;
+    if (ahead && ahead->changes(ahead, leaf.index)) gw_catch_up(leaf.graph);
     const gw_numbers numbers = gw_numbers_at(leaf.graph, leaf.index);
     if (span == GW_ALL_ELEMENTS && n > 1)
         gw_convert(numbers.type, numbers.data, GW_DOUBLE, values, n);

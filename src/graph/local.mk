@@ -1,10 +1,12 @@
 libcore_la_SOURCES += \
 	src/graph/build.h \
+	src/graph/ancestors.c \
+	src/graph/ancestors.h \
+	src/graph/branch.c \
 	src/graph/custom.c \
 	src/graph/draft.c \
 	src/graph/draft.h \
 	src/graph/elementwise.c \
-	src/graph/elementwise_ops.h \
 	src/graph/evaluate.c \
 	src/graph/evaluate.h \
 	src/graph/extent.c \

@@ -1,55 +1,9 @@
-/* Every op, one row each. An elementwise op also has its block in rules.h and its prototype in
- * gradweave/ops.h; a tensor op has its constructor and its rule beside each other. */
+/* What the library knows about each op. */
 #ifndef GW_GRAPH_OP_TABLE_H
 #define GW_GRAPH_OP_TABLE_H
 
+#include <gradweave/op_list.h>
 #include <gradweave/tape.h>
-
-#include "graph/elementwise_ops.h"
-
-/* clang-format off */
-
-/* X(NAME, name, method, trait) */
-#define GW_TENSOR_OPS(X)                                                  \
-    X(DOT,                   dot,                   PRODUCT,  BILINEAR)   \
-    X(OUTER,                 outer,                 PRODUCT,  BILINEAR)   \
-    X(MATMUL,                matmul,                PRODUCT,  BILINEAR)   \
-    X(SUM,                   sum,                   REDUCE,   MOVES)      \
-    X(SUM_AXIS,              sum_axis,              REDUCE,   MOVES)      \
-    X(MAX_AXIS,              max_axis,              REDUCE,   ALONG_AXIS) \
-    X(MEAN,                  mean,                  BODY,     MOVES)      \
-    X(MEAN_AXIS,             mean_axis,             BODY,     MOVES)      \
-    X(NORM,                  norm,                  BODY,     MIXES)      \
-    X(SOFTMAX,               softmax,               BODY,     ALONG_AXIS) \
-    X(LOG_SOFTMAX,           log_softmax,           BODY,     ALONG_AXIS) \
-    X(LOGSUMEXP,             logsumexp,             BODY,     ALONG_AXIS) \
-    X(CROSS_ENTROPY,         cross_entropy,         BODY,     MIXES)      \
-    X(SQUARED_ERROR,         squared_error,         BODY,     MIXES)      \
-    X(TRANSPOSE,             transpose,             SWAP,     MOVES)      \
-    X(RESHAPE,               reshape,               ALIAS,    MOVES)      \
-    X(BROADCAST,             broadcast,             MAP,      MOVES)      \
-    X(STACK,                 stack,                 PLACE,    MOVES)      \
-    X(CONCAT,                concat,                PLACE,    MOVES)      \
-    X(PAD,                   pad,                   PLACE,    MOVES)      \
-    X(AT,                    at,                    CUT,      MOVES)      \
-    X(SLICE,                 slice,                 CUT,      MOVES)      \
-    X(GATHER,                gather,                GATHER,   MOVES)      \
-    X(SCATTER,               scatter,               SCATTER,  MOVES)      \
-    X(CUSTOM,                custom,                CALLBACK, MIXES)
-
-/* clang-format on */
-
-typedef enum {
-    GW_OP_VAR,
-    GW_OP_CONST,
-    GW_OP_NUMBER,
-    GW_OP_ROW_COUNT,
-    GW_OP_DETAILED, /* in a record: the op is in the side table */
-#define X(NAME, name, form, trait) GW_OP_##NAME,
-    GW_ELEMENTWISE_OPS(X) GW_TENSOR_OPS(X)
-#undef X
-        GW_OP_COUNT
-} gw_op;
 
 /* The operands of an elementwise op. CONSTANT is one operand and a number. */
 typedef enum {
@@ -73,12 +27,15 @@ typedef enum {
     GW_BY_CUT,
     GW_BY_GATHER,
     GW_BY_SCATTER,
+    GW_BY_CHECK, /* it fails unless the operand is as recorded */
     GW_BY_CALLBACK
 } gw_evaluation;
 
 /* Which elements of the operands a gradient reaches. */
 typedef enum {
     GW_TRAIT_PLAIN,      /* the element at the same place */
+    GW_TRAIT_STEEP,      /* the same; and a finite operand can give an infinite slope */
+    GW_TRAIT_SELECTS,    /* the same, but none where the slope is 0 */
     GW_TRAIT_LOSS,       /* the same; and only a scalar target is broadcast */
     GW_TRAIT_BLOCKS,     /* none */
     GW_TRAIT_COMPARES,   /* none; and the value is 0 or 1 */

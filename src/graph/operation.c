@@ -245,6 +245,16 @@ gw_status gw_call_run(const gw_call *call, const gw_kernels *kernels, const gw_w
         kernels->reduce(&reduction);
         break;
     }
+    case GW_BY_CHECK: {
+        const bool holds = gw_element(kernels->type, call->sources[0].data, 0) != 0;
+        gw_set_element(kernels->type, call->result, 0, holds);
+        if (holds == (call->operation->constant != 0)) break;
+        return gw_failure_set(failure, GW_ERROR_BRANCH,
+                              "branch: %s was %s when the graph was built, and is %s now. Build "
+                              "the graph again at this point, or choose with gw_where",
+                              call->operation->label, holds ? "false" : "true",
+                              holds ? "true" : "false");
+    }
     case GW_BY_CALLBACK:
         if (call->operation->custom->scalar)
             run_scalar_callback(call, kernels->type);

@@ -14,6 +14,7 @@ typedef struct {
     double constant;
     size_t axis, begin;
     const gw_custom_op *custom;
+    const char *label; /* of a branch: its comparison in words */
 } gw_operation;
 
 typedef struct {

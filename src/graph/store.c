@@ -158,6 +158,7 @@ void gw_truncate(gw_graph *graph, size_t count) {
     while (graph->n_details > 0 && graph->details[graph->n_details - 1].node >= count)
         graph->buffers.top = graph->details[--graph->n_details].before;
     graph->n_links = links_in_use(graph);
+    if (graph->n_branches) gw_drop_branches(graph, count);
     if (graph->named_below > count) gw_drop_names(graph, count);
     if (graph->outdated_from >= count) graph->outdated_from = SIZE_MAX;
     gw_gradients *gradients = &graph->gradients;

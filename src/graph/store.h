@@ -38,7 +38,8 @@ typedef struct {
     uint32_t body; /* of GW_BY_BODY */
     size_t first_link, n_links;
     bool varies; /* it may depend on a variable */
-    void *data;  /* NULL for rank 0, whose value is on the tape */
+    bool transposed_in_files;
+    void *data; /* NULL for rank 0, whose value is on the tape */
     const void *gradient;
     uint64_t revision;
     gw_arena_position before;
@@ -63,6 +64,30 @@ typedef struct {
     gw_arena buffers;
 } gw_gradients;
 
+/* Something that keeps its own copy of some leaves, such as a program. */
+typedef struct gw_attachment gw_attachment;
+struct gw_attachment {
+    gw_graph *graph; /* NULL once either side is gone */
+    gw_attachment *next;
+    bool (*changes)(const gw_attachment *self, size_t leaf);
+    void (*store)(gw_attachment *self);
+    uint64_t seen_writes;
+};
+
+/* A run of nodes that C code built with the same answers from gw_branch. It ends at the first
+ * write after a branch. */
+typedef struct {
+    uint32_t end, branches_end;
+} gw_recording;
+
+/* Scratch memory for gw_list_ancestors. */
+typedef struct {
+    uint64_t *bits, *words; /* a bit for each node, and for each word of those; all 0 at rest */
+    size_t capacity;
+    uint32_t *stack;
+    size_t stack_capacity;
+} gw_ancestor_bits;
+
 struct gw_graph {
     gw_tape tape;
     size_t capacity;
@@ -84,6 +109,14 @@ struct gw_graph {
     gw_scope *scopes; /* scope i is scopes[i - 1] */
     size_t n_scopes, scope_capacity, open_scope;
 
+    uint32_t *branches;
+    size_t n_branches, branch_capacity;
+    gw_recording *recordings; /* those that have ended */
+    size_t n_recordings, recording_capacity;
+    gw_ancestor_bits walk;
+
+    gw_attachment *attachments;
+    gw_attachment *ahead; /* the one whose copies are newer than the leaves, or NULL */
     uint64_t writes;
     size_t outdated_from; /* no node below this is outdated; SIZE_MAX when none is */
     size_t draft_from;    /* see draft.h; SIZE_MAX outside a draft */
@@ -102,7 +135,7 @@ static inline const gw_allocator *gw_allocator_of(const gw_graph *graph) {
 
 /* Also tells inline code which gradients it may read: floats need rounding first. */
 static inline void gw_set_gradient_state(gw_graph *graph, gw_gradient_state state) {
-    const bool plain = state == GW_GRADIENTS_CURRENT && !graph->gradients.skipped_data &&
+    const bool plain = state != GW_GRADIENTS_NONE && !graph->gradients.skipped_data &&
                        graph->options.type == GW_DOUBLE;
     graph->gradients.state = state;
     graph->tape.gradients = graph->gradients.adjoints;
@@ -180,6 +213,8 @@ bool gw_give_memory(gw_graph *graph, gw_detail *detail);
 void gw_truncate(gw_graph *graph, size_t count);
 void gw_update_inline_limit(gw_graph *graph);
 
+void gw_end_recording(gw_graph *graph);
+void gw_drop_branches(gw_graph *graph, size_t from);
 void gw_drop_names(gw_graph *graph, size_t from);
 void gw_free_names(gw_graph *graph);
 void gw_drop_scopes(gw_graph *graph, size_t n_scopes, size_t n_nodes);

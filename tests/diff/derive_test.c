@@ -51,6 +51,7 @@ static void expect_modes_agree(uint64_t seed, bool tensors) {
     const double step = 1e-6;
     move_inputs(&made, direction, step);
     const double high = gw_value(made.output);
+    gw_backward(made.output);
     read_flat(gw_grads, RANDOM_INPUTS, made.inputs, above);
     move_inputs(&made, direction, -2 * step);
     read_flat(gw_values, RANDOM_INPUTS, gradient, below);

@@ -75,6 +75,7 @@ START_TEST(a_drawing_is_never_stale_and_changes_nothing) {
     gw_node x = gw_var(g, "x", 3), y = gw_mul(x, x);
     gw_backward(y);
     gw_set(x, 7);
+    gw_backward(y);
     const char *dot = dot_of(y, usual);
     ck_assert_uint_eq(occurrences(dot, "n0 -> n1"), 2);
     ck_assert_uint_eq(occurrences(dot, "← 7 "), 2);

@@ -15,7 +15,8 @@ START_TEST(sigmoid_neuron_obeys_the_delta_rule) {
     gw_node x = gw_vector(g, "x", 3, (double[]){1, 2, -1});
     gw_node b = gw_var(g, "b", 0.1), t = gw_const(g, 1);
     gw_node net = gw_add(gw_dot(w, x), b), o = gw_sigmoid(net);
-    ck_assert_int_eq(gw_backward(gw_scale(gw_square(gw_sub(t, o)), 0.5)), GW_OK);
+    const gw_node error = gw_scale(gw_square(gw_sub(t, o)), 0.5);
+    ck_assert_int_eq(gw_backward(error), GW_OK);
     ASSERT_CLOSE(gw_value(net), -0.8, 1e-15);
     ASSERT_CLOSE(gw_value(o), 0.310025518872388, 1e-15);
     ASSERT_CLOSE(-gw_grad(net), 0.147592231864755, 1e-15);
@@ -23,6 +24,7 @@ START_TEST(sigmoid_neuron_obeys_the_delta_rule) {
     for (int point = 0; point < 10000; point++) {
         for (size_t i = 0; i < 3; i++) gw_set_at(w, i, gw_random_between(&random, -3, 3));
         gw_set(t, gw_random_between(&random, 0, 1));
+        gw_backward(error);
         const double out = gw_value(o), delta = (gw_value(t) - out) * out * (1 - out);
         ASSERT_RELATIVE(-gw_grad(net), delta, 1e-14);
         ASSERT_RELATIVE(-gw_grad_at(w, 1), delta * 2, 1e-14);
@@ -71,7 +73,7 @@ START_TEST(surface_has_its_known_gradient) {
 }
 END_TEST
 
-START_TEST(values_and_gradients_are_never_stale) {
+START_TEST(values_follow_leaves_and_gradients_stay) {
     const gw_node x = gw_var(g, "x", 2), v = gw_vector(g, "v", 2, (double[]){1, 2});
     const gw_node y = gw_mul(x, gw_sum(gw_square(v))), slope = gw_derive(y, x);
     ck_assert(isnan(gw_grad(x)));
@@ -85,7 +87,8 @@ START_TEST(values_and_gradients_are_never_stale) {
     gw_set_values(v, 2, (double[]){3, 4});
     ck_assert_uint_ne(gw_revision(v), revision);
     const gw_node later = gw_shift(y, 1), tensor_later = gw_mul(v, y);
-    ASSERT_CLOSE(gw_grad_at(v, 1), 24, 0);
+    ASSERT_CLOSE(gw_grad_at(v, 1), 8, 0);
+    ck_assert(!gw_gradients_are_current(g));
     ASSERT_CLOSE(gw_value(later), 76, 0);
     ASSERT_CLOSE(gw_value_at(tensor_later, 1), 300, 0);
     ASSERT_CLOSE(gw_value(slope), 25, 0);
@@ -115,8 +118,7 @@ START_TEST(descend_moves_each_leaf_once) {
     ASSERT_CLOSE(gw_value(x), 0.5, 0);
     ASSERT_CLOSE(gw_value_at(v, 1), 1, 0);
     ASSERT_CLOSE(gw_value(unused), 7, 0);
-    ck_assert(isnan(gw_grad(x)));
-    ASSERT_ERROR(g, "dropped the output");
+    ASSERT_CLOSE(gw_grad(x), 3, 0);
 }
 END_TEST
 
@@ -319,7 +321,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, sigmoid_neuron_obeys_the_delta_rule);
     tcase_add_loop_test(tests, two_layer_net_from_scalars_and_from_matrices, 0, 2);
     tcase_add_test(tests, surface_has_its_known_gradient);
-    tcase_add_test(tests, values_and_gradients_are_never_stale);
+    tcase_add_test(tests, values_follow_leaves_and_gradients_stay);
     tcase_add_test(tests, data_gets_its_gradient_on_demand);
     tcase_add_test(tests, descend_moves_each_leaf_once);
     tcase_add_test(tests, errors_stick_and_change_nothing);

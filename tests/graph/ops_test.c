@@ -189,7 +189,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
     tcase_add_loop_test(tests, elementwise_op_has_its_derivative, 0, GW_OP_DOT - GW_OP_ADD);
-    tcase_add_loop_test(tests, tensor_op_has_its_derivative, GW_OP_DOT, GW_OP_COUNT);
+    tcase_add_loop_test(tests, tensor_op_has_its_derivative, GW_OP_DOT, GW_OP_BRANCH);
     tcase_add_test(tests, ops_have_their_known_values);
     tcase_add_test(tests, scalar_tanh_is_within_three_ulp);
 }

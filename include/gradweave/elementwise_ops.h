@@ -1,7 +1,7 @@
-/* The elementwise ops, one row each. Each also has its block in rules.h and its prototype in
- * gradweave/ops.h. */
-#ifndef GW_GRAPH_ELEMENTWISE_OPS_H
-#define GW_GRAPH_ELEMENTWISE_OPS_H
+/* The elementwise ops, one row each. Each also has its prototype in ops.h, and its value and
+ * derivative in src/graph/rules.h. */
+#ifndef GRADWEAVE_ELEMENTWISE_OPS_H
+#define GRADWEAVE_ELEMENTWISE_OPS_H
 
 /* clang-format off */
 
@@ -10,36 +10,36 @@
     X(ADD,                   add,                   BINARY,   PLAIN)      \
     X(SUB,                   sub,                   BINARY,   PLAIN)      \
     X(MUL,                   mul,                   BINARY,   PLAIN)      \
-    X(DIV,                   div,                   BINARY,   PLAIN)      \
+    X(DIV,                   div,                   BINARY,   STEEP)      \
     X(SCALE,                 scale,                 CONSTANT, PLAIN)      \
     X(SHIFT,                 shift,                 CONSTANT, PLAIN)      \
     X(SQUARE,                square,                UNARY,    PLAIN)
 
 #define GW_CALLED_OPS(X)                                                  \
     X(NEG,                   neg,                   UNARY,    PLAIN)      \
-    X(POW,                   pow,                   BINARY,   PLAIN)      \
-    X(POWER,                 power,                 CONSTANT, PLAIN)      \
-    X(SQRT,                  sqrt,                  UNARY,    PLAIN)      \
+    X(POW,                   pow,                   BINARY,   STEEP)      \
+    X(POWER,                 power,                 CONSTANT, STEEP)      \
+    X(SQRT,                  sqrt,                  UNARY,    STEEP)      \
     X(HYPOT,                 hypot,                 BINARY,   PLAIN)      \
-    X(EXP,                   exp,                   UNARY,    PLAIN)      \
-    X(EXPM1,                 expm1,                 UNARY,    PLAIN)      \
-    X(LOG,                   log,                   UNARY,    PLAIN)      \
-    X(LOG1P,                 log1p,                 UNARY,    PLAIN)      \
+    X(EXP,                   exp,                   UNARY,    STEEP)      \
+    X(EXPM1,                 expm1,                 UNARY,    STEEP)      \
+    X(LOG,                   log,                   UNARY,    STEEP)      \
+    X(LOG1P,                 log1p,                 UNARY,    STEEP)      \
     X(ERF,                   erf,                   UNARY,    PLAIN)      \
     X(ERFC,                  erfc,                  UNARY,    PLAIN)      \
     X(SIN,                   sin,                   UNARY,    PLAIN)      \
     X(COS,                   cos,                   UNARY,    PLAIN)      \
-    X(TAN,                   tan,                   UNARY,    PLAIN)      \
-    X(ASIN,                  asin,                  UNARY,    PLAIN)      \
-    X(ACOS,                  acos,                  UNARY,    PLAIN)      \
+    X(TAN,                   tan,                   UNARY,    STEEP)      \
+    X(ASIN,                  asin,                  UNARY,    STEEP)      \
+    X(ACOS,                  acos,                  UNARY,    STEEP)      \
     X(ATAN,                  atan,                  UNARY,    PLAIN)      \
-    X(ATAN2,                 atan2,                 BINARY,   PLAIN)      \
-    X(SINH,                  sinh,                  UNARY,    PLAIN)      \
-    X(COSH,                  cosh,                  UNARY,    PLAIN)      \
+    X(ATAN2,                 atan2,                 BINARY,   STEEP)      \
+    X(SINH,                  sinh,                  UNARY,    STEEP)      \
+    X(COSH,                  cosh,                  UNARY,    STEEP)      \
     X(TANH,                  tanh,                  UNARY,    PLAIN)      \
     X(SIGMOID,               sigmoid,               UNARY,    PLAIN)      \
-    X(RELU,                  relu,                  UNARY,    PLAIN)      \
-    X(LEAKY_RELU,            leaky_relu,            CONSTANT, PLAIN)      \
+    X(RELU,                  relu,                  UNARY,    SELECTS)    \
+    X(LEAKY_RELU,            leaky_relu,            CONSTANT, SELECTS)    \
     X(SOFTPLUS,              softplus,              UNARY,    PLAIN)      \
     X(GELU,                  gelu,                  UNARY,    PLAIN)      \
     X(SIGN,                  sign,                  UNARY,    BLOCKS)     \
@@ -47,9 +47,9 @@
     X(STOP_GRADIENT,         stop_gradient,         UNARY,    BLOCKS)     \
     X(BCE_LOGITS,            bce_logits,            BINARY,   LOSS)       \
     X(ABS,                   abs,                   UNARY,    PLAIN)      \
-    X(MIN,                   min,                   BINARY,   PLAIN)      \
-    X(MAX,                   max,                   BINARY,   PLAIN)      \
-    X(CLAMP,                 clamp,                 TERNARY,  PLAIN)      \
+    X(MIN,                   min,                   BINARY,   SELECTS)    \
+    X(MAX,                   max,                   BINARY,   SELECTS)    \
+    X(CLAMP,                 clamp,                 TERNARY,  SELECTS)    \
     X(LESS,                  less,                  BINARY,   COMPARES)   \
     X(LESS_EQUAL,            less_equal,            BINARY,   COMPARES)   \
     X(GREATER,               greater,               BINARY,   COMPARES)   \

@@ -1,0 +1,53 @@
+/* Every op, one row each. A tensor op also has its constructor and its rule, side by side. */
+#ifndef GRADWEAVE_OP_LIST_H
+#define GRADWEAVE_OP_LIST_H
+
+#include <gradweave/elementwise_ops.h>
+
+/* clang-format off */
+
+/* X(NAME, name, method, trait); src/graph/op_table.h explains the last two. */
+#define GW_TENSOR_OPS(X)                                                  \
+    X(DOT,                   dot,                   PRODUCT,  BILINEAR)   \
+    X(OUTER,                 outer,                 PRODUCT,  BILINEAR)   \
+    X(MATMUL,                matmul,                PRODUCT,  BILINEAR)   \
+    X(SUM,                   sum,                   REDUCE,   MOVES)      \
+    X(SUM_AXIS,              sum_axis,              REDUCE,   MOVES)      \
+    X(MAX_AXIS,              max_axis,              REDUCE,   ALONG_AXIS) \
+    X(MEAN,                  mean,                  BODY,     MOVES)      \
+    X(MEAN_AXIS,             mean_axis,             BODY,     MOVES)      \
+    X(NORM,                  norm,                  BODY,     MIXES)      \
+    X(SOFTMAX,               softmax,               BODY,     ALONG_AXIS) \
+    X(LOG_SOFTMAX,           log_softmax,           BODY,     ALONG_AXIS) \
+    X(LOGSUMEXP,             logsumexp,             BODY,     ALONG_AXIS) \
+    X(CROSS_ENTROPY,         cross_entropy,         BODY,     MIXES)      \
+    X(SQUARED_ERROR,         squared_error,         BODY,     MIXES)      \
+    X(TRANSPOSE,             transpose,             SWAP,     MOVES)      \
+    X(RESHAPE,               reshape,               ALIAS,    MOVES)      \
+    X(BROADCAST,             broadcast,             MAP,      MOVES)      \
+    X(STACK,                 stack,                 PLACE,    MOVES)      \
+    X(CONCAT,                concat,                PLACE,    MOVES)      \
+    X(PAD,                   pad,                   PLACE,    MOVES)      \
+    X(AT,                    at,                    CUT,      MOVES)      \
+    X(SLICE,                 slice,                 CUT,      MOVES)      \
+    X(GATHER,                gather,                GATHER,   MOVES)      \
+    X(SCATTER,               scatter,               SCATTER,  MOVES)      \
+    X(CUSTOM,                custom,                CALLBACK, MIXES)      \
+    X(BRANCH,                branch,                CHECK,    BLOCKS)
+
+/* clang-format on */
+
+/* GW_OP_ADD is the op of gw_add, and so on. The numbers may change between versions. */
+typedef enum gw_op {
+    GW_OP_VAR,
+    GW_OP_CONST,
+    GW_OP_NUMBER,
+    GW_OP_ROW_COUNT,
+    GW_OP_DETAILED, /* used inside the library only */
+#define GW_OP_NAME(NAME, name, form, trait) GW_OP_##NAME,
+    GW_ELEMENTWISE_OPS(GW_OP_NAME) GW_TENSOR_OPS(GW_OP_NAME)
+#undef GW_OP_NAME
+        GW_OP_COUNT
+} gw_op;
+
+#endif
