@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 
 /* In seconds. */
@@ -57,18 +56,23 @@ static inline void bench_check_all(size_t n, const double *values) {
     bench_check(sum);
 }
 
-/* The most memory that the process has held so far. */
-static inline double bench_peak_bytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return 1024 * (double)usage.ru_maxrss;
-}
-
 /* Ends the benchmark with `complaint` unless all is well. */
 static inline void bench_require(bool well, const char *complaint) {
     if (well) return;
     fprintf(stderr, "%s\n", complaint ? complaint : "failed");
     exit(EXIT_FAILURE);
+}
+
+/* The most memory that the process has held so far. getrusage would count what its parent held. */
+static inline double bench_peak_bytes(void) {
+    FILE *status = fopen("/proc/self/status", "r");
+    bench_require(status != NULL, "cannot read /proc/self/status");
+    char line[256];
+    double kilobytes = NAN;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", 6) == 0) kilobytes = strtod(line + 6, NULL);
+    (void)fclose(status);
+    return 1024 * kilobytes;
 }
 
 /* Zeroed, and aligned to a cache line as the peers' arrays are. */

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass
 
 Row = list[str]
+VERDICT = ["target", "met"]
 
 
 def number(value: float, unit: str = "") -> str:
     """Three significant digits, or the whole number."""
     if math.isnan(value):
         return "–"
+    if math.isinf(value):
+        return "∞"
     decimals = max(0, 2 - math.floor(math.log10(abs(value) or 1)))
     return f"{value:,.{decimals}f}{unit}"
 
@@ -38,6 +41,10 @@ class Target:
             met = "**no**"
         target = f"{'≤' if self.at_most else '≥'} {self.bound:g}{self.unit}"
         return [*(number(value, self.unit) for value in values), target, met]
+
+
+# Ten times the work may take this much longer and still count as linear: it fits no cache.
+LINEAR = Target(15, at_most=True)
 
 
 def table(header: Row, rows: list[Row]) -> str:

@@ -1,12 +1,13 @@
 # `make bench` measures gradweave beside the peers and writes docs/performance.md, which says how.
 # `make benchmarks` only builds gradweave's programs; plain `make` does neither. They link the
 # shared library, as a user's would. The peers' programs are built by peers.py.
-BENCHMARKS = tests/bench/chain tests/bench/formula tests/bench/matmul tests/bench/network \
-	tests/bench/network_export tests/bench/peak tests/bench/scalar
+BENCHMARKS = tests/bench/chain tests/bench/cliffs tests/bench/formula tests/bench/matmul \
+	tests/bench/network tests/bench/network_export tests/bench/peak tests/bench/scalar
 EXTRA_PROGRAMS += $(BENCHMARKS)
 CLEANFILES += $(BENCHMARKS) tests/bench/peers/*
 EXTRA_DIST += docs/performance.md \
-	tests/bench/bench.h tests/bench/cells.py tests/bench/peers.py tests/bench/report.py \
+	tests/bench/bench.h tests/bench/cells.py tests/bench/cliffs.py \
+	tests/bench/peers.py tests/bench/report.py \
 	tests/bench/runner.py tests/bench/sections.py tests/bench/network_fann.c \
 	tests/bench/network_jax.py tests/bench/network_peer.py tests/bench/network_problem.h \
 	tests/bench/network_torch.py tests/bench/network_wiring.h tests/bench/scalar_adolc.cpp \
@@ -20,6 +21,7 @@ bench: benchmarks gradweave$(EXEEXT)
 .PHONY: bench benchmarks
 
 tests_bench_chain_LDADD = libgradweave.la
+tests_bench_cliffs_LDADD = libgradweave.la
 tests_bench_formula_LDADD = libgradweave.la
 tests_bench_matmul_LDADD = libgradweave.la
 tests_bench_network_LDADD = libgradweave.la

@@ -1,5 +1,5 @@
 /* One core's float peak: multiply-adds on registers alone, in the widest vectors that the CPU has.
- * Also names the library's version and instruction set. */
+ * GRADWEAVE_ISA=avx2 holds it to AVX2. Also names the library's version and instruction set. */
 #include <gradweave.h>
 
 #include "bench.h"
@@ -36,7 +36,8 @@ __attribute__((target("avx2,fma"))) static void avx2_loop(void *operations) {
 
 static void widest_loop(void *operations) {
     bench_require(__builtin_cpu_supports("fma"), "this CPU has no fused multiply-add");
-    (__builtin_cpu_supports("avx512f") ? avx512_loop : avx2_loop)(operations);
+    const bool held_to_avx2 = strcmp(gw_isa(), "avx2") == 0;
+    (__builtin_cpu_supports("avx512f") && !held_to_avx2 ? avx512_loop : avx2_loop)(operations);
 }
 #elif defined(__aarch64__)
 #include <arm_neon.h>

@@ -17,6 +17,9 @@ PROGRAMS = BUILD / "tests/bench"
 TRIAL = "BENCH_SECONDS" in os.environ
 CORES = sorted(os.sched_getaffinity(0))
 
+# How far results may differ, relatively. Training in float gathers rounding errors.
+EXACT, ROUNDED = 1e-9, 1e-3
+
 # These would hold a BLAS to kernels that are not the CPU's best.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -81,9 +84,14 @@ def gradweave(program: str, *arguments: str) -> Command:
     return (str(PROGRAMS / program), *arguments)
 
 
-@cache
 def measure(command: Command, cores: int = 1, avx2: bool = False, rounds: int = 3) -> Result:
     """The best figures of several runs. An empty command stands for a peer that is missing."""
+    return measure_once(command, cores, avx2, rounds)
+
+
+# Apart from `measure`, since a cache tells an argument that is left out from its default.
+@cache
+def measure_once(command: Command, cores: int, avx2: bool, rounds: int) -> Result:
     if not command or cores > len(CORES):
         return Result()
     environment = {name: value for name, value in os.environ.items() if name not in UNSET}

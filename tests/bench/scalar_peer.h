@@ -13,6 +13,7 @@ template <class A> auto gw_scale(const A &x, double c) { return x * c; }
 template <class A> auto gw_shift(const A &x, double c) { return x + c; }
 template <class A> auto gw_square(const A &x) { return x * x; }
 template <class A> auto gw_sin(const A &x) { return sin(x); }
+template <class A> auto gw_cos(const A &x) { return cos(x); }
 template <class A> auto gw_tanh(const A &x) { return tanh(x); }
 template <class A> auto gw_sigmoid(const A &x) { return 1.0 / (1.0 + exp(-x)); }
 

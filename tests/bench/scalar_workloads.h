@@ -82,6 +82,21 @@ static gw_node ode(const gw_node *p, size_t steps) {
     return gw_add(gw_square(state[0]), gw_square(state[1]));
 }
 
+/* A pendulum whose pivot is shaken sideways, θ″ = −p₀ sin θ + p₁ cos θ cos φ with φ′ = p₂, by the
+ * semi-implicit Euler method. */
+static gw_node pendulum(const gw_node *p, size_t steps) {
+    const double h = 0.005;
+    const gw_node turn = gw_scale(p[2], h);
+    gw_node angle = p[3], speed = p[4], phase = p[5];
+    for (size_t step = 0; step < steps; step++) {
+        const gw_node push = gw_mul(p[1], gw_mul(gw_cos(angle), gw_cos(phase)));
+        speed = gw_add(speed, gw_scale(gw_sub(push, gw_mul(p[0], gw_sin(angle))), h));
+        angle = gw_add(angle, gw_scale(speed, h));
+        phase = gw_add(phase, turn);
+    }
+    return gw_add(gw_sin(angle), gw_square(speed));
+}
+
 static gw_node squash(const gw_node *x, size_t choice) {
     if (choice == 0) return gw_tanh(*x);
     if (choice == 1) return gw_sin(*x);
@@ -120,30 +135,33 @@ typedef struct {
 } workload;
 
 /* The workload that the first argument names, ten times as large if another is "10x". */
-static workload workload_asked(char *const *argv) {
+static inline workload workload_asked(char *const *argv) {
     const size_t times = bench_asked(argv, "10x") ? 10 : 1;
     const workload all[] = {
         {"neuron", neuron, 1, 4, false, 0, NULL, NULL},
         {"rosenbrock", rosenbrock, 1000 * times, 1000 * times, false, 0, NULL, NULL},
         {"mlp", mlp, 100 * times, 337, false, 0, NULL, NULL},
         {"ode", ode, 1000 * times, 6, false, 0, NULL, NULL},
+        {"pendulum", pendulum, 1000 * times, 6, false, 0, NULL, NULL},
         {"irregular", irregular, 2000 * times, IRREGULAR_INPUTS, false, 0, NULL, NULL},
         {"hessian", small_mlp, 8 * times, 25, true, 0, NULL, NULL},
     };
     size_t at = 0;
     for (; !argv[1] || strcmp(argv[1], all[at].name) != 0; at++)
-        bench_require(at + 1 < sizeof all / sizeof *all,
-                      "name a workload: neuron, rosenbrock, mlp, ode, irregular or hessian");
+        bench_require(
+            at + 1 < sizeof all / sizeof *all,
+            "name a workload: neuron, rosenbrock, mlp, ode, pendulum, irregular or hessian");
     workload w = all[at];
     w.results = w.hessian ? w.inputs * w.inputs : 1 + w.inputs;
     w.in = (double *)bench_array(w.inputs, sizeof *w.in);
     w.out = (double *)bench_array(w.results, sizeof *w.out);
+    const bool physical = w.function == ode || w.function == pendulum;
     for (size_t i = 0; i < w.inputs; i++)
-        w.in[i] = w.function == ode ? 1 + 0.1 * (double)i : 0.5 * sin(2.3 * (double)i + 1);
+        w.in[i] = physical ? 1 + 0.1 * (double)i : 0.5 * sin(2.3 * (double)i + 1);
     return w;
 }
 
-static void workload_check(const workload *w) {
+static inline void workload_check(const workload *w) {
     bench_check(w->out[0]);
     bench_check(w->out[1]);
     bench_check_all(w->results - 1, w->out + 1);

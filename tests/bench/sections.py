@@ -5,20 +5,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import peers
-from cells import Row, Target, fastest, number, numbers, table
-from runner import BUILD, CORES, SOURCES, Result, agreed_times, gradweave, measure
-
-# How far results may differ, relatively. Training in float gathers rounding errors.
-EXACT, ROUNDED = 1e-9, 1e-3
+from cells import LINEAR, VERDICT, Row, Target, fastest, number, numbers, table
+from cliffs import cliffs, training_loops
+from runner import BUILD, CORES, EXACT, ROUNDED, SOURCES, Result, agreed_times, gradweave, measure
 
 SCALAR_WORKLOADS = ("neuron", "rosenbrock", "mlp", "ode")
 SCALAR_PEERS = ["CppAD", "ADOL-C", "CasADi", "CasADi's C"]
 NETWORK_PEERS = ["JAX", "PyTorch", "FANN"]
-VERDICT = ["target", "met"]
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
-
-# Ten times the work may take this much longer and still count as linear: it fits no cache.
-LINEAR = Target(15, at_most=True)
 
 
 def peak_gflops() -> float:
@@ -27,7 +21,7 @@ def peak_gflops() -> float:
 
 def record() -> Iterator[str]:
     rows, ratios = [], []
-    for name in SCALAR_WORKLOADS:
+    for name in (*SCALAR_WORKLOADS, "pendulum"):
         commands = gradweave("scalar", name, "record"), peers.library("CppAD", name, "record")
         ours, theirs = agreed_times([measure(command) for command in commands], EXACT)
         ratios.append(theirs / ours)
@@ -46,6 +40,12 @@ def record() -> Iterator[str]:
         ["built, swept and freed", "ms", "peak resident bytes a node", *VERDICT],
         [["a chain of ten million nodes", *cells]],
     )
+    yield (
+        "Two training loops as a textbook has them. The first takes each step with "
+        "`gw_set(w, gw_value(w) - rate * gw_grad(w))`, and must reach the weights that "
+        "`gw_descend` does. The second builds its loss anew in each turn."
+    )
+    yield training_loops()
 
 
 def matmul() -> Iterator[str]:
@@ -108,6 +108,24 @@ def network_results(
     return [*ours, *scripts, measure(fann, cores, avx2)]
 
 
+def avx2_verdicts() -> list[Row]:
+    """With AVX2 on both sides. A CPU that has nothing wider needs no holding back."""
+    kernels = measure(gradweave("peak")).version
+    if "avx" not in kernels:
+        return []
+    hold = "avx512" in kernels
+    rows = []
+    for batch in (1, 32):
+        results = network_results(f"64-32-10 {batch}", ["", "wired"], avx2=hold)
+        *ours, jax, _, _ = agreed_times(results, ROUNDED)
+        leads = Target(2).judge(*(jax / time for time in ours))
+        rows.append([f"64-32-10, batch {batch}, AVX2", "against JAX", *leads])
+    peak = measure(gradweave("peak"), avx2=hold)["gflops"]
+    results = network_results("784-256-10 64", ["", "wired"], avx2=hold)[:2]
+    shares = Target(80, "%").judge(*(100 * result["gflops"] / peak for result in results))
+    return [*rows, ["784-256-10, batch 64, AVX2", "share of peak", *shares]]
+
+
 def training() -> Iterator[str]:
     large = [("784-256-10 64", 1.15), ("784-1024-1024-10 256", 1.15)]
     small = [("2-4-1 1", 1.2), ("64-32-10 1", 2.5), ("64-32-10 32", 2.5), ("784-128-10 1", 2)]
@@ -126,6 +144,10 @@ def training() -> Iterator[str]:
         if (arguments, target) in large:
             verdicts.append(["", "against PyTorch", *Target(2).judge(*(torch / t for t in ours))])
             verdicts.append(["", "share of peak", *Target(80, "%").judge(*shares)])
+        if cores == 2:
+            alone = (result.time for result in network_results(arguments, ["", "wired"]))
+            gains = (one / two for one, two in zip(alone, ours))
+            verdicts.append(["", "against one core", *Target(1.8).judge(*gains)])
         verdicts.append(["", "getting ready", *Target(10, " ms", True).judge(*ready)])
     yield (
         "Float, sigmoid layers, squared error, SGD, and fresh rows each step. “Trainer” is "
@@ -136,9 +158,9 @@ def training() -> Iterator[str]:
     yield table(["µs a step", "trainer", "by hand", *NETWORK_PEERS, "trainer, of peak"], rows)
     yield (
         "Getting ready is deriving and compiling, and whatever the first step takes beyond "
-        "the best step."
+        "the best step. AVX2 holds for JAX and for the peak too."
     )
-    yield table(["network", "figure", "trainer", "by hand", *VERDICT], verdicts)
+    yield table(["network", "figure", "trainer", "by hand", *VERDICT], verdicts + avx2_verdicts())
 
 
 # A label, the problem, gradweave's way of running it, and whether all are held to AVX2.
@@ -232,6 +254,7 @@ SECTIONS: dict[str, tuple[Callable[[], Iterator[str]], list[str]]] = {
     "compiled": (compiled, SCALAR_PEERS[:-1]),
     "training": (training, NETWORK_PEERS),
     "untuned": (untuned, NETWORK_PEERS + SCALAR_PEERS[:-1]),
+    "cliffs": (cliffs, []),
     "command": (train_command, ["scikit-learn"]),
     "scaling": (scaling, []),
 }
