@@ -4,10 +4,12 @@
 #if KERNEL_BITS == 32
 typedef float real;
 typedef int32_t whole;
+typedef uint32_t natural;
 #define BY_TYPE(for_float, for_double) for_float
 #else
 typedef double real;
 typedef int64_t whole;
+typedef uint64_t natural;
 #define BY_TYPE(for_float, for_double) for_double
 #endif
 
@@ -34,10 +36,14 @@ typedef int64_t whole;
 #define TILE_VECS 2
 #endif
 
+/* Whether vec_fma rounds only once. */
+#define VEC_FUSES (KERNEL_ISA != GW_ISA_PORTABLE)
+
 #define LANES ((size_t)VEC_BYTES / sizeof(real))
 
 typedef real vec __attribute__((vector_size(VEC_BYTES)));
 typedef whole vec_bits __attribute__((vector_size(VEC_BYTES)));
+typedef natural vec_unsigned __attribute__((vector_size(VEC_BYTES)));
 typedef real vec_in_memory
     __attribute__((vector_size(VEC_BYTES), aligned(sizeof(real)), may_alias));
 
@@ -45,8 +51,24 @@ GW_ALWAYS_INLINE vec vec_load(const real *from) { return *(const vec_in_memory *
 GW_ALWAYS_INLINE void vec_store(real *to, vec v) { *(vec_in_memory *)to = v; }
 GW_ALWAYS_INLINE vec vec_splat(real x) { return x - (vec){0}; }
 
+/* Each lane of a mask is all ones or all zeros. */
 GW_ALWAYS_INLINE vec vec_select(vec_bits mask, vec a, vec b) {
+#if defined(KERNEL_AVX2)
+    return X86(blendv)(b, a, (vec)mask);
+#else
     return (vec)((mask & (vec_bits)a) | (~mask & (vec_bits)b));
+#endif
+}
+
+GW_ALWAYS_INLINE bool vec_any(vec_bits mask) {
+#if defined(KERNEL_AVX512)
+    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
+#elif defined(KERNEL_AVX2)
+    return X86(movemask)((vec)mask) != 0;
+#else
+    typedef uint64_t halves __attribute__((vector_size(VEC_BYTES)));
+    return (((halves)mask)[0] | ((halves)mask)[1]) != 0;
+#endif
 }
 
 GW_ALWAYS_INLINE vec_bits vec_lane_numbers(void) {

@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/kernels/coefficients.h \
 	src/kernels/cpu.c \
 	src/kernels/cpu.h \
 	src/kernels/elements.c \
@@ -27,8 +28,13 @@ libcore_la_SOURCES += \
 	src/kernels/variants/neon_float.c \
 	src/kernels/variants/portable_double.c \
 	src/kernels/variants/portable_float.c \
-	src/kernels/vec_math.h
+	src/kernels/vec_arithmetic.h \
+	src/kernels/vec_exp_log.h \
+	src/kernels/vec_math.h \
+	src/kernels/vec_trigonometry.h
+
+EXTRA_DIST += tests/kernels/fit_coefficients.py
 
 if HAVE_CHECK
-check_PROGRAMS += tests/kernels/kernels_test
+check_PROGRAMS += tests/kernels/kernels_test tests/kernels/math_test
 endif

@@ -30,7 +30,7 @@
     X(FMS,        fms,        3, a * b - c)           \
     X(FNMA,       fnma,       3, c - a * b)
 
-/* vec_math.h has these for whole vectors. */
+/* Native code calls the vector form of these, even for a lone number. */
 #define GW_VECTOR_FUNCTIONS(X)                        \
     X(EXP,        exp,        1, exp(a))              \
     X(EXPM1,      expm1,      1, expm1(a))            \
@@ -39,7 +39,7 @@
     X(TANH,       tanh,       1, tanh(a))             \
     X(SIGMOID,    sigmoid,    1, 1 / (1 + exp(-a)))
 
-/* libm computes these, lane by lane. */
+/* For a lone number, it calls libm for these. */
 #define GW_LIBM_FUNCTIONS(X)                          \
     X(SIN,        sin,        1, sin(a))              \
     X(COS,        cos,        1, cos(a))              \

@@ -3,6 +3,7 @@
 
 #include <float.h>
 
+#include "kernels/coefficients.h"
 #include "kernels/sizes.h"
 
 #if defined(KERNEL_AVX512) || defined(KERNEL_AVX2)
@@ -33,6 +34,11 @@
 /* Each builds on those before it. */
 #include "kernels/isa.h"
 
+#include "kernels/vec_arithmetic.h"
+
+#include "kernels/vec_exp_log.h"
+#include "kernels/vec_trigonometry.h"
+
 #include "kernels/vec_math.h"
 
 #include "kernels/map.h"
@@ -45,14 +51,18 @@
 
 #include "kernels/product.h"
 
-#if GW_VECTORS_BY_ADDRESS
+#if GW_VECTORS_BY_ADDRESS /* a second operand follows the first */
 #define X(NAME, name, operands, value)                                                             \
-    static void name##_of_vector(real *a) { vec_store(a, vec_##name(vec_load(a))); }
+    static void name##_of_vector(real *at) {                                                       \
+        const vec a = vec_load(at), b = vec_load(at + ((operands)-1) * LANES);                     \
+        vec_store(at, vec_apply(GW_DO_##NAME, a, b, b));                                           \
+    }
 #else
 #define X(NAME, name, operands, value)                                                             \
-    static vec name##_of_vector(vec a) { return vec_##name(a); }
+    static vec name##_of_vector(vec a, GW_UNUSED vec b) { return vec_##name(OPERANDS_##operands); }
 #endif
 GW_VECTOR_FUNCTIONS(X)
+GW_LIBM_FUNCTIONS(X)
 #undef X
 
 #define X(NAME, name, operands, value)                                                             \
@@ -77,7 +87,7 @@ const gw_kernels KERNEL_TABLE = {
     .product = run_product,
     .interpret = run_scalars,
 #define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_vector,
-    .on_vector = {GW_VECTOR_FUNCTIONS(X)},
+    .on_vector = {GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)},
 #undef X
 #define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_scalar,
     .on_scalar = {GW_LIBM_FUNCTIONS(X)},
