@@ -11,11 +11,13 @@ typedef struct {
     FILE *stream;
     const char *path; /* the caller's, for messages */
     char target[PATH_MAX];
-    char temporary[PATH_MAX]; /* empty for a device or pipe, which is written directly */
+    char temporary[PATH_MAX]; /* empty for a device, pipe or open descriptor, which is written
+                                 directly */
 } gw_atomic_file;
 
 /* After success, write to `stream` or its descriptor, then call exactly one of the two below.
- * `path` must last until then. A replaced file keeps its permissions, and links to it. */
+ * `path` must last until then. A replaced file keeps its owner, its permissions and symbolic
+ * links to it. /dev/stdout and /dev/fd/N are written where they stand, so >> appends. */
 gw_status gw_atomic_open(gw_atomic_file *file, const char *path, gw_failure *failure);
 
 /* Reports any earlier failed write too, so the writes need no checks of their own. */
