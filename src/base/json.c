@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,17 +40,19 @@ const char *gw_json_key(gw_json *json) {
     return json_expect(json, ':') ? key : NULL;
 }
 
-/* The value of \uXXXX, or 0. */
+enum { JSON_NO_CHARACTER = 0x110000, JSON_DEEPEST = 128 };
+
+/* The value of \uXXXX. */
 static uint32_t json_code_unit(gw_json *json) {
-    if (strncmp(json->at, "\\u", 2) != 0 || strnlen(json->at, 6) < 6) return 0;
     char digits[5] = {0};
+    if (strncmp(json->at, "\\u", 2) != 0 || strnlen(json->at, 6) < 6) return JSON_NO_CHARACTER;
     memcpy(digits, json->at + 2, 4);
-    if (strspn(digits, "0123456789abcdefABCDEF") != 4) return 0;
+    if (strspn(digits, "0123456789abcdefABCDEF") != 4) return JSON_NO_CHARACTER;
     json->at += 6;
     return (uint32_t)strtoul(digits, NULL, 16);
 }
 
-/* The character that an escape stands for, or 0. */
+/* The character that an escape stands for. */
 static uint32_t json_escape(gw_json *json) {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     const char *letter = json->at[1] ? strchr(letters, json->at[1]) : NULL;
@@ -58,9 +61,9 @@ static uint32_t json_escape(gw_json *json) {
         return (uint32_t)meanings[letter - letters];
     }
     const uint32_t high = json_code_unit(json);
-    if (high < 0xD800 || high > 0xDFFF) return high;
+    if (high < 0xD800 || high > 0xDFFF) return high ? high : 0xFFFD;
     const uint32_t low = json_code_unit(json);
-    if (high > 0xDBFF || low < 0xDC00 || low > 0xDFFF) return 0;
+    if (high > 0xDBFF || low < 0xDC00 || low > 0xDFFF) return JSON_NO_CHARACTER;
     return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
 }
 
@@ -78,8 +81,8 @@ char *gw_json_string(gw_json *json) {
     while (!json->failed && *json->at != '"') {
         if (*json->at == '\\') {
             const uint32_t c = json_escape(json);
-            if (c) out = json_put_utf8(out, c);
-            json->failed = !c;
+            json->failed = c == JSON_NO_CHARACTER;
+            if (!json->failed) out = json_put_utf8(out, c);
         } else if ((unsigned char)*json->at < ' ') {
             json->failed = true;
         } else {
@@ -92,23 +95,34 @@ char *gw_json_string(gw_json *json) {
     return string;
 }
 
+static char *json_digits(gw_json *json, char *at) {
+    const size_t count = strspn(at, "0123456789");
+    json->failed |= count == 0;
+    return at + count;
+}
+
+static char *json_whole_part(gw_json *json, char *at) {
+    return *at == '0' ? at + 1 : json_digits(json, at);
+}
+
 double gw_json_number(gw_json *json) {
-    if (json_peek(json)) {
-        char *const start = json->at;
-        const double number = gw_read_number(start, &json->at);
-        if (json->at > start && json->at == start + strspn(start, "0123456789+-.eE") &&
-            isfinite(number))
-            return number;
-    }
-    json->failed = true;
-    return 0;
+    const bool negative = json_peek(json) == '-';
+    char *end = json_whole_part(json, json->at + negative);
+    if (*end == '.') end = json_digits(json, end + 1);
+    if (*end == 'e' || *end == 'E')
+        end = json_digits(json, end + 1 + (end[1] == '+' || end[1] == '-'));
+    const double number = gw_read_number(json->at, &json->at);
+    json->failed |= json->at != end || !isfinite(number);
+    return json->failed ? 0 : number;
 }
 
 size_t gw_json_count(gw_json *json) {
-    const double number = gw_json_number(json);
-    if (number >= 0 && number < (double)SIZE_MAX && number == floor(number)) return (size_t)number;
-    json->failed = true;
-    return 0;
+    json_peek(json);
+    const char *end = json_whole_part(json, json->at);
+    errno = 0;
+    const size_t count = strtoul(json->at, &json->at, 10);
+    json->failed |= json->at != end || errno;
+    return json->failed ? 0 : count;
 }
 
 static bool json_take_word(gw_json *json, const char *word) {
@@ -120,20 +134,22 @@ static bool json_take_word(gw_json *json, const char *word) {
 bool gw_json_null(gw_json *json) { return json_take_word(json, "null"); }
 
 void gw_json_skip(gw_json *json) {
+    bool in_object[JSON_DEEPEST];
     size_t depth = 0;
     do {
-        if (json_take(json, '{') || json_take(json, '['))
-            depth++;
-        else if (depth && (json_take(json, '}') || json_take(json, ']')))
-            depth--;
-        else if (depth && (json_take(json, ',') || json_take(json, ':')))
-            continue;
-        else if (json_peek(json) == '"')
+        const char next = json_peek(json);
+        if ((next == '{' || next == '[') && depth < JSON_DEEPEST) {
+            in_object[depth++] = next == '{';
+            gw_json_open(json, next);
+        } else if (next == '"') {
             gw_json_string(json);
-        else if (!gw_json_null(json) && !json_take_word(json, "true") &&
-                 !json_take_word(json, "false"))
+        } else if (!gw_json_null(json) && !json_take_word(json, "true") &&
+                   !json_take_word(json, "false")) {
             gw_json_number(json);
-    } while (depth && !json->failed);
+        }
+        while (depth && !(in_object[depth - 1] ? gw_json_key(json) != NULL : gw_json_item(json)))
+            depth--;
+    } while (depth);
 }
 
 bool gw_json_finish(gw_json *json) { return !json_peek(json) && !json->failed; }

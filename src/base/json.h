@@ -17,9 +17,9 @@ void gw_json_open(gw_json *json, char bracket);
 const char *gw_json_key(gw_json *json);
 bool gw_json_item(gw_json *json);
 
-char *gw_json_string(gw_json *json);
+char *gw_json_string(gw_json *json);  /* \u0000 becomes U+FFFD, as it would end the string */
 double gw_json_number(gw_json *json); /* finite */
-size_t gw_json_count(gw_json *json);  /* a whole number, not negative */
+size_t gw_json_count(gw_json *json);  /* digits alone */
 bool gw_json_null(gw_json *json);     /* takes a null if one is next */
 void gw_json_skip(gw_json *json);     /* any value */
 

@@ -15,5 +15,5 @@ libcore_la_SOURCES += \
 EXTRA_DIST += tests/scratch.h
 
 if HAVE_CHECK
-check_PROGRAMS += tests/io/table_test tests/io/weights_test
+check_PROGRAMS += tests/io/safetensors_test tests/io/table_test tests/io/weights_test
 endif

@@ -68,13 +68,21 @@ static double from_f16(uint64_t bits) {
 
 typedef struct {
     const char *name;
-    size_t width;
+    size_t bits;
     double (*decode)(uint64_t bits);
 } stored_type;
 
+/* Every type of the format, so that each tensor's size can be checked. */
 static stored_type stored_type_named(const char *name) {
     static const stored_type types[] = {
-        {"F64", 8, from_f64}, {"F32", 4, from_f32}, {"F16", 2, from_f16}, {"BF16", 2, from_bf16}};
+        {"F64", 64, from_f64},    {"F32", 32, from_f32}, {"F16", 16, from_f16},
+        {"BF16", 16, from_bf16},  {"I64", 64, NULL},     {"I32", 32, NULL},
+        {"I16", 16, NULL},        {"I8", 8, NULL},       {"U64", 64, NULL},
+        {"U32", 32, NULL},        {"U16", 16, NULL},     {"U8", 8, NULL},
+        {"BOOL", 8, NULL},        {"C64", 64, NULL},     {"F8_E4M3", 8, NULL},
+        {"F8_E5M2", 8, NULL},     {"F8_E8M0", 8, NULL},  {"F8_E4M3FNUZ", 8, NULL},
+        {"F8_E5M2FNUZ", 8, NULL}, {"F6_E2M3", 6, NULL},  {"F6_E3M2", 6, NULL},
+        {"F4", 4, NULL}};
     for (size_t i = 0; i < GW_LENGTH(types); i++)
         if (!strcmp(name, types[i].name)) return types[i];
     return (stored_type){0};
@@ -105,35 +113,37 @@ static gw_status require_bytes(gw_weights *weights, const char *part, size_t nee
 }
 
 static void parse_tensor_shape(gw_json *json, gw_tensor_info *info) {
-    info->shape = (gw_shape){0};
+    bool overflows = false;
     info->size = 1;
     for (gw_json_open(json, '['); gw_json_item(json); info->shape.rank++) {
         const size_t length = gw_json_count(json);
         if (info->shape.rank < GW_MAX_RANK) info->shape.dims[info->shape.rank] = length;
-        if (__builtin_mul_overflow(info->size, length, &info->size)) info->size = SIZE_MAX;
+        overflows |= __builtin_mul_overflow(info->size, length, &info->size);
     }
+    if (overflows) info->size = SIZE_MAX;
 }
 
 static stored_tensor parse_tensor(gw_json *json, const char *name) {
     stored_tensor tensor = {.info.name = name};
-    bool has_shape = false;
-    size_t offsets = 0;
+    size_t types = 0, shapes = 0, ranges = 0, offsets = 0;
     gw_json_open(json, '{');
     for (const char *key; (key = gw_json_key(json));) {
         if (!strcmp(key, "dtype")) {
             tensor.info.dtype = gw_json_string(json);
-            tensor.info.is_readable = stored_type_named(tensor.info.dtype).width > 0;
+            tensor.info.is_readable = stored_type_named(tensor.info.dtype).decode != NULL;
+            types++;
         } else if (!strcmp(key, "shape")) {
             parse_tensor_shape(json, &tensor.info);
-            has_shape = true;
+            shapes++;
         } else if (!strcmp(key, "data_offsets")) {
             for (gw_json_open(json, '['); gw_json_item(json); offsets++)
                 *(offsets ? &tensor.end : &tensor.begin) = gw_json_count(json);
+            ranges++;
         } else {
             gw_json_skip(json);
         }
     }
-    if (!tensor.info.dtype || !has_shape || offsets != 2) json->failed = true;
+    if (types != 1 || shapes != 1 || ranges != 1 || offsets != 2) json->failed = true;
     return tensor;
 }
 
@@ -152,9 +162,11 @@ static bool parse_metadata(gw_weights *weights, gw_json *json) {
 static gw_status parse_weights_header(gw_weights *weights, size_t length, gw_failure *failure) {
     gw_json json = {.at = weights->header};
     json.failed = gw_utf8_valid_length(json.at, strlen(json.at)) != length;
+    size_t metadata_keys = 0;
     gw_json_open(&json, '{');
     for (const char *key; (key = gw_json_key(&json));) {
         const bool is_metadata = !strcmp(key, GW_METADATA_KEY);
+        json.failed |= is_metadata && metadata_keys++;
         if (is_metadata ? !parse_metadata(weights, &json)
                         : !GW_RESERVE(&weights->allocator, weights->tensors, weights->capacity,
                                       weights->count + 1))
@@ -173,7 +185,7 @@ static gw_status read_weights_header(gw_weights *weights, gw_failure *failure) {
     if (status != GW_OK) return status;
     const uint64_t declared = little_endian(input->bytes, 8);
     input->at = 8;
-    if (gw_input_unread(input) && *gw_input_next(input) != '{')
+    if (gw_input_unread(input) && !strchr("{ \t\r\n", *gw_input_next(input)))
         return gw_failure_set(failure, GW_ERROR_FORMAT, "%s is not a safetensors file",
                               input->name);
     if (declared > GW_LONGEST_HEADER)
@@ -206,8 +218,12 @@ static gw_status read_weights_data(gw_weights *weights, gw_failure *failure) {
         if (tensor->begin != end || tensor->end < end)
             return corrupt_weights(weights, "does not begin where the tensor before it ends",
                                    tensor->info.name, failure);
-        const size_t width = stored_type_named(tensor->info.dtype).width, bytes = tensor->end - end;
-        if (width && (bytes % width || bytes / width != tensor->info.size))
+        const stored_type type = stored_type_named(tensor->info.dtype);
+        if (!type.name)
+            return corrupt_weights(weights, "has an unknown type", tensor->info.name, failure);
+        uint64_t bits;
+        if (__builtin_mul_overflow(tensor->info.size, type.bits, &bits) || bits % 8 ||
+            bits / 8 != tensor->end - end)
             return corrupt_weights(weights, "has a shape that does not fit its bytes",
                                    tensor->info.name, failure);
         end = tensor->end;
@@ -292,6 +308,6 @@ gw_status gw_weights_values(const gw_weights *weights, const char *name, size_t 
                               name, tensor->info.size, n);
     const char *bytes = gw_input_next(&weights->input) + tensor->begin;
     for (size_t i = 0; i < n; i++)
-        values[i] = type.decode(little_endian(bytes + i * type.width, type.width));
+        values[i] = type.decode(little_endian(bytes + i * (type.bits / 8), type.bits / 8));
     return GW_OK;
 }
