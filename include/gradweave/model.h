@@ -26,6 +26,8 @@ typedef struct gw_model_options {
     const char *target;        /* NULL is the last column that is not ignored */
     const char *const *ignore; /* columns to leave out */
     const char *const *text;   /* columns that hold labels, whatever their cells look like */
+    const char *const *exact;  /* columns whose labels differ if their case or spaces do */
+    const char *const *loose;  /* columns in whose labels case and spaces never count */
 
     const size_t *hidden; /* the widths; NULL is the default, whatever the count */
     size_t n_hidden;
@@ -88,10 +90,13 @@ gw_status gw_model_test(gw_model *model, const gw_table *table, gw_score *score,
 gw_status gw_model_save(const gw_model *model, const char *path, gw_failure *failure);
 gw_model *gw_model_load(const char *path, const gw_allocator *allocator, gw_failure *failure);
 
+/* Fails as saving to `path` would, and changes nothing. Call it before a long run. */
+gw_status gw_check_writable(const char *path, gw_failure *failure);
+
 /* Writes C99 that defines NAME_predict. A NULL name is made from the path. */
 gw_status gw_model_export(gw_model *model, const char *name, const char *path, gw_failure *failure);
 
-/* The network view, with the columns and classes as labels. */
+/* The network view, with the columns and classes as labels, and weights in the table's units. */
 gw_status gw_model_draw(const gw_model *model, const char *path,
                         const gw_network_view_options *options, gw_failure *failure);
 
@@ -128,6 +133,7 @@ typedef struct gw_model_column_info {
     const char *role_name; /* "number", "text", "ignored" ... */
     double mean, scale;
     size_t labels;
+    bool respelled; /* gw_model_new took two spellings, such as Yes and yes, as one label */
 } gw_model_column_info;
 
 gw_model_column_info gw_model_column(const gw_model *model, size_t column);

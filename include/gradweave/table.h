@@ -47,7 +47,6 @@ typedef struct gw_column {
     const char *name; /* NULL past the last column */
     bool has_name;
     size_t numbers, texts, missing; /* cells of each kind */
-    bool respelled;                 /* texts that differ only in case or spaces became one */
 } gw_column;
 
 gw_column gw_table_column(const gw_table *table, size_t column);
@@ -64,7 +63,8 @@ typedef struct gw_cell {
     const char *text; /* NULL for a number, unless it is a code such as +1 or 007 */
 } gw_cell;
 
-/* Its text lasts as long as the rows do. A cell outside the table is missing. */
+/* Its text keeps its case and spaces, and lasts as long as the rows do. A cell outside the table is
+ * missing. */
 gw_cell gw_table_cell(const gw_table *table, size_t row, size_t column);
 
 /* A number for each column, with NaN for any other cell. */

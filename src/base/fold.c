@@ -148,14 +148,6 @@ bool gw_folded_equal(gw_folding folding, const char *a, size_t a_length, const c
     return fold_alike(label_cursor(folding, a, a_length), label_cursor(folding, b, b_length));
 }
 
-uint64_t gw_fold_hash(const char *text, size_t length) {
-    return gw_folded_hash(GW_FOLD_ALL, text, length);
-}
-
-bool gw_fold_equal(const char *a, size_t a_length, const char *b, size_t b_length) {
-    return gw_folded_equal(GW_FOLD_ALL, a, a_length, b, b_length);
-}
-
 bool gw_fold_equal_names(const char *a, const char *b) {
     return fold_alike((fold_cursor){.at = a, .end = a + strlen(a), .is_name = true},
                       (fold_cursor){.at = b, .end = b + strlen(b), .is_name = true});

@@ -20,9 +20,6 @@ uint64_t gw_folded_hash(gw_folding folding, const char *text, size_t length);
 bool gw_folded_equal(gw_folding folding, const char *a, size_t a_length, const char *b,
                      size_t b_length);
 
-uint64_t gw_fold_hash(const char *text, size_t length);
-bool gw_fold_equal(const char *a, size_t a_length, const char *b, size_t b_length);
-
 /* For names, where underscores and hyphens stand for spaces. */
 bool gw_fold_equal_names(const char *a, const char *b);
 

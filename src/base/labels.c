@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/fold.h"
 #include "base/number.h"
 #include "base/random.h"
 
@@ -34,10 +33,10 @@ static double number_in_label(const char *text, size_t length) {
     return *end || isinf(number) ? NAN : number;
 }
 
-static inline label_key key_of_text(const char *text, size_t length) {
+static inline label_key key_of_text(const gw_labels *labels, const char *text, size_t length) {
     const double number = number_in_label(text, length);
-    const uint32_t hash =
-        isnan(number) ? (uint32_t)gw_fold_hash(text, length) : key_of_number(number).hash;
+    const uint32_t hash = isnan(number) ? (uint32_t)gw_folded_hash(labels->folding, text, length)
+                                        : key_of_number(number).hash;
     return (label_key){text, length, number, hash};
 }
 
@@ -51,7 +50,8 @@ static inline size_t find_label(const gw_labels *labels, const label_key *key) {
     for (uint32_t label; (label = gw_hash_next(&search)) != GW_NONE;) {
         const gw_label *item = &labels->items[label];
         if (item->number == key->number || is_spelled(labels, label, key) ||
-            gw_fold_equal(gw_labels_text(labels, label), item->length, key->text, key->length))
+            gw_folded_equal(labels->folding, gw_labels_text(labels, label), item->length, key->text,
+                            key->length))
             return label;
     }
     return GW_NO_LABEL;
@@ -62,12 +62,12 @@ static bool spell_label(gw_labels *labels, size_t label, const label_key *key) {
     gw_text_append(&labels->pool, key->text, key->length);
     gw_text_append(&labels->pool, "", 1);
     if (labels->pool.failed) return false;
-    labels->items[label] = (gw_label){offset, key->length, 1, key->hash, key->number};
+    labels->items[label] = (gw_label){offset, key->length, 1, key->number};
     return true;
 }
 
 size_t gw_labels_add(gw_labels *labels, const char *text, size_t length) {
-    const label_key key = key_of_text(text, length);
+    const label_key key = key_of_text(labels, text, length);
     const size_t label = find_label(labels, &key);
     if (label == GW_NO_LABEL) {
         const gw_allocator *allocator = labels->pool.allocator;
@@ -90,13 +90,23 @@ size_t gw_labels_add(gw_labels *labels, const char *text, size_t length) {
 }
 
 size_t gw_labels_find(const gw_labels *labels, const char *text, size_t length) {
-    const label_key key = key_of_text(text, length);
+    const label_key key = key_of_text(labels, text, length);
     return find_label(labels, &key);
 }
 
 size_t gw_labels_find_number(const gw_labels *labels, double number) {
     const label_key key = key_of_number(number);
     return find_label(labels, &key);
+}
+
+const char *gw_labels_lookalike(const gw_labels *labels, const char *text) {
+    const size_t length = strlen(text);
+    for (size_t label = 0; label < labels->count; label++) {
+        const char *other = gw_labels_text(labels, label);
+        if (gw_folded_equal(GW_FOLD_ALL, other, labels->items[label].length, text, length))
+            return other;
+    }
+    return NULL;
 }
 
 static int compare_labels(const void *first, const void *second, void *pool) {
@@ -111,9 +121,20 @@ void gw_labels_sort(gw_labels *labels) {
     if (!labels->count) return;
     qsort_r(labels->items, labels->count, sizeof *labels->items, compare_labels,
             labels->pool.bytes);
-    gw_hash_clear(&labels->index);
-    for (size_t label = 0; label < labels->count; label++)
-        gw_hash_add(&labels->index, labels->items[label].hash, label);
+    gw_labels_refold(labels, labels->folding);
+}
+
+bool gw_labels_refold(gw_labels *labels, gw_folding folding) {
+    bool are_distinct = true;
+    labels->folding = folding;
+    if (labels->count) gw_hash_clear(&labels->index);
+    for (size_t label = 0; label < labels->count; label++) {
+        const label_key key =
+            key_of_text(labels, gw_labels_text(labels, label), labels->items[label].length);
+        are_distinct = are_distinct && find_label(labels, &key) == GW_NO_LABEL;
+        gw_hash_add(&labels->index, key.hash, label);
+    }
+    return are_distinct;
 }
 
 void gw_labels_free(gw_labels *labels) {
@@ -121,5 +142,5 @@ void gw_labels_free(gw_labels *labels) {
     gw_release(allocator, labels->items);
     gw_hash_free(&labels->index, allocator);
     gw_text_free(&labels->pool);
-    *labels = (gw_labels){.pool.allocator = allocator};
+    *labels = (gw_labels){.pool.allocator = allocator, .folding = labels->folding};
 }

@@ -3,6 +3,7 @@
 #ifndef GW_BASE_LABELS_H
 #define GW_BASE_LABELS_H
 
+#include "base/fold.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -11,16 +12,16 @@
 typedef struct {
     size_t offset, length; /* of its spelling in the pool */
     size_t lead;           /* of that spelling over the others, so that a majority wins */
-    uint32_t hash;
-    double number; /* NaN for a word */
+    double number;         /* NaN for a word */
 } gw_label;
 
-/* Start from {.pool.allocator = ...}. */
+/* Start from {.pool.allocator = ..., .folding = ...}. */
 typedef struct {
     gw_text pool;
     gw_label *items;
     size_t count, capacity;
     gw_hash_table index;
+    gw_folding folding;
     bool respelled; /* some label came in two spellings */
 } gw_labels;
 
@@ -31,6 +32,9 @@ size_t gw_labels_add(gw_labels *labels, const char *text, size_t length);
 size_t gw_labels_find(const gw_labels *labels, const char *text, size_t length);
 size_t gw_labels_find_number(const gw_labels *labels, double number);
 
+/* A label that differs from the text only in case or spaces, or NULL. It looks at every label. */
+const char *gw_labels_lookalike(const gw_labels *labels, const char *text);
+
 /* It lasts until the next addition. */
 static inline const char *gw_labels_text(const gw_labels *labels, size_t label) {
     return labels->pool.bytes + labels->items[label].offset;
@@ -38,6 +42,9 @@ static inline const char *gw_labels_text(const gw_labels *labels, size_t label) 
 
 /* Numbers them anew: numbers by value, then words by their bytes. */
 void gw_labels_sort(gw_labels *labels);
+
+/* Changes how labels are compared, and keeps them all. False if two of them are now alike. */
+bool gw_labels_refold(gw_labels *labels, gw_folding folding);
 
 /* Leaves an empty set that can be used again. */
 void gw_labels_free(gw_labels *labels);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/destination.h"
 #include "cli/formulas.h"
 
 enum { FILE_OPTION, FORMULA_OPTION, LATEX_OPTION, HESSIAN_OPTION, JSON_OPTION, DRAW_OPTION };
@@ -134,9 +135,11 @@ static bool compute_gradients(const cli_call *call, grad_results *results) {
 }
 
 static cli_status run_grad(const cli_call *call) {
+    const char *file = cli_text(call, FILE_OPTION), *picture = cli_text(call, DRAW_OPTION);
+    if (picture && !cli_may_write(picture, CLI_PICTURE, 1, &file)) return CLI_FAILURE;
     grad_results results = {.latex = cli_given(call, LATEX_OPTION)};
-    bool ok = cli_formula_read(&results.formula, call, cli_text(call, FILE_OPTION), false) &&
-              compute_gradients(call, &results);
+    bool ok =
+        cli_formula_read(&results.formula, call, file, false) && compute_gradients(call, &results);
     if (ok && cli_given(call, JSON_OPTION))
         print_grad_json(&results, cli_given(call, HESSIAN_OPTION));
     else if (ok)

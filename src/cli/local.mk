@@ -12,5 +12,9 @@ EXTRA_DIST += tests/cli/formula_command_test.sh
 dist_man1_MANS = docs/gradweave.1
 
 gradweave_SOURCES += \
+	src/cli/destination.h src/cli/destination.c \
 	src/cli/export.c src/cli/predict.c src/cli/test.c src/cli/train.c \
 	src/cli/tables.h src/cli/progress.c src/cli/summary.c src/cli/tables.c
+
+TESTS += tests/cli/files_command_test.sh
+EXTRA_DIST += tests/cli/files_command_test.sh

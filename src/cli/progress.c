@@ -24,8 +24,10 @@ static double clock_seconds(void) {
 void cli_progress_begin(cli_progress *progress, bool is_exact) {
     *progress = (cli_progress){
         .on_terminal = isatty(STDERR_FILENO), .is_exact = is_exact, .start = clock_seconds()};
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt, .sa_flags = SA_RESTART},
-              NULL);
+    const struct sigaction stop = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &stop, NULL);
+    sigaction(SIGTERM, &stop, NULL);
+    (void)signal(SIGPIPE, SIG_IGN);
 }
 
 static double *grow_losses(double *losses, size_t count, size_t capacity) {
@@ -109,4 +111,12 @@ bool cli_progress_step(const gw_progress *now, void *data) {
 void cli_progress_end(cli_progress *progress) {
     progress->seconds = clock_seconds() - progress->start;
     if (progress->on_terminal) (void)fputs("\r\033[K", stderr);
+}
+
+void cli_pass_on_interrupt(void) {
+    if (!interrupted) return;
+    (void)fflush(stdout);
+    (void)signal(interrupted, SIG_DFL);
+    (void)raise(interrupted);
+    exit(128 + interrupted); /* a container's first process outlives its own signals */
 }

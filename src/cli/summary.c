@@ -41,7 +41,7 @@ static void list_columns(const gw_model *model, const gw_model_info *info, bool 
     end_list(count);
 }
 
-void cli_describe_model(const gw_model *model, const gw_table *table) {
+void cli_describe_model(const gw_model *model) {
     const gw_model_info info = gw_model_inspect(model);
     describe_task(model, &info);
     if (info.pixels && info.pixels == info.inputs)
@@ -50,11 +50,11 @@ void cli_describe_model(const gw_model *model, const gw_table *table) {
         list_columns(model, &info, true);
     list_columns(model, &info, false);
     size_t count = 0;
-    for (size_t i = 0; i < gw_table_inspect(table).columns; i++)
-        if (gw_table_column(table, i).respelled &&
+    for (size_t i = 0; i < info.columns; i++)
+        if (gw_model_column(model, i).respelled &&
             begin_item("Labels that differ only in case, spaces or a period count as one in: ",
                        count++))
-            cli_put_label(gw_table_column(table, i).name);
+            cli_put_label(gw_model_column(model, i).name);
     end_list(count);
     const gw_mlp_info network = gw_mlp_inspect(info.network);
     printf("Model: %s %zu", info.kind == GW_MODEL_MLP ? "mlp" : "perceptron", network.inputs);

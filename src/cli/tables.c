@@ -1,12 +1,9 @@
 #include "cli/tables.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "cli/destination.h"
 
 enum { STREAMED_CELLS = 1 << 16 };
 
@@ -22,7 +19,7 @@ gw_table *cli_open_table(const cli_call *call, const char *path) {
         return NULL;
     const bool is_stdin = !strcmp(path, "-");
     const gw_table_options options = {.stream = is_stdin ? stdin : NULL,
-                                      .labels = cli_text(call, CLI_LABELS),
+                                      .labels = cli_input_path(cli_text(call, CLI_LABELS)),
                                       .separator = ",;\t|"[separator],
                                       .decimal = ".,"[decimal],
                                       .header = headers[header]};
@@ -34,40 +31,18 @@ gw_table *cli_open_table(const cli_call *call, const char *path) {
 
 gw_model *cli_load_model(const char *path) {
     gw_failure failure = {0};
-    gw_model *model = gw_model_load(path, NULL, &failure);
+    gw_model *model = gw_model_load(cli_input_path(path), NULL, &failure);
     if (!model) cli_fail("%s", failure.message);
     return model;
 }
 
-static bool is_same_file(const struct stat *file, const char *path) {
-    struct stat other;
-    if (!path || !S_ISREG(file->st_mode)) return false;
-    const int result = strcmp(path, "-") ? stat(path, &other) : fstat(STDIN_FILENO, &other);
-    return result == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
-static bool spares_inputs(const struct stat *file, const char *name, size_t n,
-                          const char *const *inputs) {
-    for (size_t i = 0; i < n; i++) {
-        if (!is_same_file(file, inputs[i])) continue;
-        cli_fail("%s is also an input, and will not be overwritten; choose another name", name);
-        return false;
-    }
-    return true;
-}
-
-bool cli_may_write(const char *output, size_t n, const char *const *inputs) {
-    struct stat file;
-    char folder[PATH_MAX];
-    (void)snprintf(folder, sizeof folder, "%s", output);
-    const bool exists = stat(output, &file) == 0;
-    if (exists && !spares_inputs(&file, output, n, inputs)) return false;
-    if (exists && S_ISDIR(file.st_mode))
-        errno = EISDIR;
-    else if (*output && access(exists ? output : dirname(folder), W_OK) == 0)
-        return true;
-    cli_fail("cannot write %s: %s", output, strerror(errno));
-    return false;
+bool cli_inputs_are_apart(size_t n, const char *const *inputs) {
+    size_t readers = 0;
+    for (size_t i = 0; i < n; i++)
+        readers += inputs[i] && !strcmp(cli_input_path(inputs[i]), cli_input_path("-"));
+    if (readers > 1)
+        cli_fail("only one input can come from standard input; name a file for the other");
+    return readers <= 1;
 }
 
 static cli_status run_stream(cli_stream *stream, gw_status (*step)(cli_stream *stream)) {
@@ -87,9 +62,7 @@ cli_status cli_stream_rows(const cli_call *call, gw_status (*step)(cli_stream *s
     const char *const inputs[] = {call->arguments[0],
                                   call->argument_count > 1 ? call->arguments[1] : "-",
                                   cli_text(call, CLI_LABELS)};
-    struct stat output;
-    if (fstat(STDOUT_FILENO, &output) == 0 && !spares_inputs(&output, "the output", 3, inputs))
-        return CLI_FAILURE;
+    if (!cli_inputs_are_apart(3, inputs) || !cli_spares_inputs("-", 3, inputs)) return CLI_FAILURE;
     cli_stream stream = {.call = call, .model = cli_load_model(inputs[0])};
     stream.info = gw_model_inspect(stream.model);
     gw_model_fill_gaps(stream.model, cli_given(call, CLI_FILL));

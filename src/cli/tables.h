@@ -20,8 +20,8 @@ enum { CLI_LABELS, CLI_SEPARATOR, CLI_DECIMAL, CLI_HEADER, CLI_FILL, CLI_TABLE_O
 gw_table *cli_open_table(const cli_call *call, const char *path);
 gw_model *cli_load_model(const char *path);
 
-/* Whether `output` can be written and is none of the inputs, of which any may be NULL or "-". */
-bool cli_may_write(const char *output, size_t n, const char *const *inputs);
+/* Whether at most one of the inputs, of which any may be NULL, is standard input. */
+bool cli_inputs_are_apart(size_t n, const char *const *inputs);
 
 /* Runs `step` on each piece of the table named by the second argument, and once if it has no
  * rows, with the model named by the first. `finish` may be NULL. */
@@ -48,7 +48,7 @@ void cli_report_filled(const gw_model *model);
 
 /* summary.c: what train prints. */
 
-void cli_describe_model(const gw_model *model, const gw_table *table);
+void cli_describe_model(const gw_model *model);
 void cli_describe_run(const gw_model *model, const gw_model_report *report);
 void cli_json_run(const gw_model *model, const gw_model_report *report, double seconds);
 
@@ -62,9 +62,13 @@ typedef struct {
     double *losses, *validation_losses; /* of each whole epoch; the caller frees them */
 } cli_progress;
 
-/* From here on, Ctrl-C stops the run and no longer ends the process. */
+/* From here on, Ctrl-C or SIGTERM stops the run, and neither they nor a closed pipe end the
+ * process. */
 void cli_progress_begin(cli_progress *progress, bool is_exact);
 bool cli_progress_step(const gw_progress *now, void *progress);
 void cli_progress_end(cli_progress *progress);
+
+/* Ends the process by the signal that stopped the run, if one did, so that a script stops too. */
+void cli_pass_on_interrupt(void);
 
 #endif

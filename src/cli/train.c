@@ -1,10 +1,10 @@
 /* gradweave train: from a table to a saved model. */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "cli/commands.h"
+#include "cli/destination.h"
 #include "cli/tables.h"
 
 enum {
@@ -15,6 +15,8 @@ enum {
     TRAIN_TARGET,
     TRAIN_IGNORE,
     TRAIN_TEXT,
+    TRAIN_EXACT,
+    TRAIN_LOOSE,
     TRAIN_HIDDEN, /* from here to the batch, a perceptron has none */
     TRAIN_ACTIVATION,
     TRAIN_LOSS,
@@ -30,13 +32,15 @@ enum {
     TRAIN_JSON
 };
 
+enum { TRAIN_INPUTS = 3 };
+
 typedef struct {
     const cli_call *call;
-    const char *path;
+    const char *inputs[TRAIN_INPUTS]; /* the table, its labels and a saved model */
     gw_model_options options;
     gw_model_training training;
     size_t hidden[GW_MAX_HIDDEN_LAYERS];
-    char second_plot[PATH_MAX]; /* empty when there is none */
+    cli_path out, plot, second_plot; /* empty when there is none */
     gw_table *table;
     gw_model *model;
     cli_progress progress;
@@ -152,9 +156,13 @@ static bool make_model(train_job *job) {
     }
     job->options.ignore = read_column_list(job, TRAIN_IGNORE);
     job->options.text = read_column_list(job, TRAIN_TEXT);
+    job->options.exact = read_column_list(job, TRAIN_EXACT);
+    job->options.loose = read_column_list(job, TRAIN_LOOSE);
     job->model = gw_model_new(job->table, &job->options, &job->failure);
     free((void *)job->options.ignore);
     free((void *)job->options.text);
+    free((void *)job->options.exact);
+    free((void *)job->options.loose);
     return job->model != NULL;
 }
 
@@ -170,13 +178,15 @@ static bool options_suit_model(const train_job *job) {
     return false;
 }
 
+static bool check_train_output(const train_job *job, const char *path, cli_file_kind kind) {
+    return cli_may_write(path, kind, TRAIN_INPUTS, job->inputs);
+}
+
 /* Before training, so that a long run is not lost to a mistyped path. */
 static bool check_train_outputs(train_job *job) {
-    const cli_call *call = job->call;
-    const char *out = cli_text(call, TRAIN_OUT), *plot = cli_text(call, TRAIN_PLOT);
-    const char *const inputs[] = {job->path, cli_text(call, CLI_LABELS),
-                                  cli_text(call, TRAIN_FROM)};
-    if (out && !cli_may_write(out, 3, inputs)) return false;
+    const char *out = cli_text(job->call, TRAIN_OUT), *plot = cli_text(job->call, TRAIN_PLOT);
+    if (out && !check_train_output(job, out, CLI_MODEL)) return false;
+    if (out) job->out = cli_reserve_output(out);
     if (!plot) return true;
     const char *extension = strrchr(plot, '.');
     if (!extension || strcasecmp(extension, ".svg") != 0 ||
@@ -185,11 +195,12 @@ static bool check_train_outputs(train_job *job) {
         return false;
     }
     const gw_model_info info = gw_model_inspect(job->model);
+    (void)snprintf(job->plot.text, sizeof job->plot.text, "%s", plot);
     if (info.can_plot)
-        (void)snprintf(job->second_plot, sizeof job->second_plot, "%.*s-%s.svg",
+        (void)snprintf(job->second_plot.text, sizeof job->second_plot.text, "%.*s-%s.svg",
                        (int)(extension - plot), plot, info.classes ? "boundary" : "fit");
-    return cli_may_write(plot, 3, inputs) &&
-           (!info.can_plot || cli_may_write(job->second_plot, 3, inputs));
+    return check_train_output(job, plot, CLI_PICTURE) &&
+           (!info.can_plot || check_train_output(job, job->second_plot.text, CLI_PICTURE));
 }
 
 static void announce_file(const train_job *job, const char *what, const char *path) {
@@ -197,9 +208,9 @@ static void announce_file(const train_job *job, const char *what, const char *pa
 }
 
 static bool write_plots(train_job *job, const gw_model_report *report) {
-    const char *plot = cli_text(job->call, TRAIN_PLOT);
+    const char *plot = job->plot.text, *second = job->second_plot.text;
     const cli_progress *progress = &job->progress;
-    if (!plot || !progress->epochs) return true;
+    if (!*plot || !progress->epochs) return true;
     const bool is_mlp = gw_model_inspect(job->model).kind == GW_MODEL_MLP;
     const gw_series losses[] = {
         {"training", progress->epochs, NULL, progress->losses},
@@ -209,29 +220,41 @@ static bool write_plots(train_job *job, const gw_model_report *report) {
                      &job->failure) != GW_OK)
         return false;
     announce_file(job, "the loss curve", plot);
-    if (!*job->second_plot) return true;
-    if (gw_model_plot(job->model, job->table, job->second_plot, &job->failure) != GW_OK)
-        return false;
-    announce_file(job, "the rows against the model", job->second_plot);
+    if (!*second) return true;
+    if (gw_model_plot(job->model, job->table, second, &job->failure) != GW_OK) return false;
+    announce_file(job, "the rows against the model", second);
     return true;
 }
 
-/* The model is saved before anything more is printed, which could fail on a closed pipe. */
+/* An unfinished run replaces no file. The model is saved before anything else can fail. */
 static bool save_and_report(train_job *job, const gw_model_report *report) {
-    const char *out = cli_text(job->call, TRAIN_OUT);
-    if (report->run.ending == GW_ENDED_BY_CALLBACK && !report->run.kept_epoch) {
-        cli_fail("interrupted before it had learned anything, so nothing is saved");
-        return false;
+    const char *asked = cli_text(job->call, TRAIN_OUT), *out = job->out.text;
+    bool is_beside = false;
+    if (report->run.ending == GW_ENDED_BY_CALLBACK) {
+        if (!report->run.kept_epoch) {
+            cli_fail("interrupted before it had learned anything, so nothing is saved");
+            return false;
+        }
+        const cli_path unused = cli_interrupted_path(out);
+        is_beside = strcmp(unused.text, out) != 0;
+        job->out = unused;
+        job->plot = cli_interrupted_path(job->plot.text);
+        job->second_plot = cli_interrupted_path(job->second_plot.text);
     }
-    if (out && gw_model_save(job->model, out, &job->failure) != GW_OK) return false;
+    if (asked && gw_model_save(job->model, out, &job->failure) != GW_OK) return false;
     cli_report_filled(job->model);
     if (cli_given(job->call, TRAIN_JSON)) {
         cli_json_run(job->model, report, job->progress.seconds);
     } else {
         cli_describe_run(job->model, report);
-        if (!out) puts("Not saved; give --out FILE to keep the model");
+        if (!asked) puts("Not saved; give --out FILE to keep the model");
     }
-    if (out) announce_file(job, "the model", out);
+    if (is_beside) {
+        (void)fflush(stdout);
+        (void)fprintf(stderr, "Left %s as it was, and saved the model so far: %s\n", asked, out);
+    } else if (asked) {
+        announce_file(job, "the model", strcmp(asked, "-") ? asked : "standard output");
+    }
     return write_plots(job, report);
 }
 
@@ -241,12 +264,13 @@ static bool train_model(train_job *job) {
     if (cli_given(call, TRAIN_FROM) &&
         !refuse_options(call, TRAIN_MODEL, TRAIN_LOSS, "with --from, whose model has settled it"))
         return false;
-    job->table = cli_open_table(call, job->path);
+    if (!cli_inputs_are_apart(TRAIN_INPUTS, job->inputs)) return false;
+    job->table = cli_open_table(call, job->inputs[0]);
     if (!job->table || gw_table_next(job->table, SIZE_MAX, &job->failure) != GW_OK ||
         !make_model(job) || !options_suit_model(job) || !check_train_outputs(job))
         return false;
     gw_model_fill_gaps(job->model, cli_given(call, CLI_FILL));
-    if (!cli_given(call, TRAIN_JSON)) cli_describe_model(job->model, job->table);
+    if (!cli_given(call, TRAIN_JSON)) cli_describe_model(job->model);
     gw_model_report report;
     cli_progress_begin(&job->progress, job->training.epochs > 0);
     const gw_status status =
@@ -256,13 +280,16 @@ static bool train_model(train_job *job) {
 }
 
 static cli_status run_train(const cli_call *call) {
-    train_job job = {.call = call, .path = call->arguments[0]};
+    train_job job = {
+        .call = call,
+        .inputs = {call->arguments[0], cli_text(call, CLI_LABELS), cli_text(call, TRAIN_FROM)}};
     const bool trained = train_model(&job);
     if (job.failure.status != GW_OK) cli_fail("%s", job.failure.message);
     free(job.progress.losses);
     free(job.progress.validation_losses);
     gw_model_free(job.model);
     gw_table_free(job.table);
+    cli_pass_on_interrupt();
     return trained ? CLI_SUCCESS : CLI_FAILURE;
 }
 
@@ -273,11 +300,12 @@ const cli_command cli_train = {
     .most_arguments = 1,
     .summary = "Train a model on a table",
     .details = "TABLE is CSV, TSV or IDX images; - is standard input. Columns are given by name,\n"
-               "or by number from 1. Ctrl-C ends the run and keeps the best model so far.\n",
+               "or by number from 1. Ctrl-C ends the run and saves the best model so far; if the\n"
+               "file exists, it stays, and the model is saved beside it.\n",
     .options =
         {
             CLI_TABLE_OPTIONS,
-            [TRAIN_OUT] = {"out", "FILE", "save the model, as safetensors"},
+            [TRAIN_OUT] = {"out", "FILE", "save the model, as safetensors; - is standard output"},
             [TRAIN_FROM] = {"from", "MODEL", "go on training a saved model"},
             [TRAIN_MODEL] = {"model", "NAME", "mlp (default) or perceptron"},
             [TRAIN_TASK] = {"task", "NAME", "classes or number (default: from the target)"},
@@ -285,6 +313,8 @@ const cli_command cli_train = {
             [TRAIN_IGNORE] = {"ignore", "COLUMNS", "columns to leave out, with commas between"},
             [TRAIN_TEXT] = {"text", "COLUMNS",
                             "columns that hold labels, even if they are numbers"},
+            [TRAIN_EXACT] = {"exact", "COLUMNS", "keep labels such as Aa and aa apart"},
+            [TRAIN_LOOSE] = {"loose", "COLUMNS", "join labels whatever their case and spaces"},
             [TRAIN_HIDDEN] = {"hidden", "WIDTHS", "such as 32,16, or none (default: 128)"},
             [TRAIN_ACTIVATION] = {"activation", "NAME",
                                   "relu (default), tanh, sigmoid, leaky_relu, gelu ..."},

@@ -112,8 +112,8 @@ static gw_status find_header(const gw_input *input, const gw_sample *sample, gw_
     if (!header && kind == GW_FIRST_IS_UNCLEAR)
         return gw_failure_set(failure, GW_ERROR_FORMAT,
                               "%s, line %zu: this could be a header with numbers as names, or a "
-                              "row with a word where a number belongs; mend the row, or say which "
-                              "with --header yes or --header no",
+                              "row of data; mend the row if a word stands where a number belongs, "
+                              "or say which with --header yes or --header no",
                               input->name, layout->start.line);
     const bool plain_header = layout->has_header && kind != GW_FIRST_IS_DATA;
     for (size_t row = 0; row < first && !plain_header; row++) {

@@ -120,6 +120,6 @@ bool gw_means_missing(const char *text, size_t length) {
                                         "#VALUE!", "#NAME?", "#NUM!", "#REF!", "#NULL!"};
     if (length == 0) return true;
     for (size_t i = 0; length <= 7 && i < GW_LENGTH(words); i++)
-        if (gw_fold_equal(text, length, words[i], strlen(words[i]))) return true;
+        if (gw_folded_equal(GW_FOLD_ALL, text, length, words[i], strlen(words[i]))) return true;
     return false;
 }

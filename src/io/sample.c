@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/fold.h"
 #include "base/memory.h"
@@ -53,7 +54,8 @@ static bool recurs_below(const gw_sample *sample, size_t row, size_t column) {
     const gw_field word = sample_cell(sample, row, column);
     while (++row < sample->count) {
         const gw_field other = sample_cell(sample, row, column);
-        if (gw_fold_equal(word.text, word.length, other.text, other.length)) return true;
+        if (gw_folded_equal(GW_FOLD_ALL, word.text, word.length, other.text, other.length))
+            return true;
     }
     return false;
 }
@@ -118,8 +120,8 @@ static bool holds_numbers_below(const gw_sample *sample, size_t row, size_t colu
     return numbers > words;
 }
 
-/* Whether the row's numbers, of which it has three or more, rise; by exactly 1 if `counting`. */
-static bool numbers_rise(const gw_sample *sample, size_t row, bool counting) {
+/* Whether the row's numbers, of which it has `least` or more, rise; by exactly 1 if `counting`. */
+static bool numbers_rise(const gw_sample *sample, size_t row, size_t least, bool counting) {
     size_t count = 0;
     double last = 0;
     for (size_t column = 0; column < sample->rows[row].width; column++) {
@@ -128,15 +130,69 @@ static bool numbers_rise(const gw_sample *sample, size_t row, bool counting) {
         if (count++ && (counting ? number != last + 1 : number <= last)) return false;
         last = number;
     }
-    return count >= 3;
+    return count >= least;
 }
 
-/* Columns may be named 0, 1, 2, or by years or wavelengths. */
+/* Columns may be named 1, 2, 3, or by years or wavelengths. */
 static bool might_be_numbered_header(const gw_sample *sample, size_t row, bool has_lone_word) {
-    if (row + 5 > sample->count || !numbers_rise(sample, row, !has_lone_word)) return false;
+    const size_t least = has_lone_word ? 2 : 3;
+    if (row + 5 > sample->count || !numbers_rise(sample, row, least, !has_lone_word)) return false;
     for (size_t other = row + 1; other < sample->count; other++)
-        if (numbers_rise(sample, other, !has_lone_word)) return false;
+        if (numbers_rise(sample, other, least, !has_lone_word)) return false;
     return true;
+}
+
+/* How many numbers the row has if they are 0, 1, 2 ..., as pandas names columns; else 0. */
+static size_t count_place_names(const gw_sample *sample, size_t row) {
+    size_t count = 0;
+    for (size_t column = 0; column < sample->rows[row].width; column++) {
+        const gw_field field = sample_cell(sample, row, column);
+        if (!is_number_field(field)) continue;
+        if (field.number != (double)count++ || strspn(field.text, "0123456789") != field.length)
+            return 0;
+    }
+    return count;
+}
+
+static bool is_fraction_field(gw_field field) {
+    return is_number_field(field) && field.number != floor(field.number);
+}
+
+static bool names_a_target(gw_field field) {
+    static const char *const names[] = {"label", "labels", "class", "target"};
+    for (size_t i = 0; i < GW_LENGTH(names); i++)
+        if (gw_folded_equal(GW_FOLD_ALL, field.text, field.length, names[i], strlen(names[i])))
+            return true;
+    return false;
+}
+
+/* Whether the word stands over numbers, or over labels that recur. */
+static bool stands_out(const gw_sample *sample, size_t row, size_t column) {
+    if (!is_word_field(sample_cell(sample, row, column))) return false;
+    for (size_t other = row + 1; other < sample->count; other++)
+        if (recurs_below(sample, other, column)) return true;
+    return holds_numbers_below(sample, row, column);
+}
+
+/* For a row such as 0,1,label, which has `places` numbers, and no word that recurs. */
+static gw_first_row judge_place_names(const gw_sample *sample, size_t row, size_t places) {
+    bool has_odd_word = false, over_fractions = false, recurs = false;
+    for (size_t column = 0; column < sample->rows[row].width; column++) {
+        if (names_a_target(sample_cell(sample, row, column))) return GW_FIRST_IS_HEADER;
+        has_odd_word = has_odd_word || stands_out(sample, row, column);
+    }
+    bool over_index = !is_filled_field(sample_cell(sample, row, 0)) && row + 2 < sample->count;
+    for (size_t other = row + 1; other < sample->count; other++) {
+        over_index &= sample_cell(sample, other, 0).number == (double)(other - row - 1);
+        over_fractions |= count_in_row(sample, other, is_fraction_field) >= places;
+        recurs |= count_place_names(sample, other) == places;
+    }
+    if (over_index || (has_odd_word && over_fractions && places > 1)) return GW_FIRST_IS_HEADER;
+    const bool is_unlike_the_rest =
+        places > 1 && !recurs && (over_fractions || row + 5 <= sample->count);
+    return (has_odd_word && (over_fractions || row + 6 <= sample->count)) || is_unlike_the_rest
+               ? GW_FIRST_IS_UNCLEAR
+               : GW_FIRST_IS_DATA;
 }
 
 gw_first_row gw_sample_judge(const gw_sample *sample, size_t row) {
@@ -150,6 +206,10 @@ gw_first_row gw_sample_judge(const gw_sample *sample, size_t row) {
         else
             lone++;
     }
+    const size_t places = recurring ? 0 : count_place_names(sample, row);
+    const gw_first_row by_places =
+        places ? judge_place_names(sample, row, places) : GW_FIRST_IS_DATA;
+    if (by_places != GW_FIRST_IS_DATA) return by_places;
     if (count_in_row(sample, row, is_number_field))
         return over_numbers || might_be_numbered_header(sample, row, lone > 0) ? GW_FIRST_IS_UNCLEAR
                                                                                : GW_FIRST_IS_DATA;

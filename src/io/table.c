@@ -18,6 +18,7 @@ bool gw_table_add_columns(gw_table *table, size_t count) {
     table->column_count = count;
     for (size_t i = 0; i < count; i++) {
         table->columns[i].labels.pool.allocator = &table->allocator;
+        table->columns[i].labels.folding = GW_FOLD_ENCODING;
         table->columns[i].codes.pool.allocator = &table->allocator;
         table->by_name[i] = i;
     }
@@ -158,8 +159,7 @@ gw_column gw_table_column(const gw_table *table, size_t column) {
                        .has_name = store->has_name,
                        .numbers = table->rows - store->texts - store->missing,
                        .texts = store->texts,
-                       .missing = store->missing,
-                       .respelled = store->labels.respelled};
+                       .missing = store->missing};
 }
 
 size_t gw_table_find(const gw_table *table, const char *name) {

@@ -22,13 +22,22 @@ static bool is_needed_column(const gw_model *model, size_t column, bool with_tar
     return column == model->target ? with_target : gw_is_feature(model, column);
 }
 
+/* A model that knows both x and X must not take one for the other. */
+static bool names_another_column(const gw_model *model, size_t column, const char *name) {
+    if (!strcmp(name, model->columns[column].name)) return false;
+    for (size_t i = 0; i < model->column_count; i++)
+        if (!strcmp(name, model->columns[i].name)) return true;
+    return false;
+}
+
 static gw_status match_by_name(const gw_coder *coder, bool with_target, gw_failure *failure) {
     const gw_model *model = coder->model;
     double *taken = coder->cells; /* not yet in use, and zeroed */
     for (size_t i = 0; i < model->column_count; i++) {
         if (!is_needed_column(model, i, with_target)) continue;
         const size_t source = gw_table_find(coder->table, model->columns[i].name);
-        if (source == GW_NO_COLUMN || taken[source] != 0)
+        if (source == GW_NO_COLUMN || taken[source] != 0 ||
+            names_another_column(model, i, gw_table_column(coder->table, source).name))
             return gw_no_such_column(coder->table, model->columns[i].name, failure);
         coder->sources[i] = source;
         taken[source] = 1;
@@ -94,6 +103,13 @@ static gw_status refuse_cell(const gw_coder *coder, size_t row, size_t column,
     const bool is_text = coder->model->columns[column].role == GW_ROLE_TEXT;
     const gw_digits digits = gw_digits_of(cell.number, GW_DOUBLE);
     gw_failure cause = {0};
+    const char *lookalike =
+        cell.text ? gw_labels_lookalike(&coder->model->columns[column].labels, cell.text) : NULL;
+    if (lookalike)
+        return gw_table_fail(coder->table, row, source, failure,
+                             "\"%.60s\" differs from the model's label \"%.60s\" in case or "
+                             "spaces; mend it, or train with --loose if they mean the same",
+                             cell.text, lookalike);
     if (is_text && cell.kind != GW_CELL_MISSING)
         gw_table_fail(coder->table, row, source, &cause,
                       "\"%.60s\" is not among the labels that the model was trained on",

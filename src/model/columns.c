@@ -27,13 +27,30 @@ static gw_status find_named_column(const column_survey *survey, const char *name
     return gw_no_such_column(survey->table, name, survey->failure);
 }
 
-static gw_status assign_role(const column_survey *survey, const char *const *names, gw_role role) {
-    for (; names && *names; names++) {
-        size_t column;
-        const gw_status status = find_named_column(survey, *names, &column);
-        if (status != GW_OK) return status;
-        survey->model->columns[column].role = role;
-    }
+/* What an option calls the column: its number, unless that is some column's name. */
+static gw_digits column_in_option(const column_survey *survey, size_t column) {
+    gw_digits word;
+    gw_format(word.text, sizeof word.text, "%zu", column + 1);
+    if (gw_table_find(survey->table, word.text) != GW_NO_COLUMN)
+        gw_format(word.text, sizeof word.text, "%s", survey->model->columns[column].name);
+    return word;
+}
+
+static gw_status apply_column_lists(const column_survey *survey, const gw_model_options *options) {
+    enum { TEXT_LIST, IGNORE_LIST, LOOSE_LIST, EXACT_LIST };
+    const char *const *const lists[] = {options->text, options->ignore, options->loose,
+                                        options->exact};
+    for (size_t list = 0; list < GW_LENGTH(lists); list++)
+        for (const char *const *name = lists[list]; name && *name; name++) {
+            size_t column;
+            const gw_status status = find_named_column(survey, *name, &column);
+            if (status != GW_OK) return status;
+            gw_model_field *field = &survey->model->columns[column];
+            if (list <= IGNORE_LIST)
+                field->role = list == TEXT_LIST ? GW_ROLE_TEXT : GW_ROLE_IGNORED;
+            else
+                field->labels.folding = list == EXACT_LIST ? GW_FOLD_ENCODING : GW_FOLD_ALL;
+        }
     return GW_OK;
 }
 
@@ -69,7 +86,8 @@ static gw_status collect_labels(const column_survey *survey, size_t column, size
     for (size_t row = 0; row < survey->info.rows && field->labels.count <= most; row++) {
         const gw_cell cell = gw_table_cell(survey->table, row, column);
         if (cell.kind == GW_CELL_MISSING && (field->role != GW_ROLE_TEXT || !*cell.text)) continue;
-        if (gw_label_of_cell(field, cell) != GW_NO_LABEL) continue;
+        const bool is_number = cell.kind == GW_CELL_NUMBER;
+        if (is_number && gw_label_of_cell(field, cell) != GW_NO_LABEL) continue;
         const gw_digits digits = gw_digits_of(cell.number, GW_DOUBLE);
         const char *text = cell.text ? cell.text : digits.text;
         if (gw_labels_add(&field->labels, text, strlen(text)) == GW_NO_LABEL)
@@ -113,16 +131,46 @@ static gw_status refuse_words_among_numbers(const column_survey *survey, size_t 
         gw_table_fail(survey->table, first_row_of_kind(survey, column, GW_CELL_TEXT), column,
                       &cause, NULL);
     return gw_failure_set(survey->failure, GW_ERROR_FORMAT,
-                          "%s. If the column holds labels, give --text %zu; to leave it out, "
-                          "--ignore %zu",
-                          cause.message, column + 1, column + 1);
+                          "%s. If the column holds labels, give --text %s; to leave it out, "
+                          "--ignore %s",
+                          cause.message, column_in_option(survey, column).text,
+                          column_in_option(survey, column).text);
 }
 
 static gw_status refuse_many_labels(const column_survey *survey, size_t column) {
     return gw_failure_set(survey->failure, GW_ERROR_LIMIT,
-                          "%s: \"%s\" has more than %d different labels; give --ignore %zu",
+                          "%s: \"%s\" has more than %d different labels; give --ignore %s",
                           survey->info.name, survey->model->columns[column].name, GW_MAX_LABELS,
-                          column + 1);
+                          column_in_option(survey, column).text);
+}
+
+/* Points at the first row by which both spellings of some label have come. */
+static gw_status refuse_lookalikes(const column_survey *survey, size_t column) {
+    const gw_model_field *field = &survey->model->columns[column];
+    const gw_digits name = column_in_option(survey, column);
+    gw_labels seen = {.pool.allocator = &survey->model->allocator, .folding = GW_FOLD_ALL};
+    size_t firsts[GW_MAX_LABELS]; /* for each label of `seen`, the field's label */
+    gw_status status = GW_OK;
+    for (size_t row = 0; status == GW_OK && row < survey->info.rows; row++) {
+        const gw_cell cell = gw_table_cell(survey->table, row, column);
+        const size_t label = gw_label_of_cell(field, cell), count = seen.count;
+        if (label == GW_NO_LABEL) continue;
+        const char *text = gw_labels_text(&field->labels, label);
+        const size_t group = gw_labels_add(&seen, text, strlen(text));
+        if (group == GW_NO_LABEL)
+            status = gw_model_no_memory(survey->failure);
+        else if (group == count)
+            firsts[group] = label;
+        else if (firsts[group] != label)
+            status =
+                gw_table_fail(survey->table, row, column, survey->failure,
+                              "\"%.60s\" differs from \"%.60s\" only in case or spaces; give "
+                              "--exact %s to keep them apart, or --loose %s to take them as one",
+                              cell.text ? cell.text : text,
+                              gw_labels_text(&field->labels, firsts[group]), name.text, name.text);
+    }
+    gw_labels_free(&seen);
+    return status;
 }
 
 static bool hardly_repeats(const column_survey *survey, size_t column) {
@@ -141,9 +189,12 @@ static gw_status survey_labels(const column_survey *survey, size_t column) {
     if (!declared && holds_dressed_numbers(&field->labels))
         return refuse_words_among_numbers(survey, column);
     field->role = !declared && hardly_repeats(survey, column) ? GW_ROLE_IDENTIFIER : GW_ROLE_TEXT;
-    if (field->role == GW_ROLE_TEXT && field->labels.count > GW_MAX_LABELS)
-        return refuse_many_labels(survey, column);
-    return GW_OK;
+    if (field->role != GW_ROLE_TEXT) return GW_OK;
+    if (field->labels.count > GW_MAX_LABELS) return refuse_many_labels(survey, column);
+    if (field->labels.folding != GW_FOLD_WORDS) return GW_OK;
+    const bool are_distinct = gw_labels_refold(&field->labels, GW_FOLD_ALL);
+    gw_labels_refold(&field->labels, GW_FOLD_WORDS);
+    return are_distinct ? GW_OK : refuse_lookalikes(survey, column);
 }
 
 static bool is_constant_column(const column_survey *survey, size_t column) {
@@ -262,8 +313,7 @@ gw_status gw_model_choose_columns(gw_model *model, const gw_table *table,
     const column_survey survey = {model, table, gw_table_inspect(table), failure};
     gw_status status = gw_check_training_rows(table, failure);
     if (status == GW_OK) status = copy_column_names(&survey);
-    if (status == GW_OK) status = assign_role(&survey, options->text, GW_ROLE_TEXT);
-    if (status == GW_OK) status = assign_role(&survey, options->ignore, GW_ROLE_IGNORED);
+    if (status == GW_OK) status = apply_column_lists(&survey, options);
     if (status == GW_OK) status = choose_target(&survey, options->target);
     if (status == GW_OK && model->column_count == 1)
         return gw_failure_set(

@@ -20,6 +20,9 @@ typedef enum {
 
 const char *gw_model_key_name(gw_model_key key);
 
+/* A text column's "spellings"; NULL past the last. */
+const char *gw_folding_name(gw_folding folding);
+
 typedef struct {
     char text[17];
 } gw_checksum;

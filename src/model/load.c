@@ -76,16 +76,26 @@ static bool parse_field_labels(gw_json *json, gw_labels *labels) {
     return true;
 }
 
+/* The keys may come in any order, so the labels were read as exact ones. */
+static void set_field_spellings(gw_json *json, gw_labels *labels, const char *spellings) {
+    gw_folding folding = 0;
+    while (gw_folding_name(folding) && strcmp(gw_folding_name(folding), spellings) != 0) folding++;
+    json->failed |= !gw_folding_name(folding) || !gw_labels_refold(labels, folding);
+}
+
 static bool parse_model_field(gw_model *model, gw_json *json) {
     gw_model_field *field = gw_model_add_column(model);
-    const char *name = NULL, *role = "";
+    const char *name = NULL, *role = "", *spellings = "loose"; /* as in files of 0.1.0 */
     if (!field) return false;
+    field->labels.folding = GW_FOLD_ENCODING;
     gw_json_open(json, '{');
     for (const char *key; (key = gw_json_key(json));) {
         if (!strcmp(key, "name"))
             name = gw_json_string(json);
         else if (!strcmp(key, "role"))
             role = gw_json_string(json);
+        else if (!strcmp(key, "spellings"))
+            spellings = gw_json_string(json);
         else if (!strcmp(key, "mean"))
             field->mean = gw_json_number(json);
         else if (!strcmp(key, "scale"))
@@ -95,6 +105,7 @@ static bool parse_model_field(gw_model *model, gw_json *json) {
         else if (!parse_field_labels(json, &field->labels))
             return false;
     }
+    set_field_spellings(json, &field->labels, spellings);
     while (gw_role_name(field->role) && strcmp(gw_role_name(field->role), role) != 0) field->role++;
     const bool is_text = field->role == GW_ROLE_TEXT;
     json->failed |= !name || !gw_role_name(field->role) || field->scale <= 0 ||

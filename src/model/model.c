@@ -36,7 +36,8 @@ gw_model_field *gw_model_add_column(gw_model *model) {
                     model->column_count + 1))
         return NULL;
     gw_model_field *field = &model->columns[model->column_count++];
-    *field = (gw_model_field){.scale = 1, .labels.pool.allocator = &model->allocator};
+    *field = (gw_model_field){
+        .scale = 1, .labels = {.pool.allocator = &model->allocator, .folding = GW_FOLD_WORDS}};
     return field;
 }
 
@@ -155,8 +156,9 @@ const char *gw_role_name(gw_role role) {
 gw_model_column_info gw_model_column(const gw_model *model, size_t column) {
     if (!model || column >= model->column_count) return (gw_model_column_info){0};
     const gw_model_field *field = &model->columns[column];
-    return (gw_model_column_info){field->name, field->role,  gw_role_name(field->role),
-                                  field->mean, field->scale, field->labels.count};
+    return (gw_model_column_info){
+        field->name,  field->role,         gw_role_name(field->role), field->mean,
+        field->scale, field->labels.count, field->labels.respelled};
 }
 
 const char *gw_model_label(const gw_model *model, size_t column, size_t i) {

@@ -28,22 +28,67 @@ static void name_units(const gw_model *model, gw_text *names) {
     }
 }
 
+/* w · (x − mean) / scale is (w / scale) · x, and a constant for the bias. */
+static void absorb_input_scaling(const gw_model *model, size_t width, double *weights,
+                                 double *biases) {
+    for (size_t i = 0; i < model->column_count; i++) {
+        const gw_model_field *field = &model->columns[i];
+        for (size_t k = 0; gw_is_feature(model, i) && k < gw_field_width(field) * width; k++) {
+            *weights /= field->scale;
+            biases[k % width] -= *weights++ * field->mean;
+        }
+    }
+}
+
+/* Fills `values` with each layer's weights and then its biases, in the table's units. */
+static void view_model_layers(const gw_model *model, double *values, gw_layer_view *views) {
+    const gw_mlp_info network = gw_mlp_inspect(model->network);
+    const gw_model_field *target = &model->columns[model->target];
+    for (size_t i = 0; i < network.n_layers; i++) {
+        const gw_layer *layer = &network.layers[i];
+        const size_t size = layer->inputs * layer->width;
+        double *biases = values + size;
+        gw_values(layer->weights, size, values);
+        gw_values(layer->bias, layer->width, biases);
+        if (i == 0) absorb_input_scaling(model, layer->width, values, biases);
+        if (i + 1 == network.n_layers && target->role == GW_ROLE_NUMBER) {
+            for (size_t k = 0; k <= size; k++) values[k] *= target->scale;
+            *biases += target->mean;
+        }
+        views[i] =
+            (gw_layer_view){layer->width, values, biases, gw_activation_name(layer->activation)};
+        values = biases + layer->width;
+    }
+}
+
 gw_status gw_model_draw(const gw_model *model, const char *path,
                         const gw_network_view_options *options, gw_failure *failure) {
     gw_status status = gw_model_check(model, "gw_model_draw", failure);
     if (status != GW_OK) return status;
+    const gw_mlp_info network = gw_mlp_inspect(model->network);
+    size_t size = 0;
+    for (size_t i = 0; i < network.n_layers; i++)
+        size += (network.layers[i].inputs + 1) * network.layers[i].width;
+    double *values = gw_allocate_zeros(&model->allocator, size, sizeof *values);
     const size_t count = model->inputs + model->outputs;
     const char **labels = (const char **)gw_allocate(&model->allocator, count, sizeof *labels);
     gw_text names = {.allocator = &model->allocator};
     name_units(model, &names);
-    if (labels && !names.failed) {
+    gw_layer_view layers[GW_MAX_HIDDEN_LAYERS + 1];
+    if (values && labels && !names.failed) {
         for (size_t i = 0, at = 0; at < names.length; at += strlen(labels[i++]) + 1)
             labels[i] = names.bytes + at;
-        gw_mlp_draw(model->network, labels, labels + model->inputs, path, options);
+        view_model_layers(model, values, layers);
+        const gw_network_view view = {model->inputs, network.n_layers, layers, labels,
+                                      labels + model->inputs};
+        gw_network_view_options chosen = options ? *options : (gw_network_view_options){0};
+        if (!chosen.allocator.resize) chosen.allocator = model->allocator;
         status = gw_model_take_error(model, failure);
+        if (status == GW_OK) status = gw_draw_network(&view, path, &chosen, failure);
     } else {
         status = gw_model_no_memory(failure);
     }
+    gw_release(&model->allocator, values);
     gw_release(&model->allocator, (void *)labels);
     gw_text_free(&names);
     return status;

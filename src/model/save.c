@@ -1,6 +1,9 @@
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -11,6 +14,12 @@ const char *gw_model_key_name(gw_model_key key) {
         "gradweave_format", "model",  "widths", "activation", "loss",
         "columns",          "target", "named",  "pixels",     "checksum"};
     return names[key];
+}
+
+const char *gw_folding_name(gw_folding folding) {
+    static const char *const names[] = {
+        [GW_FOLD_ALL] = "loose", [GW_FOLD_WORDS] = "words", [GW_FOLD_ENCODING] = "exact"};
+    return (size_t)folding < GW_LENGTH(names) ? names[folding] : NULL;
 }
 
 static uint64_t fnv_add(uint64_t hash, unsigned byte) { return (hash ^ byte) * 0x100000001B3U; }
@@ -39,6 +48,8 @@ static void describe_field(gw_text *text, const gw_model_field *field) {
     if (field->role == GW_ROLE_NUMBER)
         gw_text_printf(text, ",\"mean\":%s,\"scale\":%s", gw_digits_of(field->mean, GW_DOUBLE).text,
                        gw_digits_of(field->scale, GW_DOUBLE).text);
+    if (field->role == GW_ROLE_TEXT)
+        gw_text_printf(text, ",\"spellings\":\"%s\"", gw_folding_name(field->labels.folding));
     for (size_t i = 0; i < field->labels.count; i++) {
         gw_text_put(text, i ? "," : ",\"labels\":[");
         gw_json_put_string(text, gw_labels_text(&field->labels, i));
@@ -95,5 +106,16 @@ gw_status gw_model_save(const gw_model *model, const char *path, gw_failure *fai
     if (status == GW_OK) status = write_model(model, values, &parameters, path, failure);
     gw_release(&model->allocator, parameters.values);
     for (size_t i = 0; i < GW_LENGTH(values); i++) gw_text_free(&values[i]);
+    return status;
+}
+
+gw_status gw_check_writable(const char *path, gw_failure *failure) {
+    /* To open a named pipe and close it would end its reader. */
+    struct stat old;
+    if (path && stat(path, &old) == 0 && S_ISFIFO(old.st_mode) && access(path, W_OK) == 0)
+        return GW_OK;
+    gw_atomic_file file;
+    const gw_status status = gw_atomic_open(&file, path, failure);
+    if (status == GW_OK) gw_atomic_abandon(&file);
     return status;
 }

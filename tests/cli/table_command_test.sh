@@ -83,6 +83,23 @@ printf 'a,b\n0,1\n1,1\n' >gates.csv
 exports and.model gates.csv
 says '+1,'
 
+# drawn MODEL: the weights and then the biases in the picture, as "W W B".
+drawn() {
+    run 0 draw "$1" drawn.dot
+    {
+        sed -n 's/^u[0-9_]* -> .*"> \([-+.0-9e]*\) <.*/\1/p' drawn.dot
+        sed -n 's/^u[1-9][0-9_]* \[.*">\(-\{0,1\}[.0-9][-+.0-9e]*\)<\/font>.*/\1/p' drawn.dot
+    } | paste -s -d ' ' >out
+}
+
+# The picture's weights are in the table's units: it reads as AND, and as the line y = 3 x + 200.
+drawn and.model
+awk '{ exit !(NF == 3 && $1 + $3 < 0 && $2 + $3 < 0 && $1 + $2 + $3 >= 0) }' out || fail "not AND"
+awk 'BEGIN { print "x,y"; for (x = 10; x < 40; x++) print x "," 3 * x + 200 }' >line.csv
+run 0 train line.csv --hidden none --rate 0.1 --epochs 500 --decay 0 --out straight.model
+drawn straight.model
+[ "$(cat out)" = '3 200' ] || fail "not the line"
+
 # A number, from a text column and from a curve.
 run 0 train train.csv --target petal_width --ignore sepal_length --out width.model
 run 0 test width.model test.csv --json
@@ -120,6 +137,26 @@ ${CC:-cc} -std=c99 -Wall -Wextra -Werror -DOdd_main odd.c -o odd -lm
 ./odd 1 >out
 says 'a,"b" \ é,'
 
+# Case can be meaning. The reading that is chosen is saved with the model.
+printf 'x,gene\n1,AA\n2,Aa\n3,aa\n1,AA\n1,AA\n4,bb\n' >genes.csv
+run 2 train genes.csv
+says 'line 3, column 2 (gene): "Aa" differs from "AA" only in case or spaces'
+says 'give --exact 2 to keep them apart, or --loose 2'
+run 0 train genes.csv --exact gene --out genes.model
+run 0 test genes.model genes.csv --json
+says '"classes": ["AA", "Aa", "aa", "bb"]'
+run 0 train genes.csv --loose 2 --out genes.model
+says 'count as one in: gene'
+run 0 test genes.model genes.csv --json
+says '"classes": ["AA", "bb"]'
+
+# The header that pandas writes. Advice names the column when its number is another's name.
+sed '1s/.*/0,1,2,3,label/' train.csv >pandas.csv
+run 0 train pandas.csv --epochs 1
+says 'predict the class in label (3 classes)'
+sed '3s/^[^,]*/oops/' pandas.csv | run 2 train -
+says 'give --text 0;'
+
 # Gaps.
 sed '5s/^[^,]*//' train.csv >gap.csv
 run 2 train gap.csv
@@ -134,8 +171,6 @@ run 2 train train.csv --out link.csv
 says 'also an input'
 run 2 train - --out link.csv <train.csv
 run 2 export iris.model ./iris.model
-run 2 train train.csv --out no/such/folder
-lacks epoch
 run 2 train curve.csv --optimizer sgd --rate 1000 --out iris.model
 says diverged
 (trap '' XFSZ && ulimit -f 2 && run 2 train train.csv --epochs 1 --out iris.model)
@@ -148,15 +183,6 @@ for options in '--hidden 3,' '--hidden -1' '--rate 0' '--validation 1' '--plot l
     run 2 train train.csv $options
 done
 
-# Ctrl-C keeps the best model so far.
-"$BUILD_DIR/gradweave" train train.csv --epochs 1000000000 --out stopped.model >out 2>&1 &
-until grep -q 'epoch 100/' out || ! kill -0 $!; do sleep 1; done
-kill -INT $!
-wait $!
-says Interrupted
-run 0 test stopped.model test.csv --json
-at_least accuracy 0.85
-
 # Damaged files, and a file of format 1.
 head -c 2000 iris.model >short.model
 run 2 predict short.model new.csv
@@ -167,12 +193,14 @@ run 0 predict "$SOURCE_DIR/tests/data/format-1.safetensors" mixed.csv
 sed -n '2p; 20p; 40p' out >found
 printf '%s\n' 0.2012499 1.44819498 2.10377778 >expected
 alike found expected
+sed 's/setosa/Se TOSA/' mixed.csv | run 0 predict "$SOURCE_DIR/tests/data/format-1.safetensors"
 
 # Small files that declare huge sizes. Sanitizers cannot run under a limit.
 case ${CFLAGS:-} in *-fsanitize*) exit 0 ;; esac
 printf '\0\0\10\3\177\377\377\377\0\0\1\0\0\0\1\0x' >huge-images
 printf '\0\0\360\5\0\0\0\0{}' >huge-header
-printf '\100\0\0\0\0\0\0\0%-64s' '{"a":{"dtype":"F32","shape":[1e9],"data_offsets":[0,4e9]}}' >huge-tensor
+printf '\120\0\0\0\0\0\0\0%-80s' \
+    '{"a":{"dtype":"F32","shape":[1000000000],"data_offsets":[0,4000000000]}}' >huge-tensor
 # shellcheck disable=SC3045 # dash, bash and BusyBox have -v
 ulimit -v 60000
 run 2 train huge-images

@@ -62,7 +62,7 @@ static const struct {
     {"x,y\n1,0.5\n2,1\n3,1\n", GW_TASK_DETECT, ""},
     {"x,y\n1,100\n2,20\n3,35\n", GW_TASK_DETECT, ""},
     {"x,y\n1,100\n2,20\n3,35\n", GW_TASK_CLASSES, "20 35 100 "},
-    {"x,y\n1,b\n2,A \n3,a\n4,a\n5,a\n", GW_TASK_DETECT, "a b "},
+    {"x,y\n1,b\n2,YES \n3,yes\n4,Yes.\n5,yes\n6,yes\n", GW_TASK_DETECT, "b yes "},
 };
 
 START_TEST(the_task_follows_the_target) {
@@ -164,6 +164,90 @@ START_TEST(columns_match_by_name_or_by_place) {
     ck_assert(isfinite(probability_for(model, "x,colour\nNA,green\n", &failure)));
     ck_assert_uint_eq(gw_model_inspect(model).filled, 2);
     ck_assert(isnan(probability_for(model, "x,colour\nabc,red\n", &failure)));
+    gw_model_free(model);
+    gw_table_free(table);
+}
+END_TEST
+
+static const struct {
+    const char *first, *second;
+    bool are_one;
+} spellings[] = {
+    {"Yes", "yes", true},
+    {"NO", "No", true},
+    {"New York", "NEW  YORK.", true},
+    {"Été", "e\u0301te\u0301", true},
+    {"ŻÓŁW", "żółw", true},
+    {"ДА", "да", true},
+    {"Type A", "type A", true},
+    {">50K.", "> 50K", true},
+    {"Iris-setosa", "IRIS-SETOSA", true},
+    {"AA", "Aa", false},
+    {"Aa", "aa", false},
+    {"mW", "MW", false},
+    {"a", "A", false},
+    {"Co", "CO", false},
+    {"mPa", "MPa", false},
+    {"Aabb", "aabb", false},
+    {"AAA", "Aaa", false},
+    {"Brca1", "BRCA1", false},
+    {"ž", "Ž", false},
+    {"δ", "Δ", false},
+    {"Type A", "type a", false},
+    {"now here", "nowhere", false},
+    {"a bc", "ab c", false},
+    {"R1 23", "R12 3", false},
+};
+
+static gw_model *reloaded(gw_model *model) {
+    const scratch_file file = scratch_with("", 0);
+    ck_assert_int_eq(gw_model_save(model, file.path, NULL), GW_OK);
+    gw_model_free(model);
+    model = gw_model_load(file.path, NULL, NULL);
+    unlink(file.path);
+    return model;
+}
+
+static gw_table *table_with_labels(const char *first, const char *second) {
+    char text[200];
+    (void)snprintf(text, sizeof text, "t,y\n%s,0\n%s,1\nother,1\n", first, second);
+    return table_from(text);
+}
+
+START_TEST(labels_join_only_where_case_and_spaces_cannot_be_meaning) {
+    const char *first = spellings[_i].first, *const column[] = {"t", NULL};
+    gw_table *both = table_with_labels(first, spellings[_i].second),
+             *one = table_with_labels(first, first);
+    gw_failure failure = {0};
+    gw_model *model = gw_model_new(both, &small_network, &failure);
+    if (spellings[_i].are_one)
+        ck_assert(gw_model_column(model, 0).labels == 2 && gw_model_column(model, 0).respelled);
+    else
+        ASSERT_FAILURE(failure, "give --exact 1 to keep them apart, or --loose 1");
+    gw_model_free(model);
+
+    const gw_model_options readings[] = {{.exact = column}, {.loose = column}, {0}};
+    const bool joins[] = {false, true, spellings[_i].are_one};
+    for (size_t i = 0; i < GW_LENGTH(readings); i++) {
+        model = reloaded(trained_on(one, &readings[i]));
+        ck_assert_int_eq(gw_model_predict(model, both, NULL, NULL, &failure) == GW_OK, joins[i]);
+        if (!joins[i]) ASSERT_FAILURE(failure, "differs from the model's label");
+        gw_model_free(model);
+    }
+    model = reloaded(trained_on(both, &readings[0]));
+    ck_assert_uint_eq(gw_model_column(model, 0).labels, 3);
+    gw_model_free(model);
+    gw_table_free(both);
+    gw_table_free(one);
+}
+END_TEST
+
+START_TEST(a_column_does_not_stand_in_for_its_namesake) {
+    gw_table *table = table_from("p_mW,p_MW,y\n1,5,0\n2,3,1\n");
+    gw_model *model = trained_on(table, &(gw_model_options){.ignore = (const char *[]){"2", NULL}});
+    gw_failure failure = {0};
+    probability_for(model, "p_MW\n5\n", &failure);
+    ASSERT_FAILURE(failure, "no column \"p_mW\"");
     gw_model_free(model);
     gw_table_free(table);
 }
@@ -341,6 +425,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, unfit_tables_are_refused_with_the_cause, 0, GW_LENGTH(unfit_tables));
     tcase_add_loop_test(tests, scaling_and_labels_come_from_training_rows, 0, 8);
     tcase_add_test(tests, columns_match_by_name_or_by_place);
+    tcase_add_loop_test(tests, labels_join_only_where_case_and_spaces_cannot_be_meaning, 0,
+                        GW_LENGTH(spellings));
+    tcase_add_test(tests, a_column_does_not_stand_in_for_its_namesake);
     tcase_add_test(tests, numbers_are_scored_in_their_own_units);
     tcase_add_loop_test(tests, a_loaded_model_predicts_and_trains_the_same, 0, 3);
     tcase_add_test(tests, no_damaged_byte_changes_a_prediction);
