@@ -71,7 +71,10 @@ VALUE(sqrt) { return CALL(SQRT, a); }
 GRAD(sqrt)  { return over(g, add(y, y)); }
 
 VALUE(hypot) { return CALL2(HYPOT, a, b); }
-GRAD(hypot)  { return mul(g, over(wrt == 0 ? a : b, where(equal(y, NUM(0)), NUM(1), y))); }
+GRAD(hypot) {
+    const RULE_TERM x = wrt == 0 ? a : b, ratio = over(x, where(equal(y, NUM(0)), NUM(1), y));
+    return mul(g, where(equal(CALL(ABS, x), NUM(INFINITY)), sub(less(NUM(0), x), less(x, NUM(0))), ratio));
+}
 
 VALUE(exp) { return CALL(EXP, a); }
 GRAD(exp)  { return mul(g, y); }
@@ -114,7 +117,8 @@ GRAD(atan)  { return over(g, add(mul(a, a), NUM(1))); }
 VALUE(atan2) { return CALL2(ATAN2, a, b); }
 GRAD(atan2) {
     const RULE_TERM radius = CALL2(HYPOT, a, b);
-    return mul(g, over(over(wrt == 0 ? b : neg(a), radius), radius));
+    const RULE_TERM across = where(equal(radius, NUM(INFINITY)), NUM(0), wrt == 0 ? b : neg(a));
+    return mul(g, over(over(across, radius), radius));
 }
 
 VALUE(sinh) { return CALL(SINH, a); }
@@ -135,7 +139,7 @@ GRAD(sigmoid)  { return mul(mul(g, y), sub(NUM(1), y)); }
 VALUE(relu) { return CALL2(MAX, NUM(0), a); }
 GRAD(relu)  { return mul(g, less(NUM(0), y)); }
 
-VALUE(leaky_relu) { return where(less(NUM(0), a), a, mul(a, b)); }
+VALUE(leaky_relu) { return where(less(NUM(0), a), a, mul(where(b, a, relu_value(a, b, c)), b)); }
 GRAD(leaky_relu) {
     const RULE_TERM at_kink = CALL2(MIN, CALL2(MAX, b, NUM(0)), NUM(1));
     return mul(g, where(less(NUM(0), a), NUM(1), where(less(a, NUM(0)), b, at_kink)));
@@ -146,8 +150,13 @@ GRAD(softplus)  { return mul(g, CALL(SIGMOID, a)); }
 
 VALUE(normal_cdf) { return mul(NUM(0.5), CALL(ERFC, mul(a, NUM(-M_SQRT1_2)))); }
 VALUE(normal_pdf) { return mul(NUM(M_2_SQRTPI * M_SQRT1_2 / 2), CALL(EXP, mul(mul(a, a), NUM(-0.5)))); }
-VALUE(gelu) { return mul(a, normal_cdf_value(a, b, c)); }
-GRAD(gelu)  { return mul(g, add(normal_cdf_value(a, b, c), mul(a, normal_pdf_value(a, b, c)))); }
+
+/* Beyond 40 the normal tails are 0, and an infinite factor would make them NaN. */
+VALUE(gelu) { return mul(CALL2(MAX, NUM(-40), a), normal_cdf_value(a, b, c)); }
+GRAD(gelu) {
+    const RULE_TERM near = CALL2(MIN, NUM(40), CALL2(MAX, NUM(-40), a));
+    return mul(g, add(normal_cdf_value(a, b, c), mul(near, normal_pdf_value(near, b, c))));
+}
 
 VALUE(sign) { return where(less(a, NUM(0)), NUM(-1), where(equal(a, a), NUM(1), a)); }
 NO_GRAD(sign)
@@ -160,7 +169,8 @@ NO_GRAD(stop_gradient)
 
 /* softplus(a) − a·b, arranged so that nothing large cancels. */
 VALUE(bce_logits) {
-    return add(mul(a, sub(less(NUM(0), a), b)), CALL(LOG1P, CALL(EXP, neg(CALL(ABS, a)))));
+    const RULE_TERM miss = sub(less(NUM(0), a), b);
+    return add(mul(where(miss, a, miss), miss), CALL(LOG1P, CALL(EXP, neg(CALL(ABS, a)))));
 }
 GRAD(bce_logits) { return wrt == 0 ? mul(g, sub(CALL(SIGMOID, a), b)) : neg(mul(g, a)); }
 
@@ -181,7 +191,7 @@ GRAD(min)  { return max_grad(a, b, c, y, g, 1 - wrt); }
 /* At a bound, the bound gets the gradient. */
 VALUE(clamp) { return min_value(max_value(a, b, c), c, c); }
 GRAD(clamp) {
-    const RULE_TERM chosen = wrt == 0 ? less(b, a) : CALL2(LESS_EQUAL, a, b);
+    const RULE_TERM chosen = wrt == 0 ? less(b, y) : equal(y, b);
     return mul(g, wrt == 2 ? equal(y, c) : mul(chosen, less(y, c)));
 }
 

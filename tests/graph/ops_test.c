@@ -1,6 +1,8 @@
 /* Every row of the op table against finite differences, and tensor ops against known values. */
 #include "support.h"
 
+#include <fenv.h>
+
 #include "base/memory.h"
 #include "base/random.h"
 #include "graph/op_table.h"
@@ -66,6 +68,90 @@ START_TEST(elementwise_op_has_its_derivative) {
         ASSERT_RELATIVE(gw_value(gw_apply(info.name, info.operands + info.has_constant, operands)),
                         first, 2e-15);
     }
+}
+END_TEST
+
+static const struct {
+    const char *op;
+    double x[2], value, slopes[2];
+} limits[] = {
+    {"gelu", {-INFINITY}, 0, {0}},
+    {"gelu", {INFINITY}, INFINITY, {1}},
+    {"bce_logits", {INFINITY, 1}, 0, {0, -INFINITY}},
+    {"bce_logits", {-INFINITY, 0}, 0, {0, INFINITY}},
+    {"bce_logits", {INFINITY, 0}, INFINITY, {1, -INFINITY}},
+    {"bce_logits", {-INFINITY, 0.25}, INFINITY, {-0.25, INFINITY}},
+    {"softplus", {-INFINITY}, 0, {0}},
+    {"softplus", {INFINITY}, INFINITY, {1}},
+    {"sigmoid", {-INFINITY}, 0, {0}},
+    {"sigmoid", {INFINITY}, 1, {0}},
+    {"tanh", {-INFINITY}, -1, {0}},
+    {"leaky_relu", {-INFINITY, 0}, 0, {0}},
+    {"leaky_relu", {-INFINITY, 0.5}, -INFINITY, {0.5}},
+    {"relu", {-INFINITY}, 0, {0}},
+    {"abs", {-INFINITY}, INFINITY, {-1}},
+    {"hypot", {-INFINITY, 2}, INFINITY, {-1, 0}},
+    {"hypot", {2, INFINITY}, INFINITY, {0, 1}},
+    {"atan2", {INFINITY, 2}, M_PI_2, {0, 0}},
+    {"atan2", {2, -INFINITY}, M_PI, {0, 0}},
+    {"atan", {-INFINITY}, -M_PI_2, {0}},
+    {"erf", {-INFINITY}, -1, {0}},
+    {"erfc", {INFINITY}, 0, {0}},
+    {"exp", {-INFINITY}, 0, {0}},
+    {"expm1", {-INFINITY}, -1, {0}},
+    {"log", {INFINITY}, INFINITY, {0}},
+    {"log1p", {INFINITY}, INFINITY, {0}},
+    {"sqrt", {INFINITY}, INFINITY, {0}},
+    {"power", {INFINITY, -2}, 0, {0}},
+    {"power", {INFINITY, 0}, 1, {0}},
+    {"div", {2, INFINITY}, 0, {0, 0}},
+    {"sinh", {-INFINITY}, -INFINITY, {INFINITY}},
+    {"cosh", {-INFINITY}, INFINITY, {-INFINITY}},
+};
+
+static gw_op_info op_named(const char *name) {
+    size_t i = 0;
+    while (strcmp(gw_op_at(i).name, name) != 0) i++;
+    return gw_op_at(i);
+}
+
+START_TEST(ops_take_their_limits_at_infinity) {
+    const gw_op_info info = op_named(limits[_i].op);
+    for (size_t rank = 0; rank < 2; rank++) {
+        gw_node x[2] = {{0}, gw_number(g, limits[_i].x[1])};
+        for (size_t k = 0; k < info.operands; k++)
+            x[k] = gw_tensor(g, NULL, (gw_shape){rank, {1}}, &limits[_i].x[k]);
+        const gw_node y = gw_sum(gw_apply(info.name, info.operands + info.has_constant, x));
+        ASSERT_RELATIVE(gw_value(y), limits[_i].value, 1e-15);
+        ck_assert_int_eq(gw_backward(y), GW_OK);
+        for (size_t k = 0; k < info.operands; k++) {
+            ASSERT_RELATIVE(gw_grad_at(x[k], 0), limits[_i].slopes[k], 0);
+            ASSERT_RELATIVE(gw_value_at(gw_derive(y, x[k]), 0), limits[_i].slopes[k], 0);
+        }
+    }
+}
+END_TEST
+
+START_TEST(any_operand_of_clamp_may_have_the_full_shape) {
+    const gw_shape shapes[] = {{2, {1, 6}}, {2, {7, 1}}, {2, {7, 6}}};
+    gw_node x[3];
+    for (size_t k = 0; k < 3; k++) x[k] = variable(shapes[(k + (size_t)_i) % 3], -0.9);
+    expect_true_gradients(gw_clamp(x[0], x[1], x[2]), 1);
+}
+END_TEST
+
+START_TEST(choosing_among_numbers_raises_no_flag) {
+    const double a[] = {-INFINITY, 0, INFINITY, INFINITY, 1}, b[] = {INFINITY, 0, INFINITY, 2, 1};
+    const char *const names[] = {"less", "less_equal", "greater", "equal", "min", "max"};
+    feclearexcept(FE_INVALID);
+    for (size_t op = 0; op < GW_LENGTH(names); op++)
+        for (size_t i = 0; i < GW_LENGTH(a); i++) {
+            const gw_shape shape = {i == 0, {GW_LENGTH(a)}};
+            const gw_node x[] = {gw_tensor(g, NULL, shape, a + i),
+                                 gw_tensor(g, NULL, shape, b + i)};
+            ck_assert(!isnan(gw_value_at(gw_apply(names[op], 2, x), 0)));
+        }
+    ck_assert(!fetestexcept(FE_INVALID));
 }
 END_TEST
 
@@ -189,6 +275,9 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
     tcase_add_loop_test(tests, elementwise_op_has_its_derivative, 0, GW_OP_DOT - GW_OP_ADD);
+    tcase_add_loop_test(tests, ops_take_their_limits_at_infinity, 0, GW_LENGTH(limits));
+    tcase_add_loop_test(tests, any_operand_of_clamp_may_have_the_full_shape, 0, 3);
+    tcase_add_test(tests, choosing_among_numbers_raises_no_flag);
     tcase_add_loop_test(tests, tensor_op_has_its_derivative, GW_OP_DOT, GW_OP_BRANCH);
     tcase_add_test(tests, ops_have_their_known_values);
     tcase_add_test(tests, scalar_tanh_is_within_three_ulp);
