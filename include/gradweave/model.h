@@ -10,7 +10,7 @@
 #define GW_MAX_LABELS 2000 /* in one column, the target too */
 #define GW_MAX_HIDDEN_LAYERS 64
 #define GW_NO_VALIDATION (-1.0)
-#define GW_NO_DECAY (-1.0)
+#define GW_NO_DECAY GW_ZERO
 
 GW_BEGIN_DECLS
 

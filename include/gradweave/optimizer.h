@@ -2,7 +2,12 @@
 #ifndef GRADWEAVE_OPTIMIZER_H
 #define GRADWEAVE_OPTIMIZER_H
 
+#include <float.h>
+
 #include <gradweave/program.h>
+
+/* An option left at 0 has its default. This asks for 0 itself, as in .momentum = GW_ZERO. */
+#define GW_ZERO DBL_MIN
 
 GW_BEGIN_DECLS
 

@@ -19,12 +19,8 @@ static double held_out_fraction(const gw_model *model, size_t rows,
 /* Weight decay stands for a prior, so it fades as the rows grow. Much of it would blunt a curve. */
 static gw_optimizer_options suited_optimizer(const gw_model *model, gw_optimizer_options options,
                                              size_t rows) {
-    if (options.weight_decay == GW_NO_DECAY) {
-        options.weight_decay = 0;
-        if (options.method == GW_ADAMW) options.method = GW_ADAM;
-    } else if (options.weight_decay == 0 && options.method == GW_ADAM) {
+    if (options.weight_decay == 0 && options.method == GW_ADAM)
         options.weight_decay = fmin(gw_class_count(model) ? 0.002 : 0.0003, 2 / (double)rows);
-    }
     return options;
 }
 

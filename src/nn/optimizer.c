@@ -22,35 +22,52 @@ typedef struct {
     optimizer_block *block;
     gw_node clip;                /* the factor on each gradient */
     gw_node adam_rate, adam_gap; /* η and ε with the bias corrections folded in */
-    gw_node adamw_keep;          /* 1 − ηλ */
 } optimizer_step;
 
 static bool is_adam(gw_method method) { return method == GW_ADAM || method == GW_ADAMW; }
 
+static double option_or(double given, double usual) {
+    return given == 0 ? usual : given == GW_ZERO ? 0 : given;
+}
+
 static gw_optimizer_options optimizer_defaults(const gw_optimizer_options *options) {
     gw_optimizer_options o = options ? *options : (gw_optimizer_options){0};
-    if (o.rate == 0) o.rate = is_adam(o.method) ? 0.001 : o.method == GW_SGD ? 0.1 : 0.01;
-    if (o.momentum == 0) o.momentum = 0.9;
-    if (o.beta2 == 0) o.beta2 = 0.999;
-    if (o.epsilon == 0) o.epsilon = 1e-8;
-    if (o.weight_decay == 0 && o.method == GW_ADAMW) o.weight_decay = 0.01;
+    o.rate = option_or(o.rate, is_adam(o.method) ? 0.001 : o.method == GW_SGD ? 0.1 : 0.01);
+    o.momentum = option_or(o.momentum, 0.9);
+    o.beta2 = option_or(o.beta2, 0.999);
+    o.epsilon = option_or(o.epsilon, 1e-8);
+    o.weight_decay = option_or(o.weight_decay, o.method == GW_ADAMW ? 0.01 : 0);
+    o.clip_norm = option_or(o.clip_norm, 0);
     return o;
 }
 
+static bool lies_from_0_to(double x, double end) { return x >= 0 && x < end; }
+
 static const char *optimizer_problem(const gw_optimizer_options *o) {
     if ((unsigned)o->method > GW_MOMENTUM) return "unknown method";
-    if (!(o->rate > 0 && isfinite(o->rate))) return "the rate must be a positive number";
-    if (!(o->momentum > 0 && o->momentum < 1)) return "momentum must lie between 0 and 1";
-    if (!(o->beta2 > 0 && o->beta2 < 1)) return "beta2 must lie between 0 and 1";
-    if (!(o->epsilon > 0 && isfinite(o->epsilon))) return "epsilon must be a positive number";
-    if (!(o->weight_decay >= 0 && isfinite(o->weight_decay)))
-        return "weight_decay must be a positive number or 0";
-    if (!(o->clip_norm >= 0 && isfinite(o->clip_norm)))
-        return "clip_norm must be a positive number or 0";
+    if (!lies_from_0_to(o->rate, INFINITY)) return "the rate must be finite and not negative";
+    if (!lies_from_0_to(o->momentum, 1)) return "momentum must be at least 0 and below 1";
+    if (!lies_from_0_to(o->beta2, 1)) return "beta2 must be at least 0 and below 1";
+    if (!lies_from_0_to(o->epsilon, INFINITY)) return "epsilon must be finite and not negative";
+    if (!lies_from_0_to(o->weight_decay, INFINITY))
+        return "weight_decay must be finite and not negative";
+    if (!lies_from_0_to(o->clip_norm, INFINITY)) return "clip_norm must be finite and not negative";
     return NULL;
 }
 
-/* State of zeros with the shape of `like`. It is data, so it is not taken for a weight. */
+static bool holds_floats(gw_node x) { return gw_graph_options_of(x.graph).type == GW_FLOAT; }
+
+/* factor·x, plus the addend if there is one. However long x decays, this is never a denormal
+ * number, on which processors are very slow. Adding a constant and taking it away rounds to a
+ * multiple of its last bit, which is 1e-31 in float. A zero stays a zero, and no number above 1e-16
+ * changes. */
+static gw_node decayed(gw_node x, double factor, gw_node addend) {
+    const double coarse = holds_floats(x) ? 0x1p-80 : 0x1p-918;
+    const gw_node raised = gw_shift(gw_scale(x, factor), coarse);
+    return gw_shift(addend.graph ? gw_add(raised, addend) : raised, -coarse);
+}
+
+/* State of zeros with the shape of `like`. As unnamed data, it is neither trained nor saved. */
 static gw_node zero_state(gw_node like) {
     return gw_const_tensor(like.graph, NULL, gw_shape_of(like), NULL);
 }
@@ -61,7 +78,7 @@ static gw_node keep_state(optimizer_step *step, gw_node leaf, gw_node value) {
     return value;
 }
 
-/* mean ← β·mean + (1 − β)·x */
+/* mean ← β·mean + (1 − β)·x, for an x that keeps away from 0. */
 static gw_node running_mean(optimizer_step *step, gw_node x, double beta) {
     const gw_node mean = zero_state(x);
     const gw_node kept = gw_scale(mean, beta);
@@ -77,27 +94,33 @@ static void prepare_adam(optimizer_step *step, gw_node rate) {
     const gw_node root_of_second = gw_sqrt(running_mean(step, one, o->beta2));
     step->adam_rate = gw_div(gw_mul(rate, root_of_second), first);
     step->adam_gap = gw_scale(root_of_second, o->epsilon);
-    if (o->method == GW_ADAMW) step->adamw_keep = gw_shift(gw_scale(rate, -o->weight_decay), 1);
 }
 
-static gw_node adam_weights(optimizer_step *step, gw_node w, gw_node g) {
-    const gw_node m = running_mean(step, g, step->options.momentum);
-    const gw_node v = running_mean(step, gw_square(g), step->options.beta2);
-    const gw_node direction = gw_div(m, gw_add(gw_sqrt(v), step->adam_gap));
-    if (step->options.method == GW_ADAMW) w = gw_mul(step->adamw_keep, w);
-    return gw_sub(w, gw_mul(step->adam_rate, direction));
+/* The gradient is moved by 7e-18 in float before it is squared, which keeps v a normal number. */
+static gw_node adam_change(optimizer_step *step, gw_node g) {
+    const gw_optimizer_options *o = &step->options;
+    const double least = sqrt(4 * (holds_floats(g) ? FLT_MIN : DBL_MIN) / (1 - o->beta2));
+    const gw_node mean = zero_state(g);
+    const gw_node m =
+        keep_state(step, mean, decayed(mean, o->momentum, gw_scale(g, 1 - o->momentum)));
+    const gw_node v = running_mean(step, gw_square(gw_shift(g, least)), o->beta2);
+    return gw_mul(step->adam_rate, gw_div(m, gw_add(gw_sqrt(v), step->adam_gap)));
 }
 
 static gw_node next_weights(optimizer_step *step, gw_node w, gw_node g) {
     const gw_optimizer_options *o = &step->options;
+    const gw_node rate = step->block->optimizer.rate;
     if (o->clip_norm > 0) g = gw_mul(step->clip, g);
-    if (o->weight_decay > 0 && o->method != GW_ADAMW) g = gw_add(g, gw_scale(w, o->weight_decay));
-    if (is_adam(o->method)) return adam_weights(step, w, g);
+    if (o->weight_decay > 0 && o->method == GW_ADAMW)
+        w = gw_sub(w, gw_mul(rate, decayed(w, o->weight_decay, (gw_node){0})));
+    else if (o->weight_decay > 0)
+        g = decayed(w, o->weight_decay, g);
+    if (is_adam(o->method)) return gw_sub(w, adam_change(step, g));
     if (o->method == GW_MOMENTUM) {
         const gw_node velocity = zero_state(w);
-        g = keep_state(step, velocity, gw_add(gw_scale(velocity, o->momentum), g));
+        g = keep_state(step, velocity, decayed(velocity, o->momentum, g));
     }
-    return gw_sub(w, gw_mul(step->block->optimizer.rate, g));
+    return gw_sub(w, gw_mul(rate, g));
 }
 
 /* limit / max(‖g‖, limit), where g is all the gradients as one vector. */
@@ -111,7 +134,7 @@ static gw_node clipping_factor(size_t n, const gw_node *gradients, double clip_n
 static void build_updates(optimizer_step *step, size_t n, const gw_node *variables,
                           const gw_node *gradients) {
     optimizer_block *block = step->block;
-    const gw_node rate = gw_name(gw_const(variables[0].graph, step->options.rate), "rate");
+    const gw_node rate = gw_const(variables[0].graph, step->options.rate);
     block->optimizer = (gw_optimizer){.n_updates = n, .updates = block->updates, .rate = rate};
     if (step->options.clip_norm > 0)
         step->clip = clipping_factor(n, gradients, step->options.clip_norm);

@@ -90,6 +90,51 @@ START_TEST(defaults_are_the_documented_ones) {
 }
 END_TEST
 
+START_TEST(zero_can_be_asked_for) {
+    const gw_optimizer_options cases[][2] = {
+        {{.momentum = GW_ZERO}, {GW_ADAM, 0.001, 0, 0.999, 1e-8, 0, 0}},
+        {{.beta2 = GW_ZERO, .epsilon = GW_ZERO}, {GW_ADAM, 0.001, 0.9, 0, 0, 0, 0}},
+        {{GW_ADAMW, .weight_decay = GW_ZERO}, {GW_ADAM, 0.001, 0.9, 0.999, 1e-8, 0, 0}},
+        {{GW_MOMENTUM, .momentum = GW_ZERO, .clip_norm = GW_ZERO}, {GW_SGD, .rate = 0.01}},
+        {{GW_SGD, .rate = GW_ZERO}, {GW_SGD, .rate = 0}}};
+    for (size_t i = 0; i < GW_LENGTH(cases); i++)
+        compare_with_textbook(GW_DOUBLE, &cases[i][0], &cases[i][1]);
+}
+END_TEST
+
+/* One step with a gradient of 1, −1 or 0, and then thousands with none. */
+START_TEST(decaying_state_never_becomes_denormal) {
+    enum { WIDTH = 300, MOST_STATE = 3 * WIDTH + 2 };
+    const gw_optimizer_options options = {.method = (gw_method)(_i % 4),
+                                          .rate = 0.5,
+                                          .momentum = 0.6,
+                                          .beta2 = 0.7,
+                                          .epsilon = 1,
+                                          .weight_decay = _i & 4 ? 0.5 : GW_ZERO};
+    gw_graph *g = gw_graph_new_with(&(gw_graph_options){.type = _i & 8 ? GW_FLOAT : GW_DOUBLE});
+    const gw_node w = gw_vector(g, "w", WIDTH, NULL), gradient = gw_vector(g, "g", WIDTH, NULL);
+    gw_optimizer *optimizer = gw_optimizer_from_gradients(1, &w, &gradient, &options);
+    const gw_compile_options compile = {.n_updates = optimizer->n_updates,
+                                        .updates = optimizer->updates};
+    gw_program *program = gw_compile_with(1, &gradient, 0, NULL, &compile);
+    const size_t size = gw_program_inspect(program).state_size;
+    double in[WIDTH] = {1, -1}, state[MOST_STATE];
+    for (int step = 0; step < 4000; step++) {
+        gw_run(program, in, NULL);
+        in[0] = in[1] = 0;
+        gw_program_state(program, size, state);
+        for (size_t i = 0; i < size; i++)
+            if (state[i] != 0 && !(fabs(state[i]) >= (_i & 8 ? FLT_MIN : DBL_MIN)))
+                ck_abort_msg("element %zu is %g after step %d", i, state[i], step);
+    }
+    ck_assert(_i & 4 ? fabs(state[0]) < 1e-28 : state[0] < -0.1);
+    ck_assert(state[2] == 0);
+    gw_program_free(program);
+    gw_optimizer_free(optimizer);
+    gw_graph_free(g);
+}
+END_TEST
+
 START_TEST(plain_descent_builds_two_nodes_for_each_variable) {
     gw_graph *g = gw_graph_new();
     const gw_node w = gw_vector(g, "w", 4, NULL), gradient = gw_vector(g, "g", 4, NULL);
@@ -145,6 +190,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, each_method_follows_its_formula, 0, 16);
     tcase_add_test(tests, defaults_are_the_documented_ones);
+    tcase_add_test(tests, zero_can_be_asked_for);
+    tcase_add_loop_test(tests, decaying_state_never_becomes_denormal, 0, 16);
     tcase_add_test(tests, plain_descent_builds_two_nodes_for_each_variable);
     tcase_add_test(tests, sign_is_refused_only_where_it_hides_a_variable);
     tcase_add_test(tests, bad_options_are_named_and_change_nothing);
