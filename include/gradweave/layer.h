@@ -44,11 +44,11 @@ gw_node gw_dropout(gw_node x, double probability, gw_mask *mask);
 typedef struct gw_layer_options {
     gw_activation activation;
     bool layer_norm; /* before the activation */
-    uint64_t seed;   /* layers of different names draw different weights from one seed */
+    uint64_t seed;   /* layers of different names or scopes draw different weights from it */
 } gw_layer_options;
 
 /* A dense layer is its variables, so there is nothing to free. They are named NAME.weight,
- * NAME.bias, NAME.norm.weight and NAME.norm.bias. */
+ * NAME.bias, NAME.norm.weight and NAME.norm.bias, after the names of the open scopes and a dot. */
 typedef struct gw_layer {
     char name[GW_MAX_LAYER_NAME];
     size_t inputs, width;

@@ -1,4 +1,4 @@
-/* Safetensors files: the named variables of a graph, or any named arrays. */
+/* Safetensors files: the variables of a graph, or any named arrays. */
 #ifndef GRADWEAVE_WEIGHTS_H
 #define GRADWEAVE_WEIGHTS_H
 
@@ -6,13 +6,17 @@
 
 GW_BEGIN_DECLS
 
-/* Saves every variable that has a name, in the graph's type. The weights of a gw_layer are stored
- * as PyTorch stores them, [outputs][inputs]; all else as it is. The file is replaced atomically. */
+/* Saves every variable, and all data that has a name and is no gw_batch, in the graph's type. A
+ * variable that is not finite, or data that is NaN, is an error. The file is replaced atomically.
+ */
 gw_status gw_save(gw_graph *graph, const char *path);
 
-/* Sets every variable that has a name from the tensor of that name and shape. One that the file
- * lacks is an error, and then nothing is set. Other tensors are left unread. */
+/* Sets those leaves from the tensors of their names. The file must hold every variable of the
+ * graph and no others. After an error nothing is set. */
 gw_status gw_load(gw_graph *graph, const char *path);
+
+/* Sets the n leaves, or all when n is 0, from a file that may hold more. */
+gw_status gw_load_part(gw_graph *graph, const char *path, size_t n, const gw_node *leaves);
 
 /* A file in memory. */
 typedef struct gw_weights gw_weights;

@@ -12,8 +12,9 @@ libcore_la_SOURCES += \
 	src/io/weights_read.c \
 	src/io/weights_write.c
 
-EXTRA_DIST += tests/scratch.h
+EXTRA_DIST += tests/scratch.h tests/data/variables-0.1.safetensors
 
 if HAVE_CHECK
-check_PROGRAMS += tests/io/safetensors_test tests/io/table_test tests/io/weights_test
+check_PROGRAMS += tests/io/safetensors_test tests/io/table_test tests/io/weights_test \
+	tests/io/variables_test
 endif

@@ -13,4 +13,7 @@ enum { GW_LONGEST_HEADER = 100000000 };
 /* Sorts structs whose first member is a name, and returns a name that occurs twice, or NULL. */
 const char *gw_sort_by_name(void *items, size_t count, size_t width);
 
+/* Whether the header has a metadata object with nothing in it, as gradweave 0.1 wrote. */
+bool gw_weights_has_empty_metadata(const gw_weights *weights);
+
 #endif

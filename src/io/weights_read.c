@@ -24,6 +24,7 @@ struct gw_weights {
     size_t count, capacity;
     gw_metadata *metadata;
     size_t metadata_count, metadata_capacity;
+    bool has_metadata;
 };
 
 static int compare_leading_names(const void *a, const void *b) {
@@ -149,6 +150,7 @@ static stored_tensor parse_tensor(gw_json *json, const char *name) {
 
 static bool parse_metadata(gw_weights *weights, gw_json *json) {
     if (gw_json_null(json)) return true;
+    weights->has_metadata = true;
     gw_json_open(json, '{');
     for (const char *key; (key = gw_json_key(json));) {
         if (!GW_RESERVE(&weights->allocator, weights->metadata, weights->metadata_capacity,
@@ -288,6 +290,10 @@ const char *gw_weights_metadata(const gw_weights *weights, const char *key) {
         bsearch((const void *)&key, weights->metadata, weights->metadata_count, sizeof *entry,
                 compare_leading_names);
     return entry ? entry->value : NULL;
+}
+
+bool gw_weights_has_empty_metadata(const gw_weights *weights) {
+    return weights->has_metadata && !weights->metadata_count;
 }
 
 gw_status gw_weights_values(const gw_weights *weights, const char *name, size_t n, double *values,

@@ -52,18 +52,19 @@ static gw_status check_contents(const char *path, size_t n, const gw_named_array
 
 static void compose_header(gw_text *header, size_t n, const gw_named_array *arrays,
                            const gw_weights_options *options) {
-    gw_text_put(header, "{\"" GW_METADATA_KEY "\":{");
+    /* Empty metadata is left out, because it marks the files of version 0.1. */
+    gw_text_put(header, "{");
     for (size_t i = 0; i < options->n_metadata; i++) {
-        gw_text_put(header, i ? "," : "");
+        gw_text_put(header, i ? "," : "\"" GW_METADATA_KEY "\":{");
         gw_json_put_string(header, options->metadata[i].key);
         gw_text_put(header, ":");
         gw_json_put_string(header, options->metadata[i].value);
     }
-    gw_text_put(header, "}");
+    gw_text_put(header, options->n_metadata ? "}" : "");
     const size_t width = stored_width(options->type);
     for (size_t i = 0, begin = 0; i < n; i++) {
         const size_t end = begin + elements_in(arrays[i].shape) * width;
-        gw_text_put(header, ",");
+        gw_text_put(header, i || options->n_metadata ? "," : "");
         gw_json_put_string(header, arrays[i].name);
         gw_text_printf(header, ":{\"dtype\":\"F%zu\",\"shape\":[", 8 * width);
         for (size_t axis = 0; axis < arrays[i].shape.rank; axis++)

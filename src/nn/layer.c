@@ -1,7 +1,7 @@
 #include <gradweave/layer.h>
 
+#include <limits.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include <gradweave/ops.h>
@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "nn/outcome.h"
 
 static gw_node activate_linear(gw_node x) { return x; }
@@ -81,7 +82,7 @@ static gw_node leaf_of_ones(gw_node leaf) { return fill_leaf(leaf, 1, 1, &(gw_ra
 
 /* The length of any other first axis is a plain number. */
 static bool follows_batch(gw_node x) {
-    return gw_shape_of(x).rank > 0 && strcmp(gw_inspect(gw_row_count(x)).op, "row_count") == 0;
+    return gw_shape_of(x).rank > 0 && gw_inspect(gw_row_count(x)).id == GW_OP_ROW_COUNT;
 }
 
 gw_node gw_dropout(gw_node x, double probability, gw_mask *mask) {
@@ -93,35 +94,49 @@ gw_node gw_dropout(gw_node x, double probability, gw_mask *mask) {
     const gw_shape shape = gw_shape_of(x);
     mask->probability = probability;
     mask->leaf = leaf_of_ones(follows_batch(x) ? gw_batch(x.graph, "mask", shape)
-                                               : gw_const_tensor(x.graph, "mask", shape, NULL));
+                                               : gw_const_tensor(x.graph, NULL, shape, NULL));
     return gw_nn_whole(mark, gw_mul(x, mask->leaf));
 }
 
-static gw_node layer_variable(gw_graph *graph, const gw_layer *layer, const char *suffix,
-                              gw_shape shape) {
-    char name[GW_MAX_LAYER_NAME + sizeof ".norm.weight"];
-    (void)snprintf(name, sizeof name, "%s.%s", layer->name, suffix);
-    return gw_tensor(graph, name, shape, NULL);
+static void put_scope_path(gw_text *text, const gw_graph *graph, size_t id) {
+    if (id == 0) return;
+    const gw_scope_info scope = gw_scope_at(graph, id);
+    put_scope_path(text, graph, scope.parent);
+    gw_text_printf(text, "%s.", scope.name);
+}
+
+/* It is named as in PyTorch, after the scopes that are open: "encoder.fc.weight". */
+static gw_node layer_variable(gw_graph *graph, const char *part, gw_shape shape) {
+    const gw_allocator allocator = gw_graph_options_of(graph).allocator;
+    gw_node variable = gw_tensor(graph, NULL, shape, NULL);
+    gw_text name = {.allocator = &allocator};
+    put_scope_path(&name, graph, gw_scope_of(variable));
+    gw_text_put(&name, part);
+    variable = name.failed ? gw_fail(graph, GW_ERROR_MEMORY, "layer: out of memory")
+                           : gw_name(variable, name.bytes);
+    gw_text_free(&name);
+    return variable;
 }
 
 static void add_layer_variables(gw_graph *graph, gw_layer *layer, const gw_layer_options *options) {
-    gw_random random = {gw_scramble(options->seed)};
+    const gw_shape matrix = {2, {layer->inputs, layer->width}}, row = {1, {layer->width}};
+    const gw_node weights = gw_mark_transposed(layer_variable(graph, "weight", matrix));
+    const size_t around = gw_scope_at(graph, gw_scope_of(weights)).parent;
+    gw_random random = {gw_scramble(options->seed) + (around << CHAR_BIT)};
     for (const char *c = layer->name; *c; c++)
         random.state = gw_scramble(random.state + (unsigned char)*c);
 
     /* Glorot's range keeps the variance of values and of gradients level across the layer. */
     const double spread = activation_table[layer->activation].halves_variance ? 12 : 6;
     const double bound = sqrt(spread / ((double)layer->inputs + (double)layer->width));
-    const gw_shape matrix = {2, {layer->inputs, layer->width}}, row = {1, {layer->width}};
-    layer->weights =
-        fill_leaf(layer_variable(graph, layer, "weight", matrix), -bound, bound, &random);
+    layer->weights = fill_leaf(weights, -bound, bound, &random);
 
     /* With biases of 0, all units would draw their lines through the origin. */
     const double offset = 1 / sqrt((double)layer->inputs);
-    layer->bias = fill_leaf(layer_variable(graph, layer, "bias", row), -offset, offset, &random);
+    layer->bias = fill_leaf(layer_variable(graph, "bias", row), -offset, offset, &random);
     if (!options->layer_norm) return;
-    layer->gain = leaf_of_ones(layer_variable(graph, layer, "norm.weight", row));
-    layer->shift = layer_variable(graph, layer, "norm.bias", row);
+    layer->gain = leaf_of_ones(layer_variable(graph, "norm.weight", row));
+    layer->shift = layer_variable(graph, "norm.bias", row);
 }
 
 static gw_layer failed_layer(gw_graph *graph, const char *problem) {

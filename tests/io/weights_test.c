@@ -79,73 +79,6 @@ START_TEST(corrupt_files_are_refused_without_large_allocations) {
 }
 END_TEST
 
-/* A scalar, a matrix, a layer's square weights, and what is not saved. */
-static gw_graph *graph_of(gw_graph_options options, double first) {
-    gw_graph *graph = gw_graph_new_with(&options);
-    const double values[] = {first, first + 1, first + 2, first + 3};
-    gw_name(gw_square(gw_var(graph, "δ\"", first / 10)), "squared");
-    gw_matrix(graph, "own.weight", 2, 2, values);
-    gw_scope_begin(graph, "fc");
-    gw_matrix(graph, "fc.weight", 2, 2, values);
-    gw_scope_end(graph);
-    gw_var(graph, NULL, first);
-    gw_const_tensor(graph, "data", (gw_shape){1, {4}}, values);
-    return graph;
-}
-
-START_TEST(variables_come_back_exactly) {
-    const gw_graph_options options = {.type = _i ? GW_FLOAT : GW_DOUBLE};
-    gw_graph *saved = graph_of(options, 1), *loaded = graph_of(options, 50);
-    const scratch_file file = scratch_with("", 0);
-    ck_assert_int_eq(gw_save(saved, file.path), GW_OK);
-    ck_assert_int_eq(gw_load(loaded, file.path), GW_OK);
-    ASSERT_RELATIVE(gw_value(gw_find(loaded, "squared")), gw_value(gw_find(saved, "squared")), 0);
-    ASSERT_RELATIVE(gw_value_at(gw_find(loaded, "fc.weight"), 1), 2, 0);
-    ASSERT_RELATIVE(gw_value_at(gw_find(loaded, "data"), 0), 50, 0);
-
-    gw_weights *weights = gw_weights_read(file.path, NULL, NULL);
-    double own[4], layer[4];
-    ck_assert_str_eq(gw_weights_at(weights, 2).dtype, _i ? "F32" : "F64");
-    ck_assert(!gw_weights_at(weights, 3).name);
-    gw_weights_values(weights, "own.weight", 4, own, NULL);
-    gw_weights_values(weights, "fc.weight", 4, layer, NULL);
-    ck_assert(own[1] == 2 && layer[1] == 3);
-    gw_weights_free(weights);
-    gw_graph_free(saved);
-    gw_graph_free(loaded);
-    unlink(file.path);
-}
-END_TEST
-
-START_TEST(a_failed_load_sets_nothing) {
-    gw_graph *saved = graph_of((gw_graph_options){0}, 1), *other = gw_graph_new();
-    const scratch_file file = scratch_with("", 0);
-    gw_save(other, file.path);
-    ASSERT_ERROR(other, "no variable with a name");
-    gw_save(saved, file.path);
-    const gw_node first = gw_var(other, "δ\"", 7), second = gw_vector(other, "own.weight", 4, NULL);
-    ck_assert_int_eq(gw_load(other, file.path), GW_ERROR_SHAPE);
-    ASSERT_ERROR(other, "\"own.weight\" has the shape (2,2), not (4)");
-    gw_name(second, "absent");
-    gw_load(other, file.path);
-    ASSERT_ERROR(other, "has no tensor \"absent\"");
-    ASSERT_RELATIVE(gw_value(first), 7, 0);
-    gw_name(first, "absent");
-    gw_save(other, file.path);
-    ASSERT_ERROR(other, "two things have the name absent");
-
-    char bytes[1024];
-    for (size_t size = scratch_contents(file.path, bytes, sizeof bytes); size--;) {
-        ck_assert_int_eq(truncate(file.path, (off_t)size), 0);
-        gw_load(saved, file.path);
-        ASSERT_ERROR(saved, "is truncated");
-    }
-    gw_graph_free(saved);
-    gw_graph_free(other);
-    unlink(file.path);
-}
-END_TEST
-
 START_TEST(a_full_disk_leaves_the_old_file_whole) {
     static const double values[5000];
     const gw_named_array array = {"w", {1, {GW_LENGTH(values)}}, values};
@@ -166,24 +99,6 @@ START_TEST(a_full_disk_leaves_the_old_file_whole) {
     ck_assert_int_eq(gw_weights_write(file.path, 1, &array, NULL, NULL), GW_OK);
     stat(file.path, &replaced);
     ck_assert_uint_eq(replaced.st_mode & 0777, 0600);
-    unlink(file.path);
-}
-END_TEST
-
-START_TEST(every_allocation_may_fail) {
-    ledger book = {0};
-    gw_graph *graph = graph_of((gw_graph_options){.allocator = ledger_allocator(&book)}, 1);
-    const scratch_file file = scratch_with("", 0);
-    gw_status status = GW_ERROR_MEMORY;
-    for (size_t n = 1; status != GW_OK; n++) {
-        book.fail_at = book.requests + n;
-        status = gw_save(graph, file.path);
-        if (status == GW_OK) status = gw_load(graph, file.path);
-        ck_assert_int_eq(status, book.requests < book.fail_at ? GW_OK : GW_ERROR_MEMORY);
-        gw_error_clear(graph);
-    }
-    gw_graph_free(graph);
-    ck_assert_uint_eq(book.blocks, 0);
     unlink(file.path);
 }
 END_TEST
@@ -214,9 +129,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, each_float_type_is_read);
     tcase_add_loop_test(tests, corrupt_files_are_refused_without_large_allocations, 0,
                         GW_LENGTH(corrupt_headers));
-    tcase_add_loop_test(tests, variables_come_back_exactly, 0, 2);
-    tcase_add_test(tests, a_failed_load_sets_nothing);
     tcase_add_test(tests, a_full_disk_leaves_the_old_file_whole);
-    tcase_add_test(tests, every_allocation_may_fail);
     tcase_add_test(tests, bad_arguments_are_errors);
 }

@@ -69,6 +69,23 @@ START_TEST(first_weights_follow_the_seed_the_name_and_the_activation) {
 }
 END_TEST
 
+START_TEST(layers_of_one_name_differ_by_their_scopes) {
+    gw_graph *g = gw_graph_new();
+    const char *const scopes[] = {"encoder", "block", "block"};
+    gw_node weights[3];
+    gw_scope_begin(g, "net");
+    for (size_t i = 0; i < 3; i++) {
+        gw_scope_begin(g, scopes[i]);
+        weights[i] = gw_layer_new(g, "fc", 2, 2, NULL).weights;
+        gw_scope_end(g);
+    }
+    for (size_t i = 0; i < 3; i++)
+        ck_assert(gw_value_at(weights[i], 0) != gw_value_at(weights[(i + 1) % 3], 0));
+    ck_assert_str_eq(gw_name_of(weights[0]), "net.encoder.fc.weight");
+    gw_graph_free(g);
+}
+END_TEST
+
 START_TEST(dropout_changes_nothing_outside_training) {
     gw_graph *g = gw_graph_new();
     gw_mask mask;
@@ -83,5 +100,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, layer_norm_works_on_each_row);
     tcase_add_test(tests, a_layer_has_named_variables_in_its_own_scope);
     tcase_add_test(tests, first_weights_follow_the_seed_the_name_and_the_activation);
+    tcase_add_test(tests, layers_of_one_name_differ_by_their_scopes);
     tcase_add_test(tests, dropout_changes_nothing_outside_training);
 }
