@@ -39,7 +39,7 @@ typedef struct gw_progress {
 } gw_progress;
 
 /* Called after each epoch, and every few milliseconds within one. Return false to stop the run,
- * which is no error. The graph gets the new weights only when the run ends. */
+ * which is no error. It may read and write the graph, which holds the current weights. */
 typedef bool gw_progress_callback(const gw_progress *progress, void *data);
 
 typedef enum gw_schedule {
@@ -87,30 +87,27 @@ typedef struct gw_train_report {
 } gw_train_report;
 
 /* Trains from the variables' current values and leaves the result in them. After an error, such
- * as GW_ERROR_DIVERGED, they are as they were. The report may be NULL. */
+ * as GW_ERROR_DIVERGED, they hold the best weights of the epochs before. The report may be NULL. */
 gw_status gw_train(const gw_objective *objective, const gw_rows *rows,
                    const gw_train_options *options, gw_train_report *report);
 
-/* A trainer keeps the compiled step and the optimizer's state from one call to the next. Its nodes
- * stay in the graph. On failure the result is NULL and the graph says why. */
+/* A trainer keeps the compiled step and the optimizer's state from one call to the next. The graph
+ * shows each step, and each step sees what was written to the graph. The trainer's nodes stay in
+ * the graph. On failure the result is NULL and the graph says why. */
 typedef struct gw_trainer gw_trainer;
 
 gw_trainer *gw_trainer_new(const gw_objective *objective, const gw_train_options *options);
 void gw_trainer_free(gw_trainer *trainer);
 
-/* One run as by gw_train, going on from the trainer's weights. */
+/* One run as by gw_train, going on from the optimizer's state. */
 gw_status gw_trainer_fit(gw_trainer *trainer, const gw_rows *rows, gw_train_report *report);
 
 /* Steps over the rows once, in order and at the optimizer's own rate, and gives their mean loss
- * (`loss` may be NULL). The new weights stay in the trainer until gw_trainer_store. */
+ * (`loss` may be NULL). A step that fails is undone, and those before it are kept. */
 gw_status gw_trainer_steps(gw_trainer *trainer, const gw_rows *rows, double *loss);
 
-/* The mean loss of the trainer's weights on the rows, without dropout; NaN after an error. */
+/* The mean loss of the current weights on the rows, without dropout; NaN after an error. */
 double gw_trainer_loss(gw_trainer *trainer, const gw_rows *rows);
-
-/* The trainer's weights to the graph, and the graph's to the trainer. */
-gw_status gw_trainer_store(gw_trainer *trainer);
-gw_status gw_trainer_fetch(gw_trainer *trainer);
 
 GW_END_DECLS
 

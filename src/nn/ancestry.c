@@ -1,27 +1,25 @@
 #include "nn/ancestry.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "nn/outcome.h"
 
 /* The kinds of path that lead from the root down to a node. */
 enum { PATH_ANY = 1, PATH_OPEN = 2, PATH_THROUGH_SIGN = 4 };
 
-static bool node_has_op(gw_node_info info, const char *op) {
-    return info.kind != GW_NODE_CUSTOM && info.op && strcmp(info.op, op) == 0;
-}
-
-bool gw_is_batch(gw_node node) { return node_has_op(gw_inspect(node), "batch"); }
-
-static bool node_is_among(gw_node node, size_t n, const gw_node *list) {
-    for (size_t i = 0; i < n; i++)
-        if (gw_same(node, list[i])) return true;
-    return false;
+bool *gw_ancestors_except(gw_node root, size_t n, const gw_node *excluded) {
+    const gw_allocator allocator = gw_graph_options_of(root.graph).allocator;
+    bool *marks = gw_allocate_zeros(&allocator, gw_node_count(root.graph), sizeof *marks);
+    if (!marks || gw_mark_ancestors(1, &root, marks) != GW_OK) {
+        gw_release(&allocator, marks);
+        gw_nn_no_memory(root.graph, "training");
+        return NULL;
+    }
+    for (size_t i = 0; i < n; i++) marks[excluded[i].index] = false;
+    return marks;
 }
 
 static unsigned paths_to_operands(gw_node_info info, unsigned paths) {
-    if (node_has_op(info, "sign") && paths != PATH_ANY) return PATH_ANY | PATH_THROUGH_SIGN;
+    if (info.id == GW_OP_SIGN && paths != PATH_ANY) return PATH_ANY | PATH_THROUGH_SIGN;
     return info.blocks_gradient ? PATH_ANY : paths;
 }
 
@@ -36,23 +34,60 @@ static unsigned char *trace_paths_from(gw_node root, const gw_allocator *allocat
         const gw_node_info info = gw_inspect(node);
         const unsigned onward = paths_to_operands(info, paths[i]);
         for (size_t k = 0; k < info.operands; k++) {
-            const bool is_condition = k == 0 && node_has_op(info, "where");
+            const bool is_condition = k == 0 && info.id == GW_OP_WHERE;
             paths[gw_operand(node, k).index] |= (unsigned char)(is_condition ? PATH_ANY : onward);
         }
     }
     return paths;
 }
 
-gw_status gw_find_batch(gw_node root, size_t n, const gw_node *known, gw_node *found) {
-    const gw_allocator allocator = gw_graph_options_of(root.graph).allocator;
-    unsigned char *paths = trace_paths_from(root, &allocator);
-    *found = (gw_node){0};
-    if (!paths) return gw_nn_no_memory(root.graph, "training");
-    for (size_t i = 0; i <= root.index && !found->graph; i++) {
-        const gw_node node = gw_node_at(root.graph, i);
-        if (paths[i] && gw_is_batch(node) && !node_is_among(node, n, known)) *found = node;
+/* n when the node is none of the inputs, nor one in another shape. */
+static size_t input_behind(gw_node node, size_t n, const gw_node *inputs) {
+    while (gw_inspect(node).id == GW_OP_RESHAPE) node = gw_operand(node, 0);
+    size_t i = 0;
+    while (i < n && !gw_same(node, inputs[i])) i++;
+    return i;
+}
+
+/* Whether operand k counts in the node whatever the rows hold. */
+static bool always_counts(gw_node node, size_t k, size_t n, const gw_node *inputs) {
+    switch (gw_inspect(node).id) {
+    case GW_OP_ADD:
+    case GW_OP_SUB:
+    case GW_OP_SCALE:
+    case GW_OP_SHIFT:
+    case GW_OP_SUM:
+    case GW_OP_SUM_AXIS:
+    case GW_OP_MEAN:
+    case GW_OP_MEAN_AXIS:
+    case GW_OP_RESHAPE: return true;
+    case GW_OP_DIV: return k == 0;
+    case GW_OP_MUL: {
+        const gw_node factor = gw_operand(node, 1 - k);
+        return gw_inspect(factor).operands == 0 && gw_size(factor) == 1 &&
+               input_behind(factor, n, inputs) == n;
     }
-    gw_release(&allocator, paths);
+    default: return false;
+    }
+}
+
+gw_status gw_find_probability_targets(gw_node loss, size_t n, const gw_node *inputs,
+                                      bool *is_target) {
+    const gw_allocator allocator = gw_graph_options_of(loss.graph).allocator;
+    bool *counts = gw_allocate_zeros(&allocator, (size_t)loss.index + 1, sizeof *counts);
+    if (!counts) return gw_nn_no_memory(loss.graph, "training");
+    counts[loss.index] = true;
+    for (size_t i = (size_t)loss.index + 1; i-- > 0;) {
+        if (!counts[i]) continue;
+        const gw_node node = gw_node_at(loss.graph, i);
+        const gw_node_info info = gw_inspect(node);
+        for (size_t k = 0; k < info.operands; k++)
+            counts[gw_operand(node, k).index] |= always_counts(node, k, n, inputs);
+        if (info.id != GW_OP_CROSS_ENTROPY && info.id != GW_OP_BCE_LOGITS) continue;
+        const size_t input = input_behind(gw_operand(node, 1), n, inputs);
+        if (input < n) is_target[input] = true;
+    }
+    gw_release(&allocator, counts);
     return GW_OK;
 }
 
@@ -86,15 +121,20 @@ gw_status gw_check_trainable(gw_node loss, size_t n, const gw_node *variables) {
 
 gw_node *gw_list_variables(gw_node root, size_t n, const gw_node *excluded, size_t *count) {
     const gw_allocator allocator = gw_graph_options_of(root.graph).allocator;
-    const size_t all = gw_variables(root, 0, NULL);
-    gw_node *variables = gw_allocate(&allocator, all, sizeof *variables);
-    if (!variables || gw_variables(root, all, variables) != all || gw_error(root.graph)) {
-        gw_release(&allocator, variables);
-        gw_nn_no_memory(root.graph, "training");
-        return NULL;
-    }
+    bool *marks = gw_ancestors_except(root, n, excluded);
+    gw_node *variables = marks ? gw_allocate(&allocator, 0, sizeof *variables) : NULL;
     *count = 0;
-    for (size_t i = 0; i < all; i++)
-        if (!node_is_among(variables[i], n, excluded)) variables[(*count)++] = variables[i];
+    for (size_t i = 0, capacity = 0; variables && i <= root.index; i++) {
+        const gw_node node = gw_node_at(root.graph, i);
+        if (!marks[i] || gw_inspect(node).kind != GW_NODE_VARIABLE) continue;
+        if (GW_RESERVE(&allocator, variables, capacity, *count + 1)) {
+            variables[(*count)++] = node;
+        } else {
+            gw_release(&allocator, variables);
+            variables = NULL;
+        }
+    }
+    if (!variables) gw_nn_no_memory(root.graph, "training");
+    gw_release(&allocator, marks);
     return variables;
 }

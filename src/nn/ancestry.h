@@ -4,10 +4,14 @@
 
 #include <gradweave/graph.h>
 
-bool gw_is_batch(gw_node node);
+/* A mark for each node of the graph, set for those that `root` depends on and that are not among
+ * the n `excluded`. It is a block to release, or NULL after an error. */
+bool *gw_ancestors_except(gw_node root, size_t n, const gw_node *excluded);
 
-/* Finds a gw_batch below `root` that is not among the n `known`. Its graph is NULL if none is. */
-gw_status gw_find_batch(gw_node root, size_t n, const gw_node *known, gw_node *found);
+/* Sets is_target[i] if input i is the target of a cross-entropy that always counts in the loss. A
+ * term that the graph may mask can have any target. */
+gw_status gw_find_probability_targets(gw_node loss, size_t n, const gw_node *inputs,
+                                      bool *is_target);
 
 /* Fails when sign hides one of the variables from the loss, or when no gradient reaches any. */
 gw_status gw_check_trainable(gw_node loss, size_t n, const gw_node *variables);

@@ -6,6 +6,8 @@
 #include "nn/outcome.h"
 #include "nn/trainer.h"
 
+enum { CHECKPOINT_ROWS = 4096 };
+
 /* Small tables have few steps in an epoch, so the automatic limits count both. */
 enum { PATIENT_EPOCHS = 10, PATIENT_STEPS = 500, LONGEST_EPOCHS = 200, LONGEST_STEPS = 50000 };
 
@@ -18,7 +20,12 @@ typedef struct {
     gw_progress progress;
     gw_train_report report;
 
-    double *best;       /* the state with the least validation loss; NULL when the last is kept */
+    double *best; /* the checkpoint with the least watched loss */
+    double best_loss;
+    gw_train_report at_best, at_checkpoint;
+    size_t rows_since_checkpoint;
+    const char *not_finite; /* what stopped the run */
+
     double first_loss;  /* the scale that progress is measured on */
     double record;      /* the watched loss when it last made progress */
     size_t idle_epochs; /* since then */
@@ -55,7 +62,7 @@ static gw_status split_rows(training_run *run, const gw_rows *rows) {
     run->validation = (gw_selection){rows, run->order, kept, held_out};
     const gw_rows *given = options->validation_rows;
     if (!given) return GW_OK;
-    run->validation = (gw_selection){.rows = given, .count = given->count};
+    run->validation = gw_all_of(given);
     return gw_feed_check(trainer->feed, given, "validation");
 }
 
@@ -88,15 +95,18 @@ static double scheduled_rate(const training_run *run, size_t step) {
     }
 }
 
-static void report_training_progress(training_run *run) {
+/* The callback may write to the graph. */
+static gw_status report_training_progress(training_run *run) {
     const gw_train_options *options = run->options;
-    if (options->progress && !options->progress(&run->progress, options->progress_data))
+    if (!options->progress) return GW_OK;
+    if (!options->progress(&run->progress, options->progress_data))
         run->report.ending = GW_ENDED_BY_CALLBACK;
+    return gw_trainer_follow_graph(run->trainer);
 }
 
 static gw_status diverged_in_run(training_run *run, const char *what) {
-    return gw_trainer_diverged(run->trainer, run->training.rows, what,
-                               gw_larger(run->progress.epoch, 1));
+    run->not_finite = what;
+    return GW_ERROR_DIVERGED;
 }
 
 /* The steps of one epoch, unless the callback stops it. */
@@ -112,7 +122,7 @@ static gw_status step_through_epoch(training_run *run) {
         const size_t steps = gw_feed_steps(feed, chunk.count);
         for (size_t i = 0; i < steps; i++)
             feed->rates[i] = run->progress.rate = scheduled_rate(run, run->report.steps++);
-        const gw_status status = gw_feed_run(feed, trainer->step, chunk, &trainer->random, &sum);
+        gw_status status = gw_trainer_run(trainer, chunk, &sum);
         if (status != GW_OK) return status;
         if (!isfinite(sum)) return diverged_in_run(run, "the loss");
 
@@ -120,29 +130,51 @@ static gw_status step_through_epoch(training_run *run) {
         run->progress.fraction = (double)rest.first / (double)run->training.count;
         if (rest.count > 0 && rest.first - reported >= run->report_rows) {
             reported = rest.first;
-            report_training_progress(run);
+            status = report_training_progress(run);
+            if (status != GW_OK) return status;
         }
     }
     return GW_OK;
 }
 
-/* Measures the validation loss, and keeps the weights if they are the ones to end with. */
+static void keep_checkpoint_as_best(training_run *run, double loss) {
+    memcpy(run->best, run->trainer->checkpoint, run->trainer->trained_size * sizeof *run->best);
+    run->best_loss = loss;
+    run->at_best = run->at_checkpoint;
+}
+
+static gw_status checkpoint_run(training_run *run) {
+    if (!gw_trainer_checkpoint(run->trainer, false)) return diverged_in_run(run, "the weights");
+    run->at_checkpoint = run->report;
+    run->rows_since_checkpoint = 0;
+    return GW_OK;
+}
+
+/* Without validation rows, a checkpoint has the loss of the epoch that starts from it. Epochs that
+ * cost less than a copy of the state share one. */
+static gw_status weigh_by_training_loss(training_run *run) {
+    if (run->progress.epoch == 0) return GW_OK;
+    if (run->rows_since_checkpoint == 0 && run->progress.loss < run->best_loss)
+        keep_checkpoint_as_best(run, run->progress.loss);
+    run->rows_since_checkpoint += run->training.count;
+    const size_t due = gw_smaller(run->trainer->trained_size / 4, CHECKPOINT_ROWS);
+    return run->rows_since_checkpoint >= due ? checkpoint_run(run) : GW_OK;
+}
+
+/* Measures the validation loss, and keeps the weights aside if they are the best so far. */
 static gw_status weigh_epoch(training_run *run) {
-    gw_trainer *trainer = run->trainer;
     gw_progress *now = &run->progress;
-    if (run->validation.count > 0) {
-        const gw_status status = gw_trainer_judge(trainer, run->validation, &now->validation_loss);
-        if (status != GW_OK) return status;
-        if (!isfinite(now->validation_loss)) return diverged_in_run(run, "the validation loss");
-    }
-    if (run->best) {
-        if (now->validation_loss >= run->report.validation_loss) return GW_OK;
-        memcpy(run->best, trainer->state, trainer->state_size * sizeof *run->best);
-    }
     run->report.kept_epoch = now->epoch;
     run->report.loss = now->loss;
+    if (run->validation.count == 0) return weigh_by_training_loss(run);
+    gw_status status = gw_trainer_judge(run->trainer, run->validation, &now->validation_loss);
+    if (status != GW_OK) return status;
+    if (!isfinite(now->validation_loss)) return diverged_in_run(run, "the validation loss");
     run->report.validation_loss = now->validation_loss;
-    return GW_OK;
+    if (now->validation_loss >= run->best_loss) return GW_OK;
+    status = checkpoint_run(run);
+    if (status == GW_OK) keep_checkpoint_as_best(run, now->validation_loss);
+    return status;
 }
 
 /* Progress is a thousandth of the record. A loss that heads for 0 would make that for ever, so it
@@ -175,23 +207,62 @@ static gw_status run_training_epochs(training_run *run) {
         if (status == GW_OK) status = weigh_epoch(run);
         if (status != GW_OK || report->ending == GW_ENDED_BY_CALLBACK) break;
         if (patience_has_run_out(run)) report->ending = GW_ENDED_WITHOUT_PROGRESS;
-        report_training_progress(run);
+        status = report_training_progress(run);
     }
     return status;
 }
 
-static gw_status train_and_store(training_run *run) {
+static void end_with_weights(training_run *run, const double *state, const gw_train_report *then) {
+    gw_trainer_restore(run->trainer, state);
+    run->report.kept_epoch = then->kept_epoch;
+    run->report.loss = then->loss;
+    run->report.validation_loss = then->validation_loss;
+}
+
+/* Infinite when it cannot be had. */
+static double training_loss_at(training_run *run, const double *state) {
+    double loss;
+    gw_trainer_restore(run->trainer, state);
+    gw_trainer_judge(run->trainer, run->training, &loss);
+    return isfinite(loss) ? loss : INFINITY;
+}
+
+/* The last checkpoint may be better than any before, or already on the way to infinity. */
+static void end_with_best_weights(training_run *run) {
+    const double *last = run->trainer->checkpoint;
+    if (run->validation.count == 0 && run->at_checkpoint.kept_epoch != run->at_best.kept_epoch &&
+        training_loss_at(run, last) <= training_loss_at(run, run->best))
+        end_with_weights(run, last, &run->at_checkpoint);
+    else
+        end_with_weights(run, run->best, &run->at_best);
+}
+
+/* A NaN that has done no harm by the second epoch is one that the graph masks. */
+static gw_status explain_divergence(training_run *run) {
     gw_trainer *trainer = run->trainer;
-    if (run->validation.count > 0 && !run->options->keep_last) {
-        run->best = gw_allocate(&trainer->allocator, trainer->state_size, sizeof *run->best);
-        if (!run->best) return gw_nn_no_memory(trainer->graph, "training");
-    }
+    const size_t epoch = gw_larger(run->progress.epoch, 1);
+    const gw_rows *held_out = run->options->validation_rows;
+    if (epoch <= 2 &&
+        (gw_feed_check_finite(trainer->feed, gw_all_of(run->training.rows), "training") != GW_OK ||
+         (held_out &&
+          gw_feed_check_finite(trainer->feed, gw_all_of(held_out), "validation") != GW_OK)))
+        return gw_nn_failed(trainer->graph);
+    return gw_trainer_diverged(trainer, run->report.kept_epoch == 0 ? &run->training : NULL,
+                               run->not_finite, "in epoch", epoch);
+}
+
+static gw_status train_and_keep_best(training_run *run) {
+    gw_trainer *trainer = run->trainer;
+    run->best = gw_allocate(&trainer->allocator, trainer->trained_size, sizeof *run->best);
+    if (!run->best) return gw_nn_no_memory(trainer->graph, "training");
+    gw_trainer_checkpoint(trainer, true);
+    keep_checkpoint_as_best(run, INFINITY);
     plan_epochs(run);
-    const gw_status status = run_training_epochs(run);
-    if (status != GW_OK) return status;
-    if (!gw_trainer_is_finite(trainer)) return diverged_in_run(run, "the weights");
-    if (run->best) gw_program_set_state(trainer->step, trainer->state_size, run->best);
-    return gw_trainer_store(trainer);
+    gw_status status = run_training_epochs(run);
+    const bool keeps_last = run->validation.count == 0 || run->options->keep_last;
+    if (status == GW_OK && keeps_last) status = checkpoint_run(run);
+    if (status != GW_OK || !keeps_last) end_with_best_weights(run);
+    return run->not_finite ? explain_divergence(run) : status;
 }
 
 gw_status gw_trainer_fit(gw_trainer *trainer, const gw_rows *rows, gw_train_report *report) {
@@ -200,10 +271,12 @@ gw_status gw_trainer_fit(gw_trainer *trainer, const gw_rows *rows, gw_train_repo
                         .options = &trainer->options,
                         .progress = {.loss = NAN, .validation_loss = NAN},
                         .report = GW_EMPTY_TRAIN_REPORT,
+                        .at_checkpoint = GW_EMPTY_TRAIN_REPORT,
                         .plateau_factor = 1};
     gw_status status = gw_feed_check(trainer->feed, rows, "training");
     if (status == GW_OK) status = split_rows(&run, rows);
-    if (status == GW_OK) status = train_and_store(&run);
+    if (status == GW_OK) status = gw_trainer_follow_graph(trainer);
+    if (status == GW_OK) status = train_and_keep_best(&run);
     if (report) *report = run.report;
     gw_release(&trainer->allocator, run.order);
     gw_release(&trainer->allocator, run.best);

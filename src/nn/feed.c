@@ -20,9 +20,9 @@ static gw_status measure_lane(gw_feed *feed, size_t i) {
     if (leaf.graph != feed->graph || gw_validate(leaf, "training") != GW_OK)
         return GW_REFUSE(feed->graph, GW_ERROR_HANDLE,
                          "training: %s %zu is not of the loss's graph", what, number);
-    const size_t batch = gw_is_batch(leaf) ? gw_shape_of(leaf).dims[0] : 1;
+    const size_t batch = gw_inspect(leaf).is_batch ? gw_shape_of(leaf).dims[0] : 1;
     if (i == 0) feed->batch = batch;
-    if (batch != feed->batch || gw_is_batch(leaf) != gw_is_batch(feed->leaves[0]))
+    if (batch != feed->batch || gw_inspect(leaf).is_batch != gw_inspect(feed->leaves[0]).is_batch)
         return GW_REFUSE(feed->graph, GW_ERROR_SHAPE,
                          "training: %s %zu does not match input 0; make all with gw_batch and the "
                          "same number of rows, or none",
@@ -36,10 +36,13 @@ static gw_status measure_lane(gw_feed *feed, size_t i) {
 
 /* A batch that no rows fill would silently stay as it is: zeros, or a mask that drops nothing. */
 static gw_status check_batches_are_fed(const gw_feed *feed, gw_node loss) {
-    gw_node unfed;
-    const gw_status status = gw_find_batch(loss, feed_lane_count(feed), feed->leaves, &unfed);
-    if (status != GW_OK || !unfed.graph) return status;
-    const char *name = gw_name_of(unfed);
+    bool *marks = gw_ancestors_except(loss, feed_lane_count(feed), feed->leaves);
+    if (!marks) return gw_nn_failed(feed->graph);
+    size_t i = 0;
+    while (i <= loss.index && !(marks[i] && gw_inspect(gw_node_at(feed->graph, i)).is_batch)) i++;
+    gw_release(&feed->allocator, marks);
+    if (i > loss.index) return GW_OK;
+    const char *name = gw_name_of(gw_node_at(feed->graph, i));
     return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
                      "training: the loss depends on the batch %s, which is not among the "
                      "objective's inputs or masks",
@@ -95,6 +98,9 @@ static gw_status set_up_feed(gw_feed *feed, const gw_objective *objective) {
     gw_status status = GW_OK;
     for (size_t i = 0; i < n && status == GW_OK; i++) status = measure_lane(feed, i);
     if (status == GW_OK) status = check_batches_are_fed(feed, objective->loss);
+    if (status == GW_OK)
+        status = gw_find_probability_targets(objective->loss, feed->n_data, feed->leaves,
+                                             feed->holds_probabilities);
     return status == GW_OK ? place_lane_buffers(feed) : status;
 }
 
@@ -132,6 +138,34 @@ gw_program *gw_feed_compile(gw_feed *feed, gw_node rate, gw_node loss,
     return gw_compile_with(rate.graph ? n + 1 : n, feed->leaves, 1, &loss, options);
 }
 
+static gw_status refuse_element(const gw_feed *feed, const gw_rows *rows, const char *what,
+                                size_t input, size_t i, const char *reason) {
+    const size_t width = feed->lanes[input].width;
+    const char *name = gw_name_of(feed->leaves[input]);
+    const gw_digits value =
+        gw_digits_of(gw_rows_at(rows, input, i), rows->doubles[input] ? GW_DOUBLE : GW_FLOAT);
+    return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
+                     "training: the %s rows hold %s at row %zu, column %zu of array %zu (%s), "
+                     "counting from 0%s",
+                     what, value.text, i / width, i % width, input, name ? name : "unnamed",
+                     reason);
+}
+
+/* Outside this range the loss may have no least value. The slack is for rounding. */
+static gw_status check_probabilities(const gw_feed *feed, const gw_rows *rows, const char *what) {
+    const double slack = 1e-6;
+    for (size_t input = 0; input < feed->n_data; input++) {
+        const size_t size =
+            feed->holds_probabilities[input] ? rows->count * feed->lanes[input].width : 0;
+        for (size_t i = 0; i < size; i++)
+            if (isgreater(fabs(gw_rows_at(rows, input, i) - 0.5), 0.5 + slack))
+                return refuse_element(feed, rows, what, input, i,
+                                      ". A target of cross-entropy is a probability: 1 for the "
+                                      "row's class, and 0 for the others");
+    }
+    return GW_OK;
+}
+
 gw_status gw_feed_check(const gw_feed *feed, const gw_rows *rows, const char *what) {
     if (gw_error(feed->graph)) return gw_nn_failed(feed->graph);
     if (!rows || rows->count == 0)
@@ -146,26 +180,40 @@ gw_status gw_feed_check(const gw_feed *feed, const gw_rows *rows, const char *wh
             return GW_REFUSE(feed->graph, GW_ERROR_LIMIT,
                              "training: %zu rows are more than memory can hold", rows->count);
     }
-    return GW_OK;
+    return check_probabilities(feed, rows, what);
 }
 
-gw_status gw_feed_check_finite(const gw_feed *feed, const gw_rows *rows, const char *what) {
+gw_status gw_feed_check_finite(const gw_feed *feed, gw_selection rows, const char *what) {
     const bool narrow = gw_graph_options_of(feed->graph).type == GW_FLOAT;
     for (size_t input = 0; input < feed->n_data; input++) {
         const size_t width = feed->lanes[input].width;
-        for (size_t i = 0; i < rows->count * width; i++) {
-            const double value = gw_rows_at(rows, input, i);
-            if (isfinite(narrow ? (float)value : value)) continue;
-            const char *name = gw_name_of(feed->leaves[input]);
-            return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
-                             "training: the %s rows hold %s%s at row %zu, column %zu of array %zu "
-                             "(%s), counting from 0",
-                             what, gw_digits_of(value, GW_DOUBLE).text,
-                             isfinite(value) ? ", too large for a float," : "", i / width,
-                             i % width, input, name ? name : "unnamed");
+        for (size_t i = rows.first * width; i < (rows.first + rows.count) * width; i++) {
+            const double value = gw_rows_at(rows.rows, input, i);
+            if (!isfinite(narrow ? (float)value : value))
+                return refuse_element(feed, rows.rows, what, input, i,
+                                      isfinite(value) ? ". That is too large for a float" : "");
         }
     }
     return GW_OK;
+}
+
+/* Adding 1 to an exponent of all ones carries into the sign. Compilers vectorise the blocks. */
+bool gw_are_finite(const void *values, size_t n, bool floats) {
+    enum { BLOCK = 16 };
+    const uint64_t exponents = floats ? 0x7F8000007F800000U : 0x7FF0000000000000U;
+    const uint64_t ones = exponents & ~(exponents << 1), signs = exponents + ones;
+    const size_t in_block = floats ? 2 * BLOCK : BLOCK, whole = n / in_block;
+    uint64_t carries = 0;
+    for (size_t block = 0; block < whole; block++)
+        for (size_t k = 0; k < BLOCK; k++) {
+            uint64_t word;
+            memcpy(&word, (const char *)values + (block * BLOCK + k) * sizeof word, sizeof word);
+            carries |= (word & exponents) + ones;
+        }
+    for (size_t i = whole * in_block; i < n; i++)
+        if (floats ? !isfinite(((const float *)values)[i]) : !isfinite(((const double *)values)[i]))
+            return false;
+    return !(carries & signs);
 }
 
 gw_selection gw_feed_next(const gw_feed *feed, gw_selection *rest, size_t most_steps) {

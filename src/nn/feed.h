@@ -26,7 +26,8 @@ typedef struct {
     gw_graph *graph;
     gw_allocator allocator;
     size_t n_data, n_masks;
-    gw_node *leaves; /* the data, the masks, and a place for the rate */
+    bool holds_probabilities[GW_MAX_INPUTS]; /* the targets of a cross-entropy */
+    gw_node *leaves;                         /* the data, the masks, and a place for the rate */
     gw_lane *lanes;
     const double **doubles;
     const float **floats;
@@ -45,11 +46,15 @@ void gw_feed_free(gw_feed *feed);
 gw_program *gw_feed_compile(gw_feed *feed, gw_node rate, gw_node loss,
                             const gw_compile_options *options);
 
-/* Fails unless there are rows, and an array of one type for each input. */
+/* Fails unless there are rows, an array of one type for each input, and fitting targets. */
 gw_status gw_feed_check(const gw_feed *feed, const gw_rows *rows, const char *what);
 
-/* Fails at the first number that is not finite in the graph's type, and names its place. */
-gw_status gw_feed_check_finite(const gw_feed *feed, const gw_rows *rows, const char *what);
+/* Fails at the first number that is not finite in the graph's type, and names its place. The
+ * selection has no order. */
+gw_status gw_feed_check_finite(const gw_feed *feed, gw_selection rows, const char *what);
+
+/* A quick test of many floats or doubles. */
+bool gw_are_finite(const void *values, size_t n, bool floats);
 
 /* Takes the next chunk, of at most `most_steps` steps, off the front of `rest`. */
 gw_selection gw_feed_next(const gw_feed *feed, gw_selection *rest, size_t most_steps);
@@ -69,6 +74,10 @@ static inline size_t gw_feed_steps(const gw_feed *feed, size_t rows) {
 
 static inline double gw_rows_at(const gw_rows *rows, size_t input, size_t i) {
     return rows->doubles[input] ? rows->doubles[input][i] : rows->floats[input][i];
+}
+
+static inline gw_selection gw_all_of(const gw_rows *rows) {
+    return (gw_selection){.rows = rows, .count = rows->count};
 }
 
 /* 0, 1, 2 ... in a block to release, or NULL. */

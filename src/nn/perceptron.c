@@ -79,7 +79,8 @@ static gw_status compile_perceptron_rule(perceptron_run *run) {
         for (size_t i = 0; i < GW_CHUNK_STEPS; i++) run->learn.feed->rates[i] = descent.rate;
     }
     gw_optimizer_free(optimizer);
-    return run->learn.program ? GW_OK : gw_nn_failed(run->mlp->info.graph);
+    gw_graph *graph = run->mlp->info.graph;
+    return run->learn.program ? gw_program_attach(run->learn.program, graph) : gw_nn_failed(graph);
 }
 
 /* 1 for each row whose own unit does not score above all the others. */
@@ -132,7 +133,7 @@ static gw_status set_up_perceptron_run(perceptron_run *run) {
     gw_mlp *mlp = run->mlp;
     if (compile_perceptron_rule(run) != GW_OK ||
         gw_feed_check(run->learn.feed, run->rows, "training") != GW_OK ||
-        gw_feed_check_finite(run->learn.feed, run->rows, "training") != GW_OK ||
+        gw_feed_check_finite(run->learn.feed, gw_all_of(run->rows), "training") != GW_OK ||
         check_perceptron_targets(mlp, run->rows) != GW_OK || compile_error_count(run) != GW_OK)
         return gw_nn_failed(mlp->info.graph);
     run->size = (mlp->info.inputs + 1) * mlp->info.outputs;
@@ -145,13 +146,12 @@ static gw_status set_up_perceptron_run(perceptron_run *run) {
 
 static gw_status pocket_if_best(perceptron_run *run) {
     gw_program_state(run->learn.program, run->size, run->weights);
-    for (size_t i = 0; i < run->size; i++)
-        if (!isfinite(run->weights[i]))
-            return GW_REFUSE(run->mlp->info.graph, GW_ERROR_DIVERGED,
-                             "gw_perceptron_train: the weights are not finite; scale the data");
+    if (!gw_are_finite(run->weights, run->size, false))
+        return GW_REFUSE(run->mlp->info.graph, GW_ERROR_DIVERGED,
+                         "gw_perceptron_train: the weights are not finite; scale the data");
     gw_program_set_state(run->count_errors.program, run->size, run->weights);
     double sum = 0;
-    const gw_selection all = {.rows = run->rows, .count = run->rows->count};
+    const gw_selection all = gw_all_of(run->rows);
     const gw_status status =
         gw_feed_run_all(run->count_errors.feed, run->count_errors.program, all, NULL, &sum);
     const size_t errors = (size_t)round(sum);
@@ -214,19 +214,16 @@ static bool perceptron_is_done(const perceptron_run *run) {
 }
 
 static gw_status learn_perceptron(perceptron_run *run) {
-    gw_graph *graph = run->mlp->info.graph;
     run->report.errors = SIZE_MAX;
     gw_status status = pocket_if_best(run);
+    if (status != GW_OK) return status;
     while (status == GW_OK && !perceptron_is_done(run)) {
         run->report.epochs++;
         status = run_perceptron_epoch(run);
     }
-    if (status != GW_OK) return status;
     run->report.converged |= run->mlp->info.outputs == 1 && run->report.errors == 0;
     gw_program_set_state(run->learn.program, run->size, run->pocket);
-    status = gw_program_store(run->learn.program, graph);
-    if (status == GW_OK) return GW_OK;
-    return GW_REFUSE(graph, status, "training: %s", gw_program_error(run->learn.program));
+    return status;
 }
 
 gw_status gw_perceptron_train(gw_mlp *perceptron, const gw_rows *rows,

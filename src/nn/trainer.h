@@ -4,9 +4,20 @@
 
 #include <math.h>
 
+#include <gradweave/inspect.h>
+
 #include "nn/feed.h"
+#include "nn/journal.h"
 
 #define GW_EMPTY_TRAIN_REPORT ((gw_train_report){.loss = NAN, .validation_loss = NAN})
+
+/* A leaf that the loss reads, and that is neither fed nor trained. The programs hold it as a
+ * constant until it first changes, and as state from then on. */
+typedef struct {
+    gw_node leaf;
+    uint64_t version;
+    bool has_changed;
+} gw_untrained_leaf;
 
 struct gw_trainer {
     gw_graph *graph;
@@ -16,25 +27,51 @@ struct gw_trainer {
     gw_node loss;
     gw_feed *feed;
     gw_optimizer *optimizer;
-    gw_program *step;
-    gw_program *judge; /* the loss alone; compiled when first needed */
     size_t n_variables;
-    size_t weight_size, state_size; /* in elements; the weights lead the state */
-    double *state;                  /* room for a copy */
     double rate;
     gw_random random;
+    bool has_stepped;
+
+    gw_untrained_leaf *untrained;
+    size_t n_untrained;
+    uint64_t writes_seen; /* the graph's count after the last step */
+
+    gw_program *step;  /* attached to the graph */
+    gw_program *judge; /* the loss alone; compiled when first needed */
+
+    /* The state is the weights, the optimizer's own, and the untrained leaves that have changed.
+     * These are where the three end, in elements. */
+    size_t weight_size, trained_size, state_size;
+    double *state;      /* room for a copy */
+    double *checkpoint; /* the state to go back to */
+    gw_journal journal; /* the steps since then */
 };
 
-/* The mean loss of the current weights. It leaves the current state in trainer->state. */
+/* Whether a leaf may have been written since the last step. */
+static inline bool gw_trainer_was_bypassed(const gw_trainer *trainer) {
+    return !trainer->has_stepped || gw_write_count(trainer->graph) != trainer->writes_seen;
+}
+
+/* Compiles the step again if a leaf that it holds as a constant has changed. */
+gw_status gw_trainer_follow_graph(gw_trainer *trainer);
+
+/* Steps over the rows at feed->rates, as gw_feed_run_all does. */
+gw_status gw_trainer_run(gw_trainer *trainer, gw_selection rows, double *sum);
+
+/* The mean loss of the current weights. */
 gw_status gw_trainer_judge(gw_trainer *trainer, gw_selection rows, double *loss);
 
-/* Whether the current state, which it leaves in trainer->state, is finite. */
-bool gw_trainer_is_finite(gw_trainer *trainer);
+/* Makes the current state the checkpoint; unless `always`, only if it is finite. Returns whether
+ * it is. */
+bool gw_trainer_checkpoint(gw_trainer *trainer, bool always);
 
-/* Records why `what` is no longer finite, and goes back to the graph's weights. `rows` may be
- * NULL, and `epoch` 0. */
-gw_status gw_trainer_diverged(gw_trainer *trainer, const gw_rows *rows, const char *what,
-                              size_t epoch);
+/* Sets the weights and the optimizer's state from a copy of the checkpoint. */
+void gw_trainer_restore(gw_trainer *trainer, const double *checkpoint);
+
+/* Records that `what` stopped being finite at that place, such as "in epoch 2". If no step had
+ * changed the weights, the rows that were `tried` show whether the rate can be to blame. */
+gw_status gw_trainer_diverged(gw_trainer *trainer, const gw_selection *tried, const char *what,
+                              const char *place, size_t number);
 
 /* How many of the rows the options hold out. */
 size_t gw_held_out_count(const gw_train_options *options, size_t rows);

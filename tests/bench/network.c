@@ -161,7 +161,6 @@ int main(int argc, char **argv) {
     if (job.program && bench_asked(argv, "print")) gw_program_print(job.program, stdout);
 
     job.steps(&job, 1, p->checked_steps - 1);
-    if (job.trainer) gw_trainer_store(job.trainer);
     if (job.program) gw_program_store(job.program, job.net.graph);
     if (p->predict)
         check_predictions(p);

@@ -51,7 +51,6 @@ START_TEST(null_and_zeroed_arguments_are_errors) {
     ck_assert(!gw_trainer_new(NULL, NULL) && !gw_trainer_new(&(gw_objective){0}, NULL));
     ck_assert(gw_train(NULL, &rows, NULL, NULL) && gw_train(&(gw_objective){0}, &rows, NULL, NULL));
     ck_assert(gw_trainer_fit(NULL, &rows, NULL) && gw_trainer_steps(NULL, &rows, NULL));
-    ck_assert(gw_trainer_store(NULL) && gw_trainer_fetch(NULL));
     ck_assert(isnan(gw_trainer_loss(NULL, &rows)));
     gw_mlp_free(NULL);
     gw_trainer_free(NULL);
@@ -73,7 +72,7 @@ START_TEST(dropped_and_foreign_nodes_are_errors) {
     gw_graph_reset(g);
     ck_assert_int_eq(gw_trainer_fit(trainer, &rows, NULL), GW_ERROR_HANDLE);
     gw_error_clear(g);
-    ck_assert_int_eq(gw_trainer_fetch(trainer), GW_ERROR_HANDLE);
+    ck_assert_int_eq(gw_trainer_steps(trainer, &rows, NULL), GW_ERROR_HANDLE);
     gw_error_clear(g);
     assert_network_calls_fail(mlp, gw_vector(g, "x", 2, NULL));
     gw_graph_free(g);

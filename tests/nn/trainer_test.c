@@ -191,14 +191,12 @@ START_TEST(a_trainer_goes_on_where_it_stopped) {
     ASSERT_CLOSE(gw_trainer_loss(trainer, &rows), 285.0 / 20, 1e-15);
     double loss;
     gw_trainer_steps(trainer, &rows, &loss);
-    ck_assert(loss < 285.0 / 20 && w() == 0);
+    ck_assert(loss < 285.0 / 20 && w() > 0);
     gw_trainer_fit(trainer, &rows, NULL);
     gw_trainer_steps(trainer, &rows, NULL);
-    gw_trainer_store(trainer);
     ASSERT_RELATIVE(w(), at_once, 0);
 
     gw_set(gw_find(g, "w"), 3);
-    gw_trainer_fetch(trainer);
     ASSERT_CLOSE(gw_trainer_loss(trainer, &(gw_rows){.count = 1, .doubles = {ones}}), 2, 0);
     gw_trainer_free(trainer);
 }
@@ -237,19 +235,40 @@ START_TEST(divergence_names_its_cause_and_keeps_the_weights) {
 }
 END_TEST
 
-START_TEST(a_bad_row_does_not_spoil_online_learning) {
-    const gw_objective objective = pull_towards_rows();
-    const gw_train_options options = {.optimizer = {.method = GW_SGD, .rate = 0.5}};
-    const gw_rows good = rows_of(1, ones), bad = rows_of(1, (double[]){NAN});
-    gw_trainer *trainer = gw_trainer_new(&objective, &options);
-    gw_trainer_steps(trainer, &good, NULL);
-    gw_trainer_store(trainer);
-    ck_assert_int_eq(gw_trainer_steps(trainer, &bad, NULL), GW_ERROR_ARGUMENT);
-    ASSERT_ERROR(g, "nan at row 0");
-    gw_trainer_steps(trainer, &good, NULL);
-    gw_trainer_store(trainer);
-    ck_assert(w() == 0.75);
+START_TEST(cross_entropy_refuses_targets_that_are_no_probabilities) {
+    const double inputs[] = {1, 2, 3}, good[] = {1, 0, 0.5, 0.5, 0, 1};
+    const double signs[] = {1, 0, 1, -1, 0, 1}, numbers[] = {0, 1, 2};
+    const gw_rows fine = {3, .doubles = {inputs, good}},
+                  wrong = {3, .doubles = {inputs, _i ? signs : numbers}};
+    const char *place = _i ? "-1 at row 1, column 1 of array 1" : "2 at row 2, column 0 of array 1";
+    gw_mlp *mlp =
+        gw_mlp_new(g, 2, (size_t[]){1, _i ? 2 : 1}, &(gw_mlp_options){.loss = GW_CROSS_ENTROPY});
+    const gw_node bias = gw_mlp_inspect(mlp).layers->bias;
+    const double first = gw_value_at(bias, 0);
+    ck_assert_int_eq(gw_mlp_train(mlp, &wrong, NULL, NULL), GW_ERROR_ARGUMENT);
+    ASSERT_ERROR(g, place);
+    gw_mlp_train(mlp, &fine, &(gw_train_options){.validation_rows = &wrong}, NULL);
+    ASSERT_ERROR(g, "validation rows hold");
+    gw_trainer *trainer = gw_mlp_trainer(mlp, &(gw_train_options){.batch = 1});
+    gw_trainer_steps(trainer, &wrong, NULL);
+    ASSERT_ERROR(g, place);
+    ck_assert(gw_value_at(bias, 0) == first);
+    gw_trainer_steps(trainer, &fine, NULL);
     gw_trainer_free(trainer);
+    gw_mlp_free(mlp);
+}
+END_TEST
+
+START_TEST(a_masked_term_may_have_any_target) {
+    const gw_node t = gw_batch(g, "t", (gw_shape){1, {2}});
+    const gw_node terms = gw_bce_logits(gw_add(gw_scale(t, 0), gw_var(g, "w", 0)), t);
+    const gw_rows rows = rows_of(2, (double[]){1, -1});
+    const gw_train_options options = {.optimizer = {.rate = 1}, .epochs = 1};
+    train((gw_objective){gw_mul(gw_const(g, 2), gw_mean(terms)), .inputs = {t}}, rows, options);
+    ASSERT_ERROR(g, "-1 at row 1, column 0 of array 0 (t)");
+    train((gw_objective){gw_sum(gw_mul(terms, gw_less(gw_const(g, -0.5), t))), .inputs = {t}}, rows,
+          options);
+    ASSERT_RELATIVE(w(), 0.5, 1e-15);
 }
 END_TEST
 
@@ -266,5 +285,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_trainer_goes_on_where_it_stopped);
     tcase_add_test(tests, only_the_chosen_variables_are_trained);
     tcase_add_test(tests, divergence_names_its_cause_and_keeps_the_weights);
-    tcase_add_test(tests, a_bad_row_does_not_spoil_online_learning);
+    tcase_add_loop_test(tests, cross_entropy_refuses_targets_that_are_no_probabilities, 0, 2);
+    tcase_add_test(tests, a_masked_term_may_have_any_target);
 }
