@@ -188,11 +188,10 @@ static gw_first_row judge_place_names(const gw_sample *sample, size_t row, size_
         recurs |= count_place_names(sample, other) == places;
     }
     if (over_index || (has_odd_word && over_fractions && places > 1)) return GW_FIRST_IS_HEADER;
-    const bool is_unlike_the_rest =
-        places > 1 && !recurs && (over_fractions || row + 5 <= sample->count);
-    return (has_odd_word && (over_fractions || row + 6 <= sample->count)) || is_unlike_the_rest
-               ? GW_FIRST_IS_UNCLEAR
-               : GW_FIRST_IS_DATA;
+    /* A few rows of whole numbers, such as a truth table, are data. */
+    const bool stands_apart = has_odd_word || (places > 1 && !recurs);
+    return stands_apart && (over_fractions || row + 5 <= sample->count) ? GW_FIRST_IS_UNCLEAR
+                                                                        : GW_FIRST_IS_DATA;
 }
 
 gw_first_row gw_sample_judge(const gw_sample *sample, size_t row) {

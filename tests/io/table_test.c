@@ -97,6 +97,7 @@ static const char *const faulty_tables[][2] = {
     {"0,1\n0.5,0.25\n", "--header yes"},
     {"0,1,kind\n1,2,a\n3,4,b\n5,6,a\n7,8,b\n9,9,a\n", "--header yes"},
     {"0,kind\n1.5,a\n2.5,a\n", "--header yes"},
+    {"0,1,and\n0,0,no\n0,1,no\n1,0,no\n1,1,yes\n", "--header yes"},
     {"2019,2020,kind\n5,3,a\n8,2,b\n4,4,a\n9,1,b\n", "--header yes"},
     {"x,y\n1,\"a\nb\"\n,2\n", "line 4, column 1 (x): the value is missing"},
     {"x,y\n1,2\n#DIV/0!,2\n", "line 3, column 1 (x): \"#DIV/0!\" marks a missing value"},
