@@ -1,4 +1,4 @@
-/* Finding mistakes. These calls leave the graph's nodes and the leaves' values as they were. */
+/* Finding mistakes. These calls leave the graph's nodes, values and gradients as they were. */
 #ifndef GRADWEAVE_CHECK_H
 #define GRADWEAVE_CHECK_H
 
@@ -68,8 +68,9 @@ typedef struct gw_trace_report {
     gw_trace_kind kind;
     gw_node node;
     size_t element;
-    gw_node source;    /* the op that made the number: the node, or for a gradient its user */
-    char message[512]; /* names that op, its operands and their values */
+    gw_node source;        /* the op that made the number: the node, or for a gradient its user */
+    const char *stable_op; /* to use instead, if that op is part of a spelled-out one; or NULL */
+    char message[512];     /* names that op, its operands and their values */
 } gw_trace_report;
 
 /* Finds where a value, or else a gradient of `output`, stopped being finite. */

@@ -192,8 +192,8 @@ static bool prepare_claim_search(claim_search *search, gw_node x, const gw_claim
         !claim_fits(probe, x, check->claim) ||
         !gw_probe_tolerance(probe, options->tolerance, probe->type == GW_FLOAT ? 1e-4 : 1e-9,
                             &check->tolerance) ||
-        !gw_probe_take_leaves(probe, (gw_node[]){check->y, check->claim}, 2, options->leaves,
-                              options->n_leaves))
+        !gw_probe_take_leaves(probe, gw_add(gw_sum(check->y), gw_sum(check->claim)),
+                              options->leaves, options->n_leaves))
         return false;
     search->seed = options->seed;
     const size_t affordable = NODE_BUDGET / gw_node_count(probe->graph);

@@ -30,7 +30,7 @@ static central_difference difference_at(const gradient_check *check, gw_node lea
     for (size_t side = 0; side < 2; side++) {
         gw_set_at(leaf, i, side ? x + step : x - step);
         ends[side] = gw_value_at(leaf, i);
-        values[side] = gw_value_at(check->output, 0);
+        values[side] = gw_probe_value(&check->probe, check->output, 0);
     }
     const double width = ends[1] - ends[0];
     const double rounding =
@@ -117,16 +117,16 @@ static void check_leaf(gradient_check *check, gw_node leaf, const double *gradie
 
 static void check_leaves(gradient_check *check, size_t most) {
     const gw_probe *probe = &check->probe;
-    bool *cone = gw_probe_cone(probe, &check->output, 1);
+    gw_walk walk = {0};
     double *gradients = gw_probe_zeros(probe, probe->element_count, sizeof *gradients);
-    if (cone && gradients) {
-        check->rounding = gw_probe_rounding(probe, check->output, cone);
+    if (gradients && gw_probe_walk(probe, &walk, check->output)) {
+        check->rounding = gw_probe_rounding(probe, &walk);
         for (size_t k = 0, at = 0; k < probe->n_leaves; at += gw_size(probe->leaves[k++]))
             gw_grads(probe->leaves[k], gw_size(probe->leaves[k]), gradients + at);
         for (size_t k = 0, at = 0; k < probe->n_leaves; at += gw_size(probe->leaves[k++]))
             check_leaf(check, probe->leaves[k], gradients + at, most);
     }
-    gw_release(&probe->allocator, cone);
+    gw_walk_free(&walk);
     gw_release(&probe->allocator, gradients);
 }
 
@@ -177,7 +177,7 @@ gw_gradient_report gw_check_gradient(gw_node output, const gw_gradient_check_opt
     if (gw_probe_begin(probe, output, "check_gradient") && gw_probe_needs_scalar(probe, output) &&
         gw_probe_tolerance(probe, chosen.tolerance, probe->type == GW_FLOAT ? 1e-2 : 1e-6,
                            &check.tolerance) &&
-        gw_probe_take_leaves(probe, &output, 1, chosen.leaves, chosen.n_leaves))
+        gw_probe_take_leaves(probe, output, chosen.leaves, chosen.n_leaves))
         report = run_gradient_check(&check, chosen.max_elements);
     if (gw_probe_end(probe)) return report;
     report = (gw_gradient_report){0};

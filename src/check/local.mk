@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/check/point.c \
 	src/check/probe.c \
 	src/check/probe.h \
+	src/check/stable.c \
+	src/check/stable.h \
 	src/check/trace.c
 
 if HAVE_CHECK

@@ -1,25 +1,27 @@
 /* Whether a claim and the derivative differ at one point by more than arithmetic explains. Two
  * right formulas can differ in every digit: 1 − tanh² x is 0 where 1 / cosh² x is not. */
 #include <math.h>
-#include <string.h>
 
-#include "base/memory.h"
 #include "check/claim.h"
+#include "diff/fault.h"
 
 /* Covers the ops' own errors, and the terms that a first-order bound leaves out. */
 enum { ROUNDING_MARGIN = 64 };
 
-static const char *const summing_ops[] = {"add", "sub", "shift", NULL};
-/* Their result is a copy of an operand, so subtracting it can give a true 0. */
-static const char *const selecting_ops[] = {"min", "max",  "max_axis", "clamp",
-                                            "abs", "relu", "where",    NULL};
-/* They give 0 for operands that are not 0 only by underflow. */
-static const char *const underflowing_ops[] = {"mul", "div",  "square",  "pow", "power",
-                                               "exp", "erfc", "sigmoid", NULL};
+static bool is_summing_op(gw_op op) {
+    return op == GW_OP_ADD || op == GW_OP_SUB || op == GW_OP_SHIFT;
+}
 
-static bool is_op_among(const gw_node_info *info, const char *const *ops) {
-    while (*ops && strcmp(info->op, *ops) != 0) ops++;
-    return *ops;
+/* Its result is a copy of an operand, so subtracting it can give a true 0. */
+static bool is_selecting_op(gw_op op) {
+    return op == GW_OP_MIN || op == GW_OP_MAX || op == GW_OP_MAX_AXIS || op == GW_OP_CLAMP ||
+           op == GW_OP_ABS || op == GW_OP_RELU || op == GW_OP_WHERE;
+}
+
+/* It gives 0 for operands that are not 0 only by underflow. */
+static bool is_underflowing_op(gw_op op) {
+    return op == GW_OP_MUL || op == GW_OP_DIV || op == GW_OP_SQUARE || op == GW_OP_POW ||
+           op == GW_OP_POWER || op == GW_OP_EXP || op == GW_OP_ERFC || op == GW_OP_SIGMOID;
 }
 
 /* Finite, and neither 0 nor nearly so. */
@@ -34,11 +36,11 @@ static bool has_ordinary_operands(gw_node node, const gw_node_info *info, size_t
 /* A sum that lost every digit where the gradient is 0 too, as in (1 − o)² once o rounds to 1,
  * has an error that the first-order bound does not see. */
 static bool cancels_unseen(gw_node node, const gw_node_info *info, size_t i) {
-    if (gw_grad_at(node, i) != 0 || !is_op_among(info, summing_ops)) return false;
+    if (gw_grad_at(node, i) != 0 || !is_summing_op(info->id)) return false;
     bool computed = false;
     for (size_t k = 0; k < info->operands; k++) {
         const gw_node_info operand = gw_inspect(gw_operand(node, k));
-        if (operand.blocks_gradient || is_op_among(&operand, selecting_ops)) return false;
+        if (operand.blocks_gradient || is_selecting_op(operand.id)) return false;
         computed |= operand.operands > 0;
     }
     return computed;
@@ -59,7 +61,7 @@ static void examine_node(const gw_probe *probe, gw_node node, bool has_gradients
         if (!has_ordinary_operands(node, &info, i)) continue;
         if (isnan(value))
             record->left_domain = true;
-        else if (isinf(value) || is_op_among(&info, underflowing_ops) ||
+        else if (isinf(value) || is_underflowing_op(info.id) ||
                  (has_gradients && cancels_unseen(node, &info, i)))
             record->broke_down = true;
     }
@@ -69,21 +71,20 @@ static arithmetic_record examine_element(const gw_probe *probe, gw_node node, si
     const gw_position mark = gw_mark(probe->graph);
     const gw_node scalar =
         gw_size(node) == 1 ? node : gw_at(gw_reshape(node, (gw_shape){1, {gw_size(node)}}), i);
-    bool *cone = gw_probe_ok(probe) ? gw_probe_cone(probe, &scalar, 1) : NULL;
+    gw_walk walk = {0};
     arithmetic_record record = {0};
-    if (cone) {
-        record.rounding = gw_probe_rounding(probe, scalar, cone);
+    if (gw_probe_walk(probe, &walk, scalar)) {
+        record.rounding = gw_probe_rounding(probe, &walk);
         const bool has_gradients = gw_probe_ok(probe);
         /* A custom op need not have a derivative. Then the tolerance alone decides. */
         if (!has_gradients && gw_error_status(probe->graph) != GW_ERROR_MEMORY) {
             gw_error_clear(probe->graph);
             record.rounding = probe->tiny;
         }
-        for (size_t index = 0; index <= scalar.index; index++)
-            if (cone[index])
-                examine_node(probe, gw_node_at(probe->graph, index), has_gradients, &record);
+        for (size_t place = 0; place < walk.count; place++)
+            examine_node(probe, gw_walk_node(&walk, place), has_gradients, &record);
     }
-    gw_release(&probe->allocator, cone);
+    gw_walk_free(&walk);
     gw_rewind(mark);
     return record;
 }
@@ -101,7 +102,7 @@ static gw_point_kind judge_difference(const gw_claim_check *check, gw_point_find
 
 gw_point_finding gw_judge_point(const gw_claim_check *check, double factor) {
     const gw_point_finding outside = {.kind = GW_POINT_OUTSIDE};
-    if (!isfinite(gw_value_at(check->y, 0))) return outside;
+    if (!isfinite(gw_probe_value(&check->probe, check->y, 0))) return outside;
     /* Judging costs backward passes, so only two elements get it: the one that differs most, and
      * the one that differs most for its size. */
     gw_point_finding suspects[2] = {{0}};

@@ -24,8 +24,7 @@ bool gw_probe_begin(gw_probe *probe, gw_node root, const char *caller) {
     probe->epsilon = options.type == GW_FLOAT ? FLT_EPSILON : DBL_EPSILON;
     probe->tiny = options.type == GW_FLOAT ? FLT_MIN : DBL_MIN;
     probe->start = gw_mark(root.graph);
-    probe->last_output = gw_backward_output(root.graph);
-    return true;
+    return gw_set_gradients_aside(&probe->gradients, root.graph);
 }
 
 bool gw_probe_needs_scalar(const gw_probe *probe, gw_node node) {
@@ -49,39 +48,18 @@ void *gw_probe_zeros(const gw_probe *probe, size_t count, size_t width) {
     return block;
 }
 
-static size_t nodes_up_to(const gw_node *roots, size_t root_count) {
-    size_t count = 0;
-    for (size_t k = 0; k < root_count; k++) count = gw_larger(count, (size_t)roots[k].index + 1);
-    return count;
+bool gw_probe_walk(const gw_probe *probe, gw_walk *walk, gw_node root) {
+    if (gw_probe_ok(probe) && !gw_walk_from(walk, root, NULL))
+        gw_fail(probe->graph, GW_ERROR_MEMORY, "%s: out of memory", probe->caller);
+    return gw_probe_ok(probe);
 }
 
-bool *gw_probe_cone(const gw_probe *probe, const gw_node *roots, size_t root_count) {
-    const size_t count = nodes_up_to(roots, root_count);
-    bool *cone = gw_probe_zeros(probe, count, sizeof *cone);
-    if (!cone) return NULL;
-    for (size_t k = 0; k < root_count; k++) cone[roots[k].index] = true;
-    for (size_t i = count; i-- > 0;) {
-        if (!cone[i]) continue;
-        const gw_node node = gw_node_at(probe->graph, i);
-        for (size_t k = gw_inspect(node).operands; k-- > 0;) cone[gw_operand(node, k).index] = true;
-    }
-    return cone;
-}
-
-static bool find_probe_variables(gw_probe *probe, const gw_node *roots, size_t root_count) {
-    bool *wanted = gw_probe_cone(probe, roots, root_count);
-    if (!wanted) return false;
-    const size_t count = nodes_up_to(roots, root_count);
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        wanted[i] = wanted[i] && gw_inspect(gw_node_at(probe->graph, i)).kind == GW_NODE_VARIABLE;
-        found += wanted[i];
-    }
-    probe->leaves = gw_probe_zeros(probe, found, sizeof(gw_node));
-    for (size_t i = 0; probe->leaves && i < count; i++)
-        if (wanted[i]) probe->leaves[probe->n_leaves++] = gw_node_at(probe->graph, i);
-    gw_release(&probe->allocator, wanted);
-    return probe->leaves;
+static bool find_probe_variables(gw_probe *probe, gw_node root) {
+    const size_t count = gw_variables(root, 0, NULL);
+    probe->leaves = gw_probe_zeros(probe, count, sizeof(gw_node));
+    if (probe->leaves && gw_probe_ok(probe))
+        probe->n_leaves = gw_variables(root, count, probe->leaves);
+    return gw_probe_ok(probe);
 }
 
 static bool copy_probe_leaves(gw_probe *probe, const gw_node *leaves, size_t count) {
@@ -106,10 +84,8 @@ bool gw_probe_owns(const gw_probe *probe, gw_node node) {
     return false;
 }
 
-bool gw_probe_take_leaves(gw_probe *probe, const gw_node *roots, size_t root_count,
-                          const gw_node *leaves, size_t n_leaves) {
-    if (leaves ? !copy_probe_leaves(probe, leaves, n_leaves)
-               : !find_probe_variables(probe, roots, root_count))
+bool gw_probe_take_leaves(gw_probe *probe, gw_node root, const gw_node *leaves, size_t n_leaves) {
+    if (leaves ? !copy_probe_leaves(probe, leaves, n_leaves) : !find_probe_variables(probe, root))
         return false;
     for (size_t k = 0; k < probe->n_leaves; k++) probe->element_count += gw_size(probe->leaves[k]);
     probe->saved = gw_probe_zeros(probe, probe->element_count, sizeof(double));
@@ -128,22 +104,28 @@ void gw_probe_set(const gw_probe *probe, const double *elements) {
     }
 }
 
+double gw_probe_value(const gw_probe *probe, gw_node node, size_t i) {
+    const bool sound = gw_probe_ok(probe);
+    const double value = gw_value_at(node, i);
+    if (sound && gw_error_status(probe->graph) == GW_ERROR_BRANCH) gw_error_clear(probe->graph);
+    return value;
+}
+
 bool gw_probe_end(gw_probe *probe) {
     if (!probe->graph) return false;
     if (probe->saved) gw_probe_set(probe, probe->saved);
     gw_rewind(probe->start);
-    if (probe->last_output.graph && gw_probe_ok(probe)) gw_backward(probe->last_output);
+    gw_restore_gradients(&probe->gradients);
     gw_release(&probe->allocator, probe->saved);
     gw_release(&probe->allocator, probe->leaves);
     return gw_probe_ok(probe);
 }
 
-double gw_probe_rounding(const gw_probe *probe, gw_node scalar, const bool *cone) {
-    if (gw_backward(scalar) != GW_OK) return NAN;
+double gw_probe_rounding(const gw_probe *probe, const gw_walk *walk) {
+    if (gw_backward(gw_walk_node(walk, walk->count - 1)) != GW_OK) return NAN;
     double bound = probe->tiny;
-    for (size_t index = 0; index <= scalar.index; index++) {
-        if (!cone[index]) continue;
-        const gw_node node = gw_node_at(probe->graph, index);
+    for (size_t place = 0; place < walk->count; place++) {
+        const gw_node node = gw_walk_node(walk, place);
         for (size_t i = gw_size(node); i-- > 0;) {
             const double value = gw_value_at(node, i), gradient = gw_grad_at(node, i);
             /* What is not finite is no matter of rounding, and the callers look for it. */
@@ -152,18 +134,6 @@ double gw_probe_rounding(const gw_probe *probe, gw_node scalar, const bool *cone
         }
     }
     return bound;
-}
-
-size_t gw_paired_element(gw_node node, size_t i, gw_node operand) {
-    const gw_shape whole = gw_shape_of(node), part = gw_shape_of(operand);
-    size_t element = 0, stride = 1;
-    for (size_t back = 1; back <= part.rank && back <= whole.rank; back++) {
-        const size_t length = whole.dims[whole.rank - back], own = part.dims[part.rank - back];
-        element += i % length % own * stride;
-        stride *= own;
-        i /= length;
-    }
-    return element;
 }
 
 static void cut_at_character(char *text) { text[gw_utf8_valid_length(text, strlen(text))] = '\0'; }

@@ -4,7 +4,10 @@
 
 #include <gradweave.h>
 
-/* A check in progress. Ending it puts back the nodes, the leaves and the last backward pass. */
+#include "diff/aside.h"
+#include "graph/walk.h"
+
+/* A check in progress. Ending it puts back the nodes, the leaves and the gradients. */
 typedef struct {
     const char *caller;
     gw_graph *graph;
@@ -12,7 +15,7 @@ typedef struct {
     gw_type type;
     double epsilon, tiny; /* of the graph's type: the step at 1, and the least normal number */
     gw_position start;
-    gw_node last_output;
+    gw_aside gradients;
     gw_node *leaves;
     size_t n_leaves;
     double *saved; /* the leaves' elements, one leaf after another */
@@ -21,10 +24,11 @@ typedef struct {
 
 /* These return false after an error on the graph. End the probe in either case. */
 bool gw_probe_begin(gw_probe *probe, gw_node root, const char *caller);
-/* Without `leaves`, takes the variables that the roots depend on. */
-bool gw_probe_take_leaves(gw_probe *probe, const gw_node *roots, size_t root_count,
-                          const gw_node *leaves, size_t n_leaves);
+/* Without `leaves`, takes the variables that the root depends on. */
+bool gw_probe_take_leaves(gw_probe *probe, gw_node root, const gw_node *leaves, size_t n_leaves);
 void gw_probe_set(const gw_probe *probe, const double *elements);
+/* NaN, and no error, where a recorded branch would go the other way. */
+double gw_probe_value(const gw_probe *probe, gw_node node, size_t i);
 bool gw_probe_end(gw_probe *probe);
 
 bool gw_probe_ok(const gw_probe *probe);
@@ -33,20 +37,16 @@ bool gw_probe_owns(const gw_probe *probe, gw_node node); /* it is a live node of
 bool gw_probe_needs_scalar(const gw_probe *probe, gw_node node);
 bool gw_probe_tolerance(const gw_probe *probe, double asked, double usual, double *tolerance);
 
-/* These record an error when they return NULL. */
+/* These record an error when they fail. */
 void *gw_probe_zeros(const gw_probe *probe, size_t count, size_t width);
-/* For each index up to the newest root's, whether a root depends on that node. */
-bool *gw_probe_cone(const gw_probe *probe, const gw_node *roots, size_t root_count);
+bool gw_probe_walk(const gw_probe *probe, gw_walk *walk, gw_node root);
 
-/* Runs the backward pass of a scalar, and bounds its rounding error to first order:
- * ε · Σ |value · gradient| over the elements of its cone. */
-double gw_probe_rounding(const gw_probe *probe, gw_node scalar, const bool *cone);
-
-/* The element of `operand` that broadcasting pairs with element i of an elementwise node. */
-size_t gw_paired_element(gw_node node, size_t i, gw_node operand);
+/* Runs the backward pass of the walk's root, a scalar, and bounds its rounding error to first
+ * order: ε · Σ |value · gradient| over the elements of the walk. */
+double gw_probe_rounding(const gw_probe *probe, const gw_walk *walk);
 
 typedef struct {
-    char text[128];
+    char text[48 + GW_MAX_RANK * 24];
 } gw_element_label;
 
 /* "w[1, 2]" or "x"; a node without a name goes by its op. */

@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/commands.h"
 #include "cli/formulas.h"
@@ -10,13 +9,10 @@
 enum { WRT_OPTION, CLAIM_OPTION, FILE_OPTION, POINTS_OPTION, SEED_OPTION, TOLERANCE_OPTION };
 enum { MOST_NAMES_LISTED = 30 };
 
-/* How the formula and the claim use a variable. */
-enum { USED = 1, FEEDS_WRT = 2, IS_INDEX = 4 };
-
 typedef struct {
     cli_formula formula;
     gw_node wrt, claim;
-    unsigned char *roles; /* by node index */
+    bool *used, *feeds_wrt, *feeds_index; /* by node index */
     gw_node *varied;
     size_t varied_count;
     gw_claim_options options;
@@ -49,30 +45,33 @@ static bool read_claim(claim_job *job, const char *text) {
     return false;
 }
 
-/* Passes each node's roles down to its operands. */
 static void find_roles(claim_job *job) {
     gw_graph *graph = job->formula.graph;
-    job->roles = cli_allocate(gw_node_count(graph), 1);
-    job->roles[job->formula.result.index] = job->roles[job->claim.index] = USED;
-    job->roles[job->wrt.index] |= FEEDS_WRT;
-    for (size_t index = gw_node_count(graph); index-- > 0;) {
-        const gw_node node = gw_node_at(graph, index);
-        const gw_node_info info = gw_inspect(node);
-        for (size_t k = 0; k < info.operands; k++)
-            job->roles[gw_operand(node, k).index] |= job->roles[index];
-        if (strcmp(info.op, "gather") == 0 || strcmp(info.op, "scatter") == 0)
-            job->roles[gw_operand(node, 1).index] |= IS_INDEX;
+    const size_t count = gw_node_count(graph);
+    job->used = cli_allocate(count, 3 * sizeof(bool));
+    job->feeds_wrt = job->used + count;
+    job->feeds_index = job->feeds_wrt + count;
+    gw_node *indices = cli_allocate(count, sizeof *indices);
+    size_t n = 0;
+    for (size_t i = 0; i < count; i++) {
+        const gw_node node = gw_node_at(graph, i);
+        const gw_op op = gw_inspect(node).id;
+        if (op == GW_OP_GATHER || op == GW_OP_SCATTER) indices[n++] = gw_operand(node, 1);
     }
+    gw_mark_ancestors(2, (gw_node[]){job->formula.result, job->claim}, job->used);
+    gw_mark_ancestors(1, &job->wrt, job->feeds_wrt);
+    gw_mark_ancestors(n, indices, job->feeds_index);
+    free(indices);
 }
 
 /* A given number is fixed. A given list only lends its shape where fixing it would hide mistakes:
  * when the derivative is taken through it, or when it is filler such as [0,0,0]. */
-static bool given_input_varies(gw_node input, unsigned roles) {
-    if (gw_shape_of(input).rank == 0 || roles & IS_INDEX) return false;
+static bool given_input_varies(const claim_job *job, gw_node input) {
+    if (gw_shape_of(input).rank == 0 || job->feeds_index[input.index]) return false;
     bool filler = true;
     for (size_t i = 1; i < gw_size(input); i++)
         filler &= gw_value_at(input, i) == gw_value_at(input, 0);
-    return filler || roles & FEEDS_WRT;
+    return filler || job->feeds_wrt[input.index];
 }
 
 static void choose_varied_inputs(claim_job *job) {
@@ -80,13 +79,11 @@ static void choose_varied_inputs(claim_job *job) {
     job->varied = cli_allocate(formula->named_count, sizeof(gw_node));
     for (size_t k = 0; k < formula->named_count; k++) {
         const gw_node node = formula->named[k];
-        const unsigned roles = job->roles[node.index];
-        const bool given = k < formula->given_count;
-        if (given && !(roles & USED))
+        const bool used = job->used[node.index], given = k < formula->given_count;
+        if (given && !used)
             (void)fprintf(stderr, "gradweave: note that the formula does not use %s\n",
                           gw_name_of(node));
-        if (!is_input(node) || !(roles & USED) || (given && !given_input_varies(node, roles)))
-            continue;
+        if (!is_input(node) || !used || (given && !given_input_varies(job, node))) continue;
         job->varied[job->varied_count++] = node;
         job->options.capacity += gw_size(node);
     }
@@ -107,7 +104,7 @@ static void print_choice_of_inputs(const claim_job *job) {
     size_t fixed = 0;
     for (size_t k = 0; k < job->formula.given_count; k++) {
         const gw_node input = job->formula.named[k];
-        if (given_input_varies(input, job->roles[input.index])) continue;
+        if (given_input_varies(job, input)) continue;
         if (fixed++ == 0) printf("Fixed:");
         print_input(input);
     }
@@ -121,7 +118,7 @@ static void print_counterexample(const claim_job *job, const gw_claim_report *re
     printf("Counterexample:");
     for (size_t k = 0; k < job->formula.named_count; k++) {
         const gw_node node = job->formula.named[k];
-        if (is_input(node) && job->roles[node.index] & USED) print_input(node);
+        if (is_input(node) && job->used[node.index]) print_input(node);
     }
     const cli_place place = cli_place_of(job->wrt, report->element);
     printf("\n    claim%s      = %.12g\n    derivative%s = %.12g\n", place.text,
@@ -160,7 +157,7 @@ static cli_status run_check(const cli_call *call) {
     const bool ready = cli_formula_read(&job.formula, call, cli_text(call, FILE_OPTION), true) &&
                        find_wrt(&job, cli_text(call, WRT_OPTION)) && read_claim(&job, claim);
     const cli_status status = ready ? judge_claim(&job) : CLI_FAILURE;
-    free(job.roles);
+    free(job.used);
     free(job.varied);
     free(job.options.counterexample);
     cli_formula_free(&job.formula);

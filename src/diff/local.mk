@@ -1,7 +1,11 @@
 libcore_la_SOURCES += \
+	src/diff/aside.c \
+	src/diff/aside.h \
 	src/diff/backward.c \
 	src/diff/backward.h \
 	src/diff/derive.c \
+	src/diff/fault.c \
+	src/diff/fault.h \
 	src/diff/flow.c \
 	src/diff/flow.h \
 	src/diff/gradients.c \

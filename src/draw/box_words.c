@@ -1,32 +1,24 @@
 #include "draw/box_words.h"
 
-#include <string.h>
-
-#include "base/memory.h"
 #include "picture/markup.h"
 
 enum { SHORT_NAME_EMS = 10, FORMULA_OPERANDS = 4 };
 
 typedef struct {
-    const char *op, *symbol; /* an op with no symbol is written as a call */
+    const char *symbol; /* an op with no symbol is written as a call */
     bool any_order;
 } op_wording;
 
-static op_wording wording_of_op(const gw_node_info *info) {
-    static const op_wording wordings[] = {
-        {"add", "+", true},         {"sub", "−", false},
-        {"mul", "·", true},         {"div", "/", false},
-        {"scale", "·", true},       {"shift", "+", true},
-        {"less", "&lt;", false},    {"less_equal", "≤", false},
-        {"greater", "&gt;", false}, {"greater_equal", "≥", false},
-        {"equal", NULL, true},      {"not_equal", NULL, true},
-        {"dot", NULL, true},        {"min", NULL, true},
-        {"max", NULL, true},        {"hypot", NULL, true},
-    };
-    for (size_t i = 0; info->kind != GW_NODE_CUSTOM && i < GW_LENGTH(wordings); i++)
-        if (strcmp(info->op, wordings[i].op) == 0) return wordings[i];
-    return (op_wording){info->op, NULL, false};
-}
+static const op_wording op_wordings[GW_OP_COUNT] = {
+    [GW_OP_ADD] = {"+", true},         [GW_OP_SUB] = {"−", false},
+    [GW_OP_MUL] = {"·", true},         [GW_OP_DIV] = {"/", false},
+    [GW_OP_SCALE] = {"·", true},       [GW_OP_SHIFT] = {"+", true},
+    [GW_OP_LESS] = {"&lt;", false},    [GW_OP_LESS_EQUAL] = {"≤", false},
+    [GW_OP_GREATER] = {"&gt;", false}, [GW_OP_GREATER_EQUAL] = {"≥", false},
+    [GW_OP_EQUAL] = {NULL, true},      [GW_OP_NOT_EQUAL] = {NULL, true},
+    [GW_OP_DOT] = {NULL, true},        [GW_OP_MIN] = {NULL, true},
+    [GW_OP_MAX] = {NULL, true},        [GW_OP_HYPOT] = {NULL, true},
+};
 
 static void put_short_name(gw_text *out, const char *name, double ems) {
     const gw_paragraph line = gw_wrap(gw_has_text(name) ? name : " ", ems, 1);
@@ -60,13 +52,12 @@ void gw_put_box_name(gw_text *out, const gw_scene *scene, const gw_box *box) {
 
 /* The numbers that a tensor op was given beside its operands. */
 static void put_op_settings(gw_text *out, gw_node node, const gw_node_info *info) {
-    if (info->kind != GW_NODE_TENSOR_OP) return;
-    const bool slice = strcmp(info->op, "slice") == 0;
-    if (strcmp(info->op, "at") == 0) gw_text_printf(out, ", %zu", info->begin);
-    if (slice || strstr(info->op, "_axis") || strcmp(info->op, "concat") == 0 ||
-        strcmp(info->op, "pad") == 0)
+    const gw_op op = info->id;
+    if (op == GW_OP_AT) gw_text_printf(out, ", %zu", info->begin);
+    if (op == GW_OP_SLICE || op == GW_OP_CONCAT || op == GW_OP_PAD || op == GW_OP_SUM_AXIS ||
+        op == GW_OP_MEAN_AXIS || op == GW_OP_MAX_AXIS)
         gw_text_printf(out, ", axis %zu", info->axis);
-    if (slice)
+    if (op == GW_OP_SLICE)
         gw_text_printf(out, ", %zu:%zu", info->begin,
                        info->begin + gw_shape_of(node).dims[info->axis]);
 }
@@ -75,7 +66,7 @@ void gw_put_op_formula(gw_text *out, const gw_scene *scene, size_t place) {
     const gw_survey *survey = &scene->survey;
     const gw_node node = gw_survey_node(survey, place);
     const gw_node_info info = gw_inspect(node);
-    const char *symbol = wording_of_op(&info).symbol;
+    const char *symbol = op_wordings[info.id].symbol;
     const bool subtracts = symbol && info.has_constant && *symbol == '+' && info.constant < 0;
     if (subtracts) symbol = "−";
     if (!symbol) {
@@ -86,7 +77,7 @@ void gw_put_op_formula(gw_text *out, const gw_scene *scene, size_t place) {
     for (size_t k = 0; k < shown + info.has_constant; k++) {
         if (k > 0) gw_text_printf(out, "%s%s ", symbol ? " " : ",", symbol ? symbol : "");
         if (k < shown)
-            gw_put_node_name(out, scene, gw_survey_operand(survey, place, k));
+            gw_put_node_name(out, scene, gw_walk_operand(&survey->walk, place, k));
         else
             gw_text_put(
                 out,
@@ -104,10 +95,9 @@ gw_digits gw_operand_role(const gw_scene *scene, const gw_scene_link *link) {
     const gw_node_info info = gw_inspect(gw_survey_node(&scene->survey, link->place));
     gw_digits role = {""};
     if (link->edges > 1 || gw_is_group(&scene->boxes[link->to]) || info.operands < 2 ||
-        wording_of_op(&info).any_order)
+        op_wordings[info.id].any_order)
         return role;
-    if (info.kind == GW_NODE_ELEMENTWISE && strcmp(info.op, "where") == 0)
-        return of_where[link->operand];
+    if (info.id == GW_OP_WHERE) return of_where[link->operand];
     const size_t rank = (size_t)link->operand + 1;
     gw_format(role.text, sizeof role.text, "%zu%s", rank,
               endings[rank % 10 > 3 || rank / 10 % 10 == 1 ? 0 : rank % 10]);

@@ -80,7 +80,8 @@ static void open_scopes(gw_survey *survey) {
     /* A fault must show, and so must more than one box for nearly the whole graph. */
     open_scopes_around(survey, survey->value_fault.place, 0);
     open_scopes_around(survey, survey->grad_fault.place, 0);
-    open_scopes_around(survey, (uint32_t)survey->count - 1, survey->count - survey->count / 4);
+    open_scopes_around(survey, (uint32_t)survey->walk.count - 1,
+                       survey->walk.count - survey->walk.count / 4);
 
     /* An overview reads better with room to spare. Even in a crowd, where nodes will be left out,
      * a few scopes within scopes are worth showing. */
@@ -97,7 +98,7 @@ static void join_closed_scopes(gw_survey *survey) {
         const gw_cluster *parent = &survey->scopes[scope->parent];
         scope->closed_by = scope->open ? 0 : parent->open ? i : parent->closed_by;
     }
-    for (uint32_t place = 0; place < survey->count; place++) {
+    for (uint32_t place = 0; place < survey->walk.count; place++) {
         const uint32_t closed_by = survey->scopes[survey->places[place].scope].closed_by;
         survey->places[place].unit = closed_by ? survey->scopes[closed_by].last : place;
     }
@@ -142,7 +143,7 @@ static void keep_fault(elision *plan, uint32_t place) {
     keep_landmark(plan, place);
     for (size_t k = 0; k < gw_smaller(plan->survey->places[place].operands, FAULT_OPERANDS_SHOWN);
          k++)
-        keep_landmark(plan, gw_survey_operand(plan->survey, place, k));
+        keep_landmark(plan, gw_walk_operand(&plan->survey->walk, place, k));
 }
 
 typedef enum {
@@ -166,14 +167,14 @@ static landmark_kind landmark_kind_at(const elision *plan, size_t place) {
 /* Keeps all of a kind if they are few, and else an even sample. */
 static void keep_landmarks(elision *plan) {
     size_t totals[LANDMARK_NONE + 1] = {0};
-    for (size_t place = 0; place < plan->survey->count; place++) {
+    for (size_t place = 0; place < plan->survey->walk.count; place++) {
         plan->queue[place] = landmark_kind_at(plan, place);
         totals[plan->queue[place]]++;
     }
     for (landmark_kind kind = LANDMARK_SCOPE; kind < LANDMARK_NONE; kind++) {
         const size_t few = plan->survey->options.max_nodes / (kind == LANDMARK_SCOPE ? 5 : 12);
         const size_t stride = totals[kind] <= few ? 1 : (totals[kind] - 1) / LANDMARK_SAMPLES + 1;
-        for (size_t place = 0, seen = 0; place < plan->survey->count; place++)
+        for (size_t place = 0, seen = 0; place < plan->survey->walk.count; place++)
             if (plan->queue[place] == kind && seen++ % stride == 0) keep_landmark(plan, place);
     }
 }
@@ -195,16 +196,16 @@ static bool keep_near_root(elision *plan, uint32_t place) {
 /* A node is kept only after all its users, so that no edge runs back into what is left out. */
 static void search_from_root(elision *plan) {
     const gw_survey *survey = plan->survey;
-    for (size_t place = 0; place < survey->count; place++)
+    for (size_t place = 0; place < survey->walk.count; place++)
         for (size_t k = 0; k < survey->places[place].operands; k++)
-            plan->notes[gw_survey_operand(survey, place, k)].waiting++;
+            plan->notes[gw_walk_operand(&survey->walk, place, k)].waiting++;
     size_t queued = 0;
-    plan->queue[queued++] = (uint32_t)survey->count - 1;
+    plan->queue[queued++] = (uint32_t)survey->walk.count - 1;
     for (size_t next = 0; next < queued; next++) {
         const uint32_t place = plan->queue[next];
         if (!keep_near_root(plan, place)) continue;
         for (size_t k = 0; k < survey->places[place].operands; k++) {
-            const uint32_t operand = gw_survey_operand(survey, place, k);
+            const uint32_t operand = gw_walk_operand(&survey->walk, place, k);
             elision_note *note = &plan->notes[operand];
             const bool apart = survey->places[operand].unit != survey->places[place].unit;
             note->distance =
@@ -216,14 +217,14 @@ static void search_from_root(elision *plan) {
 
 static void gather_left_out(elision *plan) {
     gw_survey *survey = plan->survey;
-    for (size_t place = 0; place < survey->count; place++)
-        plan->notes[place].landmark = (uint32_t)survey->count - 1;
-    for (uint32_t place = (uint32_t)survey->count; place-- > 0;) {
+    for (size_t place = 0; place < survey->walk.count; place++)
+        plan->notes[place].landmark = (uint32_t)survey->walk.count - 1;
+    for (uint32_t place = (uint32_t)survey->walk.count; place-- > 0;) {
         gw_place *at = &survey->places[place];
         const unit_role role = unit_note(plan, place)->role;
         const uint32_t landmark = role == UNIT_LANDMARK ? at->unit : plan->notes[place].landmark;
         for (size_t k = 0; k < at->operands; k++) {
-            elision_note *operand = &plan->notes[gw_survey_operand(survey, place, k)];
+            elision_note *operand = &plan->notes[gw_walk_operand(&survey->walk, place, k)];
             if (landmark < operand->landmark) operand->landmark = landmark;
         }
         if (role != UNIT_HIDDEN) continue;
@@ -240,15 +241,15 @@ static bool leave_out_nodes(gw_survey *survey) {
     const gw_allocator *allocator = &survey->allocator;
     elision plan = {
         .survey = survey,
-        .notes = gw_allocate_zeros(allocator, survey->count, sizeof *plan.notes),
-        .queue = gw_allocate(allocator, survey->count, sizeof *plan.queue),
+        .notes = gw_allocate_zeros(allocator, survey->walk.count, sizeof *plan.notes),
+        .queue = gw_allocate(allocator, survey->walk.count, sizeof *plan.queue),
         .kept_at_distance =
-            gw_allocate_zeros(allocator, survey->count, sizeof *plan.kept_at_distance),
+            gw_allocate_zeros(allocator, survey->walk.count, sizeof *plan.kept_at_distance),
         .room = gw_larger(survey->options.max_nodes, 2),
     };
     const bool allocated = plan.notes && plan.queue && plan.kept_at_distance;
     if (allocated) {
-        keep_landmark(&plan, survey->count - 1);
+        keep_landmark(&plan, survey->walk.count - 1);
         keep_fault(&plan, survey->value_fault.place);
         keep_fault(&plan, survey->grad_fault.place);
         keep_landmarks(&plan);

@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "base/memory.h"
+#include "diff/aside.h"
 #include "draw/graph_view.h"
 #include "picture/frames.h"
 #include "picture/render.h"
@@ -16,6 +17,7 @@ enum { MOST_STEP_BOXES = GW_MOST_FRAMES / 2 }; /* each takes two frames at most 
 typedef struct {
     gw_graph *graph;
     gw_failure earlier, failure;
+    gw_aside outdated_gradients;
     gw_scene scene;
     gw_text dot;
 } graph_drawing;
@@ -40,7 +42,13 @@ static bool begin_drawing(graph_drawing *drawing, const char *caller, gw_node ro
     if (drawing->failure.status != GW_OK) return false;
     drawing->graph = root.graph;
     move_graph_error(root.graph, &drawing->earlier);
-    if (!gw_scene_build(&drawing->scene, root, options))
+    /* Old gradients do not go with new values, so the picture then gets a pass of its own. */
+    const gw_node output = gw_backward_output(root.graph);
+    if (output.graph && !gw_gradients_are_current(root.graph) &&
+        !(options && options->hide_gradients) &&
+        gw_set_gradients_aside(&drawing->outdated_gradients, root.graph))
+        gw_backward(output);
+    if (drawing_is_sound(drawing) && !gw_scene_build(&drawing->scene, root, options))
         gw_picture_out_of_memory(&drawing->failure);
     return drawing_is_sound(drawing);
 }
@@ -48,6 +56,7 @@ static bool begin_drawing(graph_drawing *drawing, const char *caller, gw_node ro
 static gw_status finish_drawing(graph_drawing *drawing) {
     gw_text_free(&drawing->dot);
     gw_scene_free(&drawing->scene);
+    gw_restore_gradients(&drawing->outdated_gradients);
     const gw_failure *first =
         drawing->earlier.status != GW_OK ? &drawing->earlier : &drawing->failure;
     if (drawing->graph && first->status != GW_OK)

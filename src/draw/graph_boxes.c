@@ -198,7 +198,7 @@ static void put_group_rows(const box_writer *writer) {
 }
 
 /* Returns whether the banner shows at this moment. */
-static bool put_fault_banner(const box_writer *writer, gw_fault fault, bool grads) {
+static bool put_fault_banner(const box_writer *writer, gw_fault_mark fault, bool grads) {
     if (fault.place == GW_NONE ||
         &writer->scene->boxes[writer->scene->box_of[fault.place]] != writer->box)
         return false;

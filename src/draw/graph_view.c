@@ -119,8 +119,8 @@ static void put_gradient_legend(gw_text *out, const gw_scene *scene) {
     }
     begin_legend_row(out, "grad", GW_VERMILION);
     gw_text_put(out, "the derivative of ");
-    const uint32_t output = survey->output <= survey->places[survey->count - 1].index
-                                ? survey->place_of[survey->output]
+    const uint32_t output = survey->output <= survey->walk.order[survey->walk.count - 1]
+                                ? survey->walk.place_of[survey->output]
                                 : GW_NONE;
     const char *name = gw_name_of(gw_node_at(survey->graph, survey->output));
     if (gw_has_text(name))
@@ -152,7 +152,7 @@ static void put_omissions(gw_text *out, const gw_scene *scene) {
     if (is_thicket(scene)) put_legend_row(out, "note", GW_INK, "the edges are too many to label");
     if (scopes + left_out == 0) return;
     begin_legend_row(out, "note", GW_INK);
-    gw_text_printf(out, "of %s nodes, ", gw_counted(scene->survey.count).text);
+    gw_text_printf(out, "of %s nodes, ", gw_counted(scene->survey.walk.count).text);
     if (scopes)
         gw_text_printf(out, "%s are in %s collapsed scope%s%s", gw_counted(in_scopes).text,
                        gw_counted(scopes).text, gw_plural(scopes), left_out ? " and " : "");

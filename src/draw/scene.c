@@ -30,9 +30,9 @@ static bool make_boxes(gw_scene *scene) {
     const gw_survey *survey = &scene->survey;
     size_t capacity = 0;
     uint32_t unnamed = 0;
-    scene->box_of = gw_allocate_indices(&survey->allocator, survey->count);
+    scene->box_of = gw_allocate_indices(&survey->allocator, survey->walk.count);
     if (!scene->box_of) return false;
-    for (uint32_t place = 0; place < survey->count; place++) {
+    for (uint32_t place = 0; place < survey->walk.count; place++) {
         const gw_place *at = &survey->places[place];
         if (at->unit != place) continue;
         if (!GW_RESERVE(&survey->allocator, scene->boxes, capacity, scene->box_count + 1))
@@ -48,7 +48,7 @@ static bool make_boxes(gw_scene *scene) {
         scene->box_of[place] = (uint32_t)scene->box_count;
         scene->boxes[scene->box_count++] = box;
     }
-    for (size_t place = 0; place < survey->count; place++)
+    for (size_t place = 0; place < survey->walk.count; place++)
         scene->box_of[place] = scene->box_of[survey->places[place].unit];
     return true;
 }
@@ -96,7 +96,7 @@ static bool summarise_groups(gw_scene *scene) {
     if (!scene->summaries) return false;
     for (size_t i = 0; i < scene->box_count; i++)
         if (gw_is_group(&scene->boxes[i])) scene->boxes[i].summary = &scene->summaries[--groups];
-    for (size_t place = 0; place < survey->count; place++) {
+    for (size_t place = 0; place < survey->walk.count; place++) {
         gw_box *box = &scene->boxes[scene->box_of[place]];
         if (!box->summary) continue;
         add_to_summary(survey, place, box->summary);
@@ -131,7 +131,7 @@ static gw_scene_link *link_for_edge(link_maker *maker, gw_scene_link edge) {
 static bool add_scene_edge(link_maker *maker, uint32_t place, uint32_t k) {
     gw_scene *scene = maker->scene;
     const gw_survey *survey = &scene->survey;
-    const uint32_t operand = gw_survey_operand(survey, place, k);
+    const uint32_t operand = gw_walk_operand(&survey->walk, place, k);
     const uint32_t from = scene->box_of[operand], to = scene->box_of[place];
     if (from == to) return true;
     gw_scene_link *link =
@@ -140,9 +140,9 @@ static bool add_scene_edge(link_maker *maker, uint32_t place, uint32_t k) {
     link->edges++;
     if (link->kind != GW_LINK_FLOWING && gw_survey_has_grad(survey, place) &&
         gw_survey_has_grad(survey, operand))
-        link->kind = gw_survey_passes(survey, place, k)                         ? GW_LINK_FLOWING
-                     : survey->reach[survey->places[place].index] == GW_REACHED ? GW_LINK_BLOCKING
-                                                                                : GW_LINK_CUT_OFF;
+        link->kind = gw_survey_passes(survey, place, k)                       ? GW_LINK_FLOWING
+                     : survey->reach[survey->walk.order[place]] == GW_REACHED ? GW_LINK_BLOCKING
+                                                                              : GW_LINK_CUT_OFF;
     scene->boxes[to].fed = true;
     scene->boxes[from].many_results |= operand != scene->boxes[from].place;
     if (to < scene->boxes[from].first_user) scene->boxes[from].first_user = to;
@@ -153,7 +153,7 @@ static bool make_links(gw_scene *scene) {
     const gw_survey *survey = &scene->survey;
     link_maker maker = {.scene = scene, .bundles = {.allocator = &survey->allocator, .words = 2}};
     bool made = true;
-    for (uint32_t place = 0; place < survey->count && made; place++)
+    for (uint32_t place = 0; place < survey->walk.count && made; place++)
         for (uint32_t k = 0; k < survey->places[place].operands && made; k++)
             made = add_scene_edge(&maker, place, k);
     gw_interner_free(&maker.bundles);

@@ -77,7 +77,7 @@ static void put_caption_lines(gw_text *out, const gw_scene *scene, gw_moment mom
         put_forward_caption(out, scene, &scene->boxes[focus]);
     else if (!moment.backward)
         gw_text_put(out, "Forward: the leaves have their values");
-    else if (survey->output == survey->places[survey->count - 1].index)
+    else if (survey->output == survey->walk.order[survey->walk.count - 1])
         gw_text_put(out, "Backward: the output’s own grad is 1");
     else
         gw_text_put(out, "Backward: the gradient arrives from the output");

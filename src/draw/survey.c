@@ -5,53 +5,15 @@
 #include <gradweave/diff.h>
 
 #include "base/memory.h"
+#include "diff/fault.h"
 #include "graph/handles.h"
 
 enum { DRAW_DEFAULT_DIGITS = 4 };
-
-gw_node gw_survey_node(const gw_survey *survey, size_t place) {
-    return gw_node_at(survey->graph, survey->places[place].index);
-}
-
-uint32_t gw_survey_operand(const gw_survey *survey, size_t place, size_t k) {
-    return survey->place_of[gw_operand(gw_survey_node(survey, place), k).index];
-}
 
 const double *gw_survey_read(const gw_survey *survey, size_t place, bool grads) {
     const gw_node node = gw_survey_node(survey, place);
     (grads ? gw_grads : gw_values)(node, gw_size(node), survey->scratch);
     return survey->scratch;
-}
-
-typedef struct {
-    uint32_t index, operands, walked;
-} walk_frame;
-
-static walk_frame walk_frame_of(gw_node node) {
-    return (walk_frame){node.index, (uint32_t)gw_inspect(node).operands, 0};
-}
-
-static bool place_nodes(gw_survey *survey, gw_node root, walk_frame *stack) {
-    size_t depth = 0, capacity = 0, largest = 1;
-    stack[depth++] = walk_frame_of(root);
-    while (depth > 0) {
-        walk_frame *top = &stack[depth - 1];
-        const gw_node node = gw_node_at(survey->graph, top->index);
-        if (top->walked < top->operands) {
-            const gw_node operand = gw_operand(node, top->walked++);
-            if (survey->place_of[operand.index] == GW_NONE) stack[depth++] = walk_frame_of(operand);
-            continue;
-        }
-        if (!GW_RESERVE(&survey->allocator, survey->places, capacity, survey->count + 1))
-            return false;
-        survey->place_of[top->index] = (uint32_t)survey->count;
-        survey->places[survey->count++] =
-            (gw_place){.index = top->index, .operands = top->operands};
-        largest = gw_larger(largest, gw_size(node));
-        depth--;
-    }
-    survey->scratch = gw_allocate_zeros(&survey->allocator, largest, sizeof(double));
-    return survey->scratch != NULL;
 }
 
 bool gw_survey_walk(gw_survey *survey, gw_node root, const gw_draw_options *options) {
@@ -61,12 +23,16 @@ bool gw_survey_walk(gw_survey *survey, gw_node root, const gw_draw_options *opti
     if (survey->options.max_nodes == 0) survey->options.max_nodes = GW_DEFAULT_BOXES;
     if (survey->options.digits == 0) survey->options.digits = DRAW_DEFAULT_DIGITS;
 
-    const size_t most = (size_t)root.index + 1;
-    survey->place_of = gw_allocate_indices(&survey->allocator, most);
-    walk_frame *stack = gw_allocate(&survey->allocator, most, sizeof *stack);
-    const bool walked = survey->place_of && stack && place_nodes(survey, root, stack);
-    gw_release(&survey->allocator, stack);
-    return walked;
+    if (!gw_walk_from(&survey->walk, root, NULL)) return false;
+    survey->places = gw_allocate(&survey->allocator, survey->walk.count, sizeof *survey->places);
+    size_t largest = 1;
+    for (size_t place = 0; survey->places && place < survey->walk.count; place++) {
+        const gw_node node = gw_survey_node(survey, place);
+        survey->places[place] = (gw_place){.operands = (uint32_t)gw_inspect(node).operands};
+        largest = gw_larger(largest, gw_size(node));
+    }
+    survey->scratch = gw_allocate_zeros(&survey->allocator, largest, sizeof(double));
+    return survey->places && survey->scratch;
 }
 
 /* Whether a where has no use for this operand, at any element. */
@@ -86,7 +52,7 @@ static bool lets_gradient_by(gw_node node, size_t k) {
 bool gw_survey_reach(gw_survey *survey) {
     const gw_node output = gw_backward_output(survey->graph);
     if (!output.graph || survey->options.hide_gradients) return true;
-    const size_t count = gw_larger(output.index, survey->places[survey->count - 1].index) + 1;
+    const size_t count = gw_larger(output.index, survey->walk.order[survey->walk.count - 1]) + 1;
     unsigned char *reach = gw_allocate_zeros(&survey->allocator, count, 1);
     if (!reach) return false;
     reach[output.index] = GW_REACHED;
@@ -101,75 +67,47 @@ bool gw_survey_reach(gw_survey *survey) {
         }
     }
     survey->output = output.index;
-    for (size_t place = 0; place < survey->count && !survey->reach; place++)
-        if (reach[survey->places[place].index] != GW_UNRELATED) survey->reach = reach;
+    for (size_t place = 0; place < survey->walk.count && !survey->reach; place++)
+        if (reach[survey->walk.order[place]] != GW_UNRELATED) survey->reach = reach;
     if (!survey->reach) gw_release(&survey->allocator, reach);
     return true;
 }
 
 bool gw_survey_has_grad(const gw_survey *survey, size_t place) {
-    return survey->reach && survey->reach[survey->places[place].index] != GW_UNRELATED &&
+    return survey->reach && survey->reach[survey->walk.order[place]] != GW_UNRELATED &&
            gw_inspect(gw_survey_node(survey, place)).kind != GW_NODE_NUMBER;
 }
 
 bool gw_survey_passes(const gw_survey *survey, size_t place, size_t k) {
-    return survey->reach && survey->reach[survey->places[place].index] == GW_REACHED &&
+    return survey->reach && survey->reach[survey->walk.order[place]] == GW_REACHED &&
            lets_gradient_by(gw_survey_node(survey, place), k);
 }
 
-typedef enum { SOUND_NUMBERS, SOME_INFINITE, SOME_NAN } soundness;
-
-static soundness soundness_at(const gw_survey *survey, size_t place, bool grads) {
-    if (grads && !gw_survey_has_grad(survey, place)) return SOUND_NUMBERS;
-    const double *numbers = gw_survey_read(survey, place, grads);
-    soundness found = SOUND_NUMBERS;
-    for (size_t i = 0, size = gw_size(gw_survey_node(survey, place)); i < size; i++) {
-        if (isnan(numbers[i])) return SOME_NAN;
-        if (isinf(numbers[i])) found = SOME_INFINITE;
-    }
-    return found;
-}
-
-/* The first NaN in the order of the pass, or else the first infinity that an op made. */
-static gw_fault first_fault(const gw_survey *survey, bool grads) {
-    gw_fault fault = {GW_NONE, true};
-    for (size_t i = 0; i < survey->count; i++) {
-        const uint32_t place = (uint32_t)(grads ? survey->count - 1 - i : i);
-        const soundness found = soundness_at(survey, place, grads);
-        if (found == SOME_NAN) return (gw_fault){place, false};
-        if (found == SOME_INFINITE && fault.place == GW_NONE &&
-            (grads || survey->places[place].operands > 0))
-            fault.place = place;
-    }
-    return fault;
-}
-
-/* Follows a NaN back to where it began, past any that a where has thrown away. */
-static uint32_t origin_of_nan(const gw_survey *survey, uint32_t place) {
-    for (size_t k = 0; k < survey->places[place].operands;) {
-        const gw_node node = gw_survey_node(survey, place);
-        const uint32_t operand = gw_survey_operand(survey, place, k);
-        const bool guilty =
-            soundness_at(survey, operand, false) == SOME_NAN && !is_branch_not_taken(node, k);
-        if (guilty) place = operand;
-        k = guilty ? 0 : k + 1;
-    }
-    return place;
+static gw_fault_mark mark_of_fault(const gw_survey *survey, gw_fault fault,
+                                   double (*read)(gw_node, size_t)) {
+    if (!fault.node.graph) return (gw_fault_mark){GW_NONE, false};
+    return (gw_fault_mark){survey->walk.place_of[fault.node.index],
+                           isinf(read(fault.node, fault.element))};
 }
 
 void gw_survey_faults(gw_survey *survey) {
-    const uint32_t root = (uint32_t)survey->count - 1;
-    const bool root_is_nan = soundness_at(survey, root, false) == SOME_NAN;
-    survey->value_fault =
-        root_is_nan ? (gw_fault){origin_of_nan(survey, root), false} : first_fault(survey, false);
-    /* After a NaN result, NaN gradients tell nothing more. */
-    survey->grad_fault =
-        root_is_nan || !survey->reach ? (gw_fault){GW_NONE, false} : first_fault(survey, true);
+    const gw_fault origin = gw_origin_of_fault(gw_survey_node(survey, survey->walk.count - 1));
+    const bool spoiled = origin.node.graph != NULL;
+    gw_fault_mark value =
+        mark_of_fault(survey, spoiled ? origin : gw_any_fault(&survey->walk), gw_value_at);
+    /* An infinite leaf that does no harm is a bound or a mask. */
+    if (!spoiled && value.infinite && survey->places[value.place].operands == 0)
+        value.place = GW_NONE;
+    survey->value_fault = value;
+    /* After a result that is not finite, the gradients tell nothing more. */
+    const gw_fault gradient =
+        spoiled || !survey->reach ? (gw_fault){0} : gw_gradient_fault(&survey->walk);
+    survey->grad_fault = mark_of_fault(survey, gradient, gw_grad_at);
 }
 
 void gw_survey_free(gw_survey *survey) {
     gw_release(&survey->allocator, survey->places);
-    gw_release(&survey->allocator, survey->place_of);
+    gw_walk_free(&survey->walk);
     gw_release(&survey->allocator, survey->scopes);
     gw_release(&survey->allocator, survey->reach);
     gw_release(&survey->allocator, survey->scratch);

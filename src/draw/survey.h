@@ -1,5 +1,5 @@
 /* What a drawing learns of a graph before it chooses what to show. Nodes are known by their
- * place in a walk from the root, operands first, since C leaves the order of creation open. */
+ * place in the walk from the root. */
 #ifndef GW_DRAW_SURVEY_H
 #define GW_DRAW_SURVEY_H
 
@@ -7,6 +7,7 @@
 #include <gradweave/inspect.h>
 
 #include "base/hash.h"
+#include "graph/walk.h"
 
 enum { GW_DEFAULT_BOXES = 120 };
 
@@ -17,7 +18,7 @@ enum { GW_DEEPEST_CLUSTER = 12 };
 typedef enum { GW_UNRELATED, GW_CUT_OFF, GW_REACHED } gw_reach;
 
 typedef struct {
-    uint32_t index, operands;
+    uint32_t operands;
     uint32_t scope; /* among the survey's */
     uint32_t unit;  /* the last place of the box that holds it */
     bool left_out;  /* that box is neither a node nor a scope */
@@ -38,23 +39,22 @@ typedef struct {
 typedef struct {
     uint32_t place; /* or GW_NONE */
     bool infinite;  /* rather than NaN */
-} gw_fault;
+} gw_fault_mark;
 
 typedef struct {
     gw_graph *graph;
     gw_allocator allocator;
     gw_draw_options options; /* with the defaults filled in */
 
-    gw_place *places; /* the root is last */
-    size_t count;
-    uint32_t *place_of; /* by node index */
+    gw_walk walk;
+    gw_place *places;
 
     gw_cluster *scopes;
     size_t scope_count;
 
     uint32_t output;      /* the node index of the backward pass's output */
     unsigned char *reach; /* by node index; NULL when no gradients are shown */
-    gw_fault value_fault, grad_fault;
+    gw_fault_mark value_fault, grad_fault;
     double *scratch; /* holds the largest node */
 } gw_survey;
 
@@ -66,8 +66,10 @@ void gw_survey_faults(gw_survey *survey);
 bool gw_survey_collapse(gw_survey *survey);
 void gw_survey_free(gw_survey *survey);
 
-gw_node gw_survey_node(const gw_survey *survey, size_t place);
-uint32_t gw_survey_operand(const gw_survey *survey, size_t place, size_t k);
+static inline gw_node gw_survey_node(const gw_survey *survey, size_t place) {
+    return gw_walk_node(&survey->walk, place);
+}
+
 const char *gw_survey_scope_name(const gw_survey *survey, size_t scope);
 
 /* Whether the drawing gives the node a gradient, and whether any gets to its operand k. */

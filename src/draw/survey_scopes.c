@@ -56,7 +56,7 @@ static bool merge_scopes(scope_merger *merger) {
     gw_survey *survey = merger->survey;
     if (!add_cluster(merger, 0, 0)) return false;
     merger->merged[0] = 0;
-    for (uint32_t place = 0; place < survey->count; place++) {
+    for (uint32_t place = 0; place < survey->walk.count; place++) {
         const size_t source = gw_scope_of(gw_survey_node(survey, place));
         size_t length = 0;
         for (size_t at = source; merger->merged[at] == GW_NONE;
@@ -80,7 +80,7 @@ static bool merge_scopes(scope_merger *merger) {
 
 bool gw_survey_scopes(gw_survey *survey) {
     size_t sources = 1;
-    for (size_t place = 0; place < survey->count; place++)
+    for (size_t place = 0; place < survey->walk.count; place++)
         sources = gw_larger(sources, gw_scope_of(gw_survey_node(survey, place)) + 1);
     scope_merger merger = {.survey = survey};
     merger.merged = gw_allocate_indices(&survey->allocator, sources);

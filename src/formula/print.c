@@ -76,7 +76,7 @@ static void put_op_setting(formula_writer *writer, const formula_frame *frame, c
     const gw_node_info info = gw_inspect(frame->node);
     const gw_shape shape = gw_shape_of(frame->node);
     const size_t length = shape.dims[info.axis];
-    const bool pad = code == 'b' && strcmp(info.op, "pad") == 0;
+    const bool pad = code == 'b' && info.id == GW_OP_PAD;
     const size_t begin = pad ? gw_operand_begin(frame->node, frame->k - 1) : info.begin;
     switch (code) {
     case 'c': put_number(writer, info.constant, GW_HOLDS_LOOSELY); break;

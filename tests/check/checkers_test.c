@@ -249,6 +249,68 @@ START_TEST(tracing_finds_the_cause) {
 }
 END_TEST
 
+/* With x = −1000 and v = [1000, 0, −1000]. A NULL op means that no advice fits. */
+static const struct {
+    const char *formula, *op;
+} spelled_out[] = {
+    {"1 / (1 + exp(-x))", "sigmoid"},
+    {"(exp(-x) + 1)^-1", "sigmoid"},
+    {"one = 1; one / (exp(-x) + one)", "sigmoid"},
+    {"z = exp(-x); z / (1 + z)", "sigmoid"},
+    {"x / (1 + exp(-x))", "sigmoid"},
+    {"sum(exp(v) / (exp(v) + [1, 1, 1]))", "sigmoid"},
+    {"1 / (1 + exp(-v))", "sigmoid"},
+    {"-log(sigmoid(x))", "bce_logits"},
+    {"-log(1 - sigmoid(x / -20))", "bce_logits"},
+    {"-log1p(-sigmoid(-x))", "bce_logits"},
+    {"-log(-1 * sigmoid(-x) + 1)", "bce_logits"},
+    {"p = 1 / (1 + exp(-v)); t = [1, 0, 1]; -mean(t*log(p) + (1-t)*log(1-p))", "bce_logits"},
+    {"log(1 + exp(-x))", "softplus"},
+    {"sum(log1p(exp(v)))", "softplus"},
+    {"log(sum(exp(v)))", "logsumexp"},
+    {"log(mean(exp(v - 3000)))", "logsumexp"},
+    {"log(0 + exp(x) + exp(2 * x) + exp(3 * x))", "logsumexp"},
+    {"log(dot([0.2, 0.3, 0.5], exp(v)))", "logsumexp"},
+    {"log(sum([exp(-x), exp(x)]))", "logsumexp"},
+    {"sum(log(sum(exp(outer(v, v)), 1))) - x", "logsumexp"},
+    {"exp(v) / sum(exp(v))", "softmax"},
+    {"exp(x) * (1 / (exp(x) + exp(2 * x)))", "softmax"},
+    {"-log(softmax(v)[2])", "log_softmax"},
+    {"-sum([0, 0, 1] * log(softmax(v)))", "log_softmax"},
+    {"-log(sum([0, 0, 1] * softmax(v)))", "log_softmax"},
+    {"z = exp(v - max(v)); log(z / sum(z))", "log_softmax"},
+    {"z = exp(outer(v, v)); log(z / expand(sum(z, 1), 1))", "log_softmax"},
+    {"-log(exp(x) / (exp(x) + exp(-x)))", "log_softmax"},
+    {"(exp(x) - exp(-x)) / (exp(x) + exp(-x))", "tanh"},
+    {"z = exp(-2 * x); (z - 1) / (z + 1)", "tanh"},
+    {"exp(-x)", NULL},
+    {"exp(-x) + exp(x)", NULL},
+    {"log(x + 1000)", NULL},
+    {"log(1 + exp(sqrt(x)))", NULL},
+    {"log(1 + exp(exp(-x)))", NULL},
+    {"log(1 + exp(x)) + exp(-x)", NULL},
+    {"log(1 - exp(x + 1000))", NULL},
+    {"log(dot([1, -2, 1], exp(v / 1e6)) - 1)", NULL},
+    {"log(dot([1, -5, 1], exp(v / 1e6)))", NULL},
+    {"sqrt(sigmoid(x))", NULL},
+};
+
+START_TEST(tracing_names_the_stable_op) {
+    for (size_t i = 0; i < GW_LENGTH(spelled_out); i++) {
+        gw_graph *g = gw_graph_new_with(&(gw_graph_options){.type = _i ? GW_FLOAT : GW_DOUBLE});
+        gw_var(g, "x", -1000);
+        gw_vector(g, "v", 3, (double[]){1000, 0, -1000});
+        const gw_trace_report report = gw_trace(parse(g, spelled_out[i].formula));
+        const char *op = spelled_out[i].op, *advice = strstr(report.message, "; use the op ");
+        ck_assert_int_ne(report.kind, GW_TRACE_NONE);
+        ck_assert_msg(op ? advice && strncmp(advice + 13, op, strlen(op)) == 0 : !advice, "%s: %s",
+                      spelled_out[i].formula, report.message);
+        ck_assert_pstr_eq(report.stable_op, op);
+        gw_graph_free(g);
+    }
+}
+END_TEST
+
 static bool run_checker(int which, gw_node y, gw_node x, gw_node claim) {
     if (which == 0) return gw_check_gradient(y, NULL).verdict != GW_UNDECIDED;
     if (which == 1)
@@ -257,27 +319,56 @@ static bool run_checker(int which, gw_node y, gw_node x, gw_node claim) {
     return gw_trace(y).kind != GW_TRACE_NONE;
 }
 
-/* Also when they run out of memory, at any allocation. */
+/* Also when they run out of memory, at any allocation, and when the gradients are old. */
 START_TEST(checkers_leave_the_graph_as_it_was) {
+    const bool outdated = _i >= 3;
     for (size_t failing = 1, failed = 1; failed; failing++) {
         ledger book = {0};
         gw_graph *g = gw_graph_new_with(&(gw_graph_options){.allocator = ledger_allocator(&book)});
         const gw_node v = gw_vector(g, "v", 2, (double[]){3, 0}), claim = parse(g, "1 / sqrt(v)");
         const gw_node y = parse(g, "sum(sqrt(v))"), other = parse(g, "dot(v, v)");
         gw_backward(other);
+        if (outdated) gw_set_at(v, 0, 4);
         const size_t count = gw_node_count(g);
         book.fail_at = book.requests + failing;
-        const bool answered = run_checker(_i, y, v, claim);
+        const bool answered = run_checker(_i % 3, y, v, claim);
         failed = book.requests >= book.fail_at;
         book.fail_at = 0;
         ck_assert_int_eq(answered, !failed);
         if (failed) ASSERT_ERROR(g, "memory");
         ck_assert_uint_eq(gw_node_count(g), count);
-        ASSERT_RELATIVE(gw_value(other), 9, 0);
-        if (!failed) ASSERT_RELATIVE(gw_grad_at(v, 0), 6, 0);
+        ASSERT_RELATIVE(gw_value(other), outdated ? 16 : 9, 0);
+        ASSERT_RELATIVE(gw_grad_at(v, 0), 6, 0);
+        ck_assert(gw_same(gw_backward_output(g), other));
+        ck_assert_int_eq(gw_gradients_are_current(g), !outdated);
         gw_graph_free(g);
         ck_assert_uint_eq(book.blocks, 0);
     }
+}
+END_TEST
+
+START_TEST(checkers_leave_no_gradients_of_their_own) {
+    gw_graph *g = gw_graph_new();
+    const gw_node x = gw_var(g, "x", 0);
+    ck_assert(run_checker(_i, gw_sqrt(x), x, x));
+    gw_grad(x);
+    ASSERT_ERROR(g, "gw_backward first");
+    gw_graph_free(g);
+}
+END_TEST
+
+START_TEST(checkers_stay_on_their_side_of_a_branch) {
+    gw_graph *g = gw_graph_new();
+    const gw_node x = gw_var(g, "x", 1 + 1e-9);
+    const gw_node y = gw_branch(gw_greater(x, gw_number(g, 1))) ? parse(g, "1e3 + x^2") : x;
+    gw_check_gradient(y, NULL);
+    ASSERT_NO_ERROR(g);
+    const gw_claim_report report = gw_check_claim(y, x, gw_scale(x, 2), NULL);
+    ck_assert_int_eq(report.verdict, GW_HOLDS);
+    ck_assert_uint_gt(report.outside, 0);
+    ck_assert_int_eq(gw_check_claim(y, x, x, NULL).verdict, GW_REFUTED);
+    ASSERT_RELATIVE(gw_value(y), 1001, 1e-9);
+    gw_graph_free(g);
 }
 END_TEST
 
@@ -315,6 +406,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, claims_get_the_right_verdict_from_any_seed, 0, 4);
     tcase_add_loop_test(tests, a_counterexample_can_be_replayed, 0, 2);
     tcase_add_test(tests, tracing_finds_the_cause);
-    tcase_add_loop_test(tests, checkers_leave_the_graph_as_it_was, 0, 3);
+    tcase_add_loop_test(tests, tracing_names_the_stable_op, 0, 2);
+    tcase_add_loop_test(tests, checkers_leave_the_graph_as_it_was, 0, 6);
+    tcase_add_loop_test(tests, checkers_leave_no_gradients_of_their_own, 0, 3);
+    tcase_add_test(tests, checkers_stay_on_their_side_of_a_branch);
     tcase_add_test(tests, bad_arguments_are_errors);
 }

@@ -75,18 +75,30 @@ START_TEST(a_drawing_is_never_stale_and_changes_nothing) {
     gw_node x = gw_var(g, "x", 3), y = gw_mul(x, x);
     gw_backward(y);
     gw_set(x, 7);
-    gw_backward(y);
     const char *dot = dot_of(y, usual);
     ck_assert_uint_eq(occurrences(dot, "n0 -> n1"), 2);
     ck_assert_uint_eq(occurrences(dot, "← 7 "), 2);
     ASSERT_HAS(dot, ">49<");
     ASSERT_HAS(dot, ">14<");
     ck_assert_uint_eq(gw_node_count(g), 2);
+    ASSERT_RELATIVE(gw_grad(x), 6, 0);
+    ck_assert(!gw_gradients_are_current(g));
 
     /* A newer node has no part in that backward pass. */
     ASSERT_LACKS(line_with(dot_of(gw_exp(y), usual), "exp("), "grad");
     ASSERT_LACKS(dot_of(gw_var(g, "z", 1), usual), "grad ");
     ASSERT_HAS(dot_of(x, usual), "derivative of the output");
+}
+END_TEST
+
+START_TEST(a_drawing_in_the_middle_of_a_step_leaves_the_step_alone) {
+    gw_node E = neuron(g), w = gw_find(g, "w"), x = gw_find(g, "x");
+    gw_backward(E);
+    const double before = gw_grad_at(x, 1);
+    gw_set_at(w, 1, 0.1);
+    ASSERT_HAS(dot_of(E, usual), ">-0.125<"); /* net is now 0 */
+    ck_assert_uint_eq(gw_draw_steps(E, "a.dot", NULL), 14);
+    ASSERT_RELATIVE(gw_grad_at(x, 1), before, 0);
 }
 END_TEST
 
@@ -152,8 +164,10 @@ START_TEST(the_first_nan_is_the_one_that_matters) {
     ASSERT_HAS(line_with(dot_of(gw_neg(gw_log(x)), usual), "first infinity"), "log(x)");
     gw_node length = gw_sqrt(gw_square(x));
     gw_backward(length);
-    ASSERT_HAS(line_with(dot_of(length, usual), "first NaN gradient"), "<b>x</b>");
-    ASSERT_LACKS(dot_of(gw_exp(x), (gw_draw_options){.hide_gradients = true}), "first");
+    ASSERT_HAS(line_with(dot_of(length, usual), "first infinite gradient"), "square(x)");
+    ASSERT_LACKS(
+        dot_of(gw_max(x, gw_const(g, -INFINITY)), (gw_draw_options){.hide_gradients = true}),
+        "first");
 }
 END_TEST
 
@@ -493,6 +507,7 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, begin_test, end_test);
     tcase_add_test(tests, a_neuron_shows_its_values_and_then_its_gradients);
     tcase_add_test(tests, a_drawing_is_never_stale_and_changes_nothing);
+    tcase_add_test(tests, a_drawing_in_the_middle_of_a_step_leaves_the_step_alone);
     tcase_add_test(tests, the_order_of_creation_does_not_show);
     tcase_add_test(tests, blocked_paths_are_dashed_to_their_end);
     tcase_add_test(tests, edges_are_as_thick_as_their_gradient);

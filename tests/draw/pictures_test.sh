@@ -13,6 +13,6 @@ for name in graph faults scopes million network step-007; do
         exit 1
     fi
 done
-grep -q 'first NaN gradient' draw-faults.dot
+grep -q 'first infinite gradient' draw-faults.dot
 grep -q 'first NaN' draw-million.dot
 grep -q 'wrong: 1 of 4' plot-boundary.svg

@@ -1,0 +1,21 @@
+/* Backward passes that leave no trace, for pictures and checkers. */
+#ifndef GW_DIFF_ASIDE_H
+#define GW_DIFF_ASIDE_H
+
+#include "graph/store.h"
+
+/* The zero value holds nothing, and restoring it does nothing. */
+typedef struct {
+    gw_graph *graph;
+    gw_gradients gradients;
+    const void **of_details;
+    size_t n_details;
+} gw_aside;
+
+/* Takes the gradients off the graph. False when out of memory, which it records. */
+bool gw_set_gradients_aside(gw_aside *aside, gw_graph *graph);
+
+/* The graph must have the nodes and values again that it had when they were taken. */
+void gw_restore_gradients(const gw_aside *aside);
+
+#endif
