@@ -7,6 +7,11 @@ work=$top/build-ci
 jobs=${JOBS:-$(nproc)}
 mkdir -p "$work"
 
+# .ci/pytorch installs PyTorch here, and puts its Python in $work/bin.
+# shellcheck disable=SC2034 # for that check
+pytorch=$work/pytorch
+PATH=$work/bin:$PATH
+
 # Installs those of the Debian packages that are missing.
 need() {
     local package missing=() as_root=()
@@ -32,6 +37,13 @@ quietly() {
 fail() {
     echo "$*" >&2
     exit 1
+}
+
+# Ends a check that cannot run here, which then counts as skipped.
+skip() {
+    echo "Skipped: $*"
+    echo '0 passed, 0 failed, 1 skipped' >>"${TALLY:-/dev/null}"
+    exit 0
 }
 
 need_build_tools() {

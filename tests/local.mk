@@ -9,6 +9,8 @@ project_tests = tests/package/amalgamation_test.sh tests/docs_test.py tests/pack
 	tests/layers_test.sh
 TESTS += $(project_tests)
 EXTRA_DIST += $(project_tests) tests/public_functions.sh
+TESTS += tests/diff/pytorch_graphs_test.py
+EXTRA_DIST += tests/diff/pytorch_graphs_test.py tests/diff/random_graph_json.c tests/programs.py
 EXTRA_DIST += tests/install/CMakeLists.txt tests/install/isa.c
 
 # The docs test reads every page, so every page is distributed.

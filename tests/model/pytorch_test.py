@@ -5,8 +5,6 @@ wrote. Skipped unless the python3 on the PATH has torch and safetensors."""
 import csv
 import json
 import os
-import shlex
-import subprocess
 import sys
 import tempfile
 
@@ -17,7 +15,10 @@ try:
 except ImportError:
     sys.exit(77)
 
-SOURCE, BUILD = os.environ["SOURCE_DIR"], os.environ["BUILD_DIR"]
+sys.dont_write_bytecode = True
+sys.path.append(f"{os.environ['SOURCE_DIR']}/tests")
+from programs import BUILD, SOURCE, build, output_of
+
 IRIS = f"{SOURCE}/examples/data/iris.csv"
 ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh, "gelu": torch.nn.GELU}
 
@@ -36,10 +37,6 @@ int main(void) {
     return failed;
 }
 """
-
-
-def output_of(*command):
-    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
 def inputs_of(row, columns):
@@ -86,9 +83,6 @@ with tempfile.TemporaryDirectory() as folder:
     check_model("--target", "sepal_width", "--ignore", "1", "--activation", "gelu")
     with open("loader.c", "w") as source:
         source.write(LOADER)
-    compiler, libraries = (shlex.split(" ".join(os.environ.get(name, "") for name in names))
-                           for names in (("CC", "CFLAGS", "LDFLAGS"), ("LIBS",)))
-    output_of(*compiler, f"-I{SOURCE}/include", "loader.c", f"{BUILD}/.libs/libcore.a", *libraries,
-              "-o", "loader")
+    build("loader", "loader.c")
     for dtype in (torch.float64, torch.float32, torch.float16, torch.bfloat16):
         check_variables(dtype)
