@@ -18,8 +18,6 @@ typedef struct {
     gw_claim_options options;
 } claim_job;
 
-static bool is_input(gw_node node) { return gw_inspect(node).kind == GW_NODE_VARIABLE; }
-
 /* Without --wrt, a formula of one input leaves no doubt. */
 static bool find_wrt(claim_job *job, const char *name) {
     const cli_formula *formula = &job->formula;
@@ -83,7 +81,7 @@ static void choose_varied_inputs(claim_job *job) {
         if (given && !used)
             (void)fprintf(stderr, "gradweave: note that the formula does not use %s\n",
                           gw_name_of(node));
-        if (!is_input(node) || !used || (given && !given_input_varies(job, node))) continue;
+        if (!cli_is_input(node) || !used || (given && !given_input_varies(job, node))) continue;
         job->varied[job->varied_count++] = node;
         job->options.capacity += gw_size(node);
     }
@@ -118,7 +116,7 @@ static void print_counterexample(const claim_job *job, const gw_claim_report *re
     printf("Counterexample:");
     for (size_t k = 0; k < job->formula.named_count; k++) {
         const gw_node node = job->formula.named[k];
-        if (is_input(node) && job->used[node.index]) print_input(node);
+        if (cli_is_input(node) && job->used[node.index]) print_input(node);
     }
     const cli_place place = cli_place_of(job->wrt, report->element);
     printf("\n    claim%s      = %.12g\n    derivative%s = %.12g\n", place.text,

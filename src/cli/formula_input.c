@@ -83,60 +83,44 @@ static bool read_input(gw_graph *graph, gw_graph *scratch, const char *argument)
     return cli_graph_ok(graph);
 }
 
-static int by_name_then_age(const void *left, const void *right) {
-    const gw_node *a = left, *b = right;
-    const int order = strcmp(gw_name_of(*a), gw_name_of(*b));
-    return order ? order : (a->index > b->index) - (a->index < b->index);
-}
+/* The nodes of one name, kept at the index of the newest. */
+typedef struct {
+    gw_node first;
+    size_t renamed;
+} namesakes;
 
-/* An input keeps its name, or else the last definition does. The others become h#1, h#2 ... */
-static void number_namesakes(const gw_node *nodes, size_t count) {
-    const size_t keeper = gw_inspect(nodes[0]).kind == GW_NODE_VARIABLE ? 0 : count - 1;
-    const size_t size = strlen(gw_name_of(nodes[0])) + 32;
-    char *name = cli_allocate(size, 1);
-    for (size_t i = 0, number = 0; i < count; i++) {
-        if (i == keeper) continue;
-        (void)snprintf(name, size, "%s#%zu", gw_name_of(nodes[keeper]), ++number);
-        gw_name(nodes[i], name);
-    }
-    free(name);
-}
-
-/* Of two nodes with one name, the older is a mistake if it is an input that nothing reads. */
-static void refuse_lost_input(gw_node older, gw_node newer, const bool *read) {
-    if (gw_inspect(older).kind != GW_NODE_VARIABLE || read[older.index]) return;
-    gw_fail(older.graph, GW_ERROR_ARGUMENT, "%s is given %s", gw_name_of(older),
-            gw_inspect(newer).kind == GW_NODE_VARIABLE ? "twice"
-                                                       : "a value, but the formula defines it");
-}
-
+/* An input keeps its name, or else the last definition does. The others become h#1, h#2 ...
+ * An input that nothing reads before it is named again is a mistake. */
 static void make_names_unique(const cli_formula *formula, const bool *read) {
-    const size_t count = formula->named_count;
-    gw_node *sorted = cli_allocate(count, sizeof *sorted);
-    memcpy(sorted, formula->named, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, by_name_then_age);
-    for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && strcmp(gw_name_of(sorted[first]), gw_name_of(sorted[end])) == 0)
-            end++;
-        if (end - first == 1) continue;
-        refuse_lost_input(sorted[first], sorted[first + 1], read);
-        number_namesakes(sorted + first, end - first);
+    namesakes *families = cli_allocate(gw_node_count(formula->graph), sizeof *families);
+    for (const gw_node *node = formula->named; node < formula->named + formula->named_count;
+         node++) {
+        const char *name = gw_name_of(*node);
+        const gw_node newest = gw_find(formula->graph, name);
+        namesakes *family = &families[newest.index];
+        if (!family->first.graph) family->first = *node;
+        const bool of_input = cli_is_input(family->first);
+        if (gw_same(*node, of_input ? family->first : newest)) continue;
+        if (of_input && !read[family->first.index])
+            gw_fail(formula->graph, GW_ERROR_ARGUMENT, "%s is given %s", name,
+                    cli_is_input(*node) ? "twice" : "a value, but the formula defines it");
+        const size_t size = strlen(name) + 32;
+        char *numbered = cli_allocate(size, 1);
+        (void)snprintf(numbered, size, "%s#%zu", name, ++family->renamed);
+        gw_name(*node, numbered);
+        free(numbered);
     }
-    free(sorted);
+    free(families);
 }
 
 static void collect_names(cli_formula *formula) {
-    size_t count = 0;
-    bool *read = cli_allocate(gw_node_count(formula->graph), sizeof *read);
-    for (size_t i = 0; i < gw_node_count(formula->graph); i++) {
-        const gw_node node = gw_node_at(formula->graph, i);
-        count += gw_name_of(node) != NULL;
-        for (size_t k = gw_inspect(node).operands; k-- > 0;) read[gw_operand(node, k).index] = true;
-    }
+    const size_t count = gw_node_count(formula->graph);
+    bool *read = cli_allocate(count, sizeof *read);
     formula->named = cli_allocate(count, sizeof(gw_node));
-    for (size_t i = 0; formula->named_count < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const gw_node node = gw_node_at(formula->graph, i);
         if (gw_name_of(node)) formula->named[formula->named_count++] = node;
+        for (size_t k = gw_inspect(node).operands; k-- > 0;) read[gw_operand(node, k).index] = true;
     }
     make_names_unique(formula, read);
     free(read);

@@ -22,6 +22,8 @@ bool cli_parse(gw_graph *graph, const char *what, const char *text, bool open_in
                gw_node *node);
 bool cli_graph_ok(const gw_graph *graph);
 
+static inline bool cli_is_input(gw_node node) { return gw_inspect(node).kind == GW_NODE_VARIABLE; }
+
 /* The node's formula, for the caller to free. */
 char *cli_formula_text(gw_node node, bool latex);
 

@@ -78,8 +78,7 @@ static void print_hessian_table(const cli_formula *formula, gw_node hessian) {
 static void print_grad_text(const grad_results *results) {
     const cli_formula *formula = &results->formula;
     const gw_node y = formula->result;
-    printf("%s = ",
-           gw_name_of(y) && gw_inspect(y).kind != GW_NODE_VARIABLE ? gw_name_of(y) : "value");
+    printf("%s = ", gw_name_of(y) && !cli_is_input(y) ? gw_name_of(y) : "value");
     print_cell(0, gw_value_at(y, 0));
     putchar('\n');
     if (formula->named_count) print_gradient_table(formula);

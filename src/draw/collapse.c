@@ -238,28 +238,19 @@ static void gather_left_out(elision *plan) {
 }
 
 static bool leave_out_nodes(gw_survey *survey) {
-    const gw_allocator *allocator = &survey->allocator;
-    elision plan = {
-        .survey = survey,
-        .notes = gw_allocate_zeros(allocator, survey->walk.count, sizeof *plan.notes),
-        .queue = gw_allocate(allocator, survey->walk.count, sizeof *plan.queue),
-        .kept_at_distance =
-            gw_allocate_zeros(allocator, survey->walk.count, sizeof *plan.kept_at_distance),
-        .room = gw_larger(survey->options.max_nodes, 2),
-    };
-    const bool allocated = plan.notes && plan.queue && plan.kept_at_distance;
-    if (allocated) {
-        keep_landmark(&plan, survey->walk.count - 1);
-        keep_fault(&plan, survey->value_fault.place);
-        keep_fault(&plan, survey->grad_fault.place);
-        keep_landmarks(&plan);
-        search_from_root(&plan);
-        gather_left_out(&plan);
-    }
-    gw_release(allocator, plan.notes);
-    gw_release(allocator, plan.queue);
-    gw_release(allocator, plan.kept_at_distance);
-    return allocated;
+    const size_t count = survey->walk.count;
+    elision plan = {.survey = survey, .room = gw_larger(survey->options.max_nodes, 2)};
+    plan.notes = gw_survey_zeros(survey, count, sizeof *plan.notes);
+    plan.queue = gw_survey_zeros(survey, count, sizeof *plan.queue);
+    plan.kept_at_distance = gw_survey_zeros(survey, count, sizeof *plan.kept_at_distance);
+    if (!plan.notes || !plan.queue || !plan.kept_at_distance) return false;
+    keep_landmark(&plan, count - 1);
+    keep_fault(&plan, survey->value_fault.place);
+    keep_fault(&plan, survey->grad_fault.place);
+    keep_landmarks(&plan);
+    search_from_root(&plan);
+    gather_left_out(&plan);
+    return true;
 }
 
 bool gw_survey_collapse(gw_survey *survey) {

@@ -11,6 +11,8 @@
 
 enum { PREVIEW_SIDE = 4, SUMMARY_OPS = 3 };
 
+typedef double element_reader(gw_node node, size_t i);
+
 typedef struct {
     gw_text *out;
     const gw_scene *scene;
@@ -19,24 +21,18 @@ typedef struct {
 } box_writer;
 
 static void begin_wide_row(gw_text *out, const char *colour, int points) {
-    gw_text_put(out, "<tr>");
-    gw_dot_cell_begin(out, "colspan=\"2\"", colour, points);
+    gw_dot_row_begin(out, "colspan=\"2\"", colour, points);
 }
 
-static void end_box_row(gw_text *out) { gw_text_put(out, "</font></td></tr>"); }
-
 static void begin_worded_row(gw_text *out, const char *word, const char *colour) {
-    gw_text_put(out, "<tr>");
-    gw_dot_cell_begin(out, "align=\"left\"", colour, 9);
-    gw_text_printf(out, "%s ", word);
-    gw_dot_cell_end(out);
+    gw_dot_row_begin(out, "align=\"left\"", colour, 9);
+    gw_text_printf(out, "%s " GW_DOT_CELL_END, word);
 }
 
 static void put_box_fact(gw_text *out, const char *word, const char *colour, const char *fact) {
     begin_worded_row(out, word, colour);
     gw_dot_cell_begin(out, "align=\"right\"", colour, 11);
-    gw_text_put(out, fact);
-    end_box_row(out);
+    gw_text_printf(out, "%s" GW_DOT_ROW_END, fact);
 }
 
 /* How many of an axis's entries a preview shows, before the dots for the rest. */
@@ -44,12 +40,13 @@ static size_t previewed(size_t length, size_t when_long) {
     return length <= PREVIEW_SIDE ? length : when_long;
 }
 
-static void put_preview_range(gw_text *out, const double *numbers, size_t size, size_t digits) {
+static void put_preview_range(gw_text *out, gw_node node, element_reader *read, size_t digits) {
     gw_bounds range = {0};
     size_t unsound = 0;
-    for (size_t i = 0; i < size; i++) {
-        gw_bounds_add(&range, numbers[i]);
-        if (!isfinite(numbers[i])) unsound++;
+    for (size_t i = 0, size = gw_size(node); i < size; i++) {
+        const double number = read(node, i);
+        gw_bounds_add(&range, number);
+        if (!isfinite(number)) unsound++;
     }
     if (range.found)
         gw_text_printf(out, "from %s to %s", gw_shown(range.low, digits).text,
@@ -59,10 +56,10 @@ static void put_preview_range(gw_text *out, const double *numbers, size_t size, 
 }
 
 /* The top left corner of the tensor, seen as rows of its last axis. */
-static void put_preview(gw_text *out, gw_node node, const double *numbers, size_t digits,
+static void put_preview(gw_text *out, gw_node node, element_reader *read, size_t digits,
                         const char *colour) {
     const gw_shape shape = gw_shape_of(node);
-    const size_t size = gw_size(node), width = shape.dims[shape.rank - 1], height = size / width;
+    const size_t width = shape.dims[shape.rank - 1], height = gw_size(node) / width;
     const size_t columns = previewed(width, 3), rows = previewed(height, 2);
     char number_cell[48]; /* of one width, so that gradients stand under their values */
     gw_format(number_cell, sizeof number_cell, "align=\"right\" width=\"%zu\"",
@@ -73,10 +70,9 @@ static void put_preview(gw_text *out, gw_node node, const double *numbers, size_
         gw_text_put(out, "<tr>");
         for (size_t column = 0; column < columns + (columns < width); column++) {
             gw_dot_cell_begin(out, column < columns ? number_cell : "", colour, 10);
-            gw_text_printf(out, "  %s",
-                           column < columns ? gw_shown(numbers[row * width + column], digits).text
-                                            : "…");
-            gw_dot_cell_end(out);
+            gw_text_printf(
+                out, "  %s" GW_DOT_CELL_END,
+                column < columns ? gw_shown(read(node, row * width + column), digits).text : "…");
         }
         gw_text_put(out, "</tr>");
     }
@@ -84,11 +80,10 @@ static void put_preview(gw_text *out, gw_node node, const double *numbers, size_
         char cell[48];
         gw_format(cell, sizeof cell, "align=\"right\" colspan=\"%zu\"",
                   columns + (columns < width));
-        gw_text_put(out, "<tr>");
-        gw_dot_cell_begin(out, cell, colour, 9);
+        gw_dot_row_begin(out, cell, colour, 9);
         if (rows < height) gw_text_put(out, "⋮  ");
-        put_preview_range(out, numbers, size, digits);
-        end_box_row(out);
+        put_preview_range(out, node, read, digits);
+        gw_text_put(out, GW_DOT_ROW_END);
     }
     gw_text_put(out, "</table></td>");
 }
@@ -98,18 +93,19 @@ static void put_box_numbers(const box_writer *writer, bool grads) {
     const size_t place = writer->box->place;
     if (grads && !gw_survey_has_grad(survey, place)) return;
     const gw_node node = gw_survey_node(survey, place);
-    const double *numbers = gw_survey_read(survey, place, grads);
+    element_reader *read = grads ? gw_grad_at : gw_value_at;
     const char *word = grads ? "grad" : "value";
     const char *colour = !(grads ? writer->has_grad : writer->has_value) ? GW_CLEAR_INK
                          : grads                                         ? GW_VERMILION
                                                                          : GW_INK;
     if (gw_size(node) <= 1) {
         put_box_fact(writer->out, word, colour,
-                     gw_size(node) ? gw_shown(numbers[0], survey->options.digits).text : "empty");
+                     gw_size(node) ? gw_shown(read(node, 0), survey->options.digits).text
+                                   : "empty");
         return;
     }
     begin_worded_row(writer->out, word, colour);
-    put_preview(writer->out, node, numbers, survey->options.digits, colour);
+    put_preview(writer->out, node, read, survey->options.digits, colour);
     gw_text_put(writer->out, "</tr>");
 }
 
@@ -136,8 +132,7 @@ static void put_box_title(const box_writer *writer) {
         gw_put_dot_text(writer->out, name);
     else
         gw_put_box_name(writer->out, writer->scene, box);
-    gw_text_put(writer->out, "</b>");
-    end_box_row(writer->out);
+    gw_text_put(writer->out, "</b>" GW_DOT_ROW_END);
 }
 
 static void put_node_rows(const box_writer *writer) {
@@ -153,7 +148,7 @@ static void put_node_rows(const box_writer *writer) {
         begin_wide_row(writer->out, GW_MUTED, 10);
         gw_text_printf(writer->out, "<i>%s</i>", leaves[box->kind]);
     }
-    end_box_row(writer->out);
+    gw_text_put(writer->out, GW_DOT_ROW_END);
     put_box_shape(writer);
     /* The title of a plain constant is its value. */
     if (box->kind != GW_BOX_CONSTANT || gw_has_text(gw_name_of(node)) || gw_size(node) != 1)
@@ -166,9 +161,8 @@ static void put_group_rows(const box_writer *writer) {
     const gw_box_summary *summary = writer->box->summary;
     if (writer->box->kind == GW_BOX_SCOPE) {
         begin_wide_row(out, GW_MUTED, 10);
-        gw_text_printf(out, "<i>scope of %s node%s</i>", gw_counted(summary->nodes).text,
-                       gw_plural(summary->nodes));
-        end_box_row(out);
+        gw_text_printf(out, "<i>scope of %s node%s</i>" GW_DOT_ROW_END,
+                       gw_counted(summary->nodes).text, gw_plural(summary->nodes));
     }
     begin_wide_row(out, GW_MUTED, 10);
     size_t others = summary->nodes;
@@ -182,7 +176,7 @@ static void put_group_rows(const box_writer *writer) {
         others -= summary->ops[i].count;
     }
     if (others) gw_text_printf(out, ", %s other", gw_counted(others).text);
-    end_box_row(out);
+    gw_text_put(out, GW_DOT_ROW_END);
     if (summary->parameters)
         put_box_fact(out, "parameters", GW_INK, gw_counted(summary->parameters).text);
     if (summary->has_grad)
@@ -190,8 +184,7 @@ static void put_group_rows(const box_writer *writer) {
                      gw_shown(summary->parameter_grad, writer->scene->survey.options.digits).text);
     if (writer->box->many_results) return;
     begin_wide_row(out, GW_MUTED, 10);
-    gw_text_put(out, "<i>result</i>");
-    end_box_row(out);
+    gw_text_put(out, "<i>result</i>" GW_DOT_ROW_END);
     put_box_shape(writer);
     put_box_numbers(writer, false);
     put_box_numbers(writer, true);
@@ -203,15 +196,13 @@ static bool put_fault_banner(const box_writer *writer, gw_fault_mark fault, bool
         &writer->scene->boxes[writer->scene->box_of[fault.place]] != writer->box)
         return false;
     const bool shown = grads ? writer->has_grad : writer->has_value;
-    gw_text_put(writer->out, "<tr>");
-    gw_dot_cell_begin(writer->out,
-                      shown ? "colspan=\"2\" cellpadding=\"3\" bgcolor=\"" GW_PLUM "\""
-                            : "colspan=\"2\" cellpadding=\"3\"",
-                      shown ? GW_PAPER : GW_CLEAR_INK, 11);
-    gw_text_printf(writer->out, "<b>first %s%s%s</b>",
+    gw_dot_row_begin(writer->out,
+                     shown ? "colspan=\"2\" cellpadding=\"3\" bgcolor=\"" GW_PLUM "\""
+                           : "colspan=\"2\" cellpadding=\"3\"",
+                     shown ? GW_PAPER : GW_CLEAR_INK, 11);
+    gw_text_printf(writer->out, "<b>first %s%s%s</b>" GW_DOT_ROW_END,
                    fault.infinite ? (grads ? "infinite" : "infinity") : "NaN",
                    grads ? " gradient" : "", gw_is_group(writer->box) ? " inside" : "");
-    end_box_row(writer->out);
     return shown;
 }
 

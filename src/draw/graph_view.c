@@ -93,17 +93,15 @@ static void enter_cluster(gw_text *out, const gw_survey *survey, cluster_cursor 
 }
 
 static void begin_legend_row(gw_text *out, const char *symbol, const char *colour) {
-    gw_text_put(out, "<tr>");
-    gw_dot_cell_begin(out, "align=\"right\"", colour, 10);
-    gw_text_printf(out, "%s  ", symbol);
-    gw_dot_cell_end(out);
+    gw_dot_row_begin(out, "align=\"right\"", colour, 10);
+    gw_text_printf(out, "%s  " GW_DOT_CELL_END, symbol);
     gw_dot_cell_begin(out, "align=\"left\"", GW_MUTED, 10);
 }
 
 static void put_legend_row(gw_text *out, const char *symbol, const char *colour,
                            const char *meaning) {
     begin_legend_row(out, symbol, colour);
-    gw_text_printf(out, "%s</font></td></tr>", meaning);
+    gw_text_printf(out, "%s" GW_DOT_ROW_END, meaning);
 }
 
 static void put_gradient_legend(gw_text *out, const gw_scene *scene) {
@@ -129,7 +127,7 @@ static void put_gradient_legend(gw_text *out, const gw_scene *scene) {
         gw_put_node_name(out, scene, output);
     else
         gw_text_put(out, "the output");
-    gw_text_put(out, " by this node: the sum of all that flows back to it</font></td></tr>");
+    gw_text_put(out, " by this node: the sum of all that flows back to it" GW_DOT_ROW_END);
     if (scalars) put_legend_row(out, "×", GW_INK, "the local derivative along this edge");
     if (scalars)
         put_legend_row(out, backward_arrow(scene), GW_VERMILION,
@@ -161,7 +159,7 @@ static void put_omissions(gw_text *out, const gw_scene *scene) {
         gw_text_put(out, " (too many edges; set max_nodes to see more)");
     else
         gw_text_printf(out, " (max_nodes is %zu)", scene->survey.options.max_nodes);
-    gw_text_put(out, "</font></td></tr>");
+    gw_text_put(out, GW_DOT_ROW_END);
 }
 
 static void put_graph_footer(gw_text *out, const gw_scene *scene) {
@@ -188,10 +186,12 @@ void gw_put_graph_view(gw_text *out, const gw_scene *scene, gw_moment moment) {
     gw_text_put(out, "node [margin=\"0.08,0.05\", width=0, height=0];\n");
     const bool headed = gw_has_text(options->title) || moment.stepping;
     if (headed) {
-        gw_dot_heading_begin(out);
+        /* A graph has one label, which the legend takes, so this is an unseen cluster's. */
+        gw_text_put(
+            out, "subgraph cluster_page {\npencolor=transparent; labelloc=t; label=<" GW_DOT_TABLE);
         gw_dot_title_row(out, options->title);
         if (moment.stepping) gw_put_step_caption(out, scene, moment);
-        gw_dot_heading_end(out);
+        gw_text_put(out, "</table>>;\n");
     }
     cluster_cursor cursor = {0};
     for (size_t i = 0; i < scene->box_count; i++) {

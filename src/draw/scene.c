@@ -27,10 +27,10 @@ static uint32_t open_scope_around(const gw_survey *survey, size_t place) {
 }
 
 static bool make_boxes(gw_scene *scene) {
-    const gw_survey *survey = &scene->survey;
+    gw_survey *survey = &scene->survey;
     size_t capacity = 0;
     uint32_t unnamed = 0;
-    scene->box_of = gw_allocate_indices(&survey->allocator, survey->walk.count);
+    scene->box_of = gw_survey_zeros(survey, survey->walk.count, sizeof *scene->box_of);
     if (!scene->box_of) return false;
     for (uint32_t place = 0; place < survey->walk.count; place++) {
         const gw_place *at = &survey->places[place];
@@ -75,9 +75,8 @@ static void add_to_summary(const gw_survey *survey, size_t place, gw_box_summary
     summary->parameters += size;
     if (!gw_survey_has_grad(survey, place)) return;
     summary->has_grad = true;
-    const double *grads = gw_survey_read(survey, place, true);
     for (size_t i = 0; i < size; i++)
-        summary->parameter_grad = hypot(summary->parameter_grad, grads[i]);
+        summary->parameter_grad = hypot(summary->parameter_grad, gw_grad_at(node, i));
 }
 
 static uint32_t common_scope(const gw_survey *survey, uint32_t a, uint32_t b) {
@@ -89,13 +88,11 @@ static uint32_t common_scope(const gw_survey *survey, uint32_t a, uint32_t b) {
 }
 
 static bool summarise_groups(gw_scene *scene) {
-    const gw_survey *survey = &scene->survey;
-    size_t groups = 0;
-    for (size_t i = 0; i < scene->box_count; i++) groups += gw_is_group(&scene->boxes[i]);
-    scene->summaries = gw_allocate_zeros(&survey->allocator, groups, sizeof *scene->summaries);
-    if (!scene->summaries) return false;
-    for (size_t i = 0; i < scene->box_count; i++)
-        if (gw_is_group(&scene->boxes[i])) scene->boxes[i].summary = &scene->summaries[--groups];
+    gw_survey *survey = &scene->survey;
+    for (gw_box *box = scene->boxes; box < scene->boxes + scene->box_count; box++) {
+        if (gw_is_group(box)) box->summary = gw_survey_zeros(survey, 1, sizeof *box->summary);
+        if (gw_is_group(box) && !box->summary) return false;
+    }
     for (size_t place = 0; place < survey->walk.count; place++) {
         gw_box *box = &scene->boxes[scene->box_of[place]];
         if (!box->summary) continue;
@@ -186,9 +183,9 @@ static uint32_t cluster_entered(const gw_scene *scene, const gw_scene_link *link
 /* dot stacks clusters that share a column, which turns layers into a staircase. So a link into a
  * cluster is made long enough to start before that cluster's first column. */
 static bool lengthen_links(gw_scene *scene) {
-    const gw_survey *survey = &scene->survey;
-    uint32_t *heights = gw_allocate_zeros(&survey->allocator,
-                                          scene->box_count + survey->scope_count, sizeof *heights);
+    gw_survey *survey = &scene->survey;
+    uint32_t *heights =
+        gw_survey_zeros(survey, scene->box_count + survey->scope_count, sizeof *heights);
     if (!heights) return false;
     uint32_t *cluster_heights = heights + scene->box_count; /* both count columns before the root */
     for (size_t i = scene->link_count; i-- > 0;) {
@@ -206,7 +203,6 @@ static bool lengthen_links(gw_scene *scene) {
                                      1 + cluster_heights[cluster] - heights[link->to], LONGEST_LINK)
                                : 1;
     }
-    gw_release(&survey->allocator, heights);
     return true;
 }
 
@@ -217,10 +213,8 @@ static bool build_scene_once(gw_scene *scene, gw_node root, const gw_draw_option
         !gw_survey_reach(survey))
         return false;
     gw_survey_faults(survey);
-    if (!gw_survey_collapse(survey) || !make_boxes(scene) || !summarise_groups(scene) ||
-        !make_links(scene))
-        return false;
-    return lengthen_links(scene);
+    return gw_survey_collapse(survey) && make_boxes(scene) && summarise_groups(scene) &&
+           make_links(scene) && lengthen_links(scene);
 }
 
 /* dot's time grows with the edges, so they have a budget too. Long ones count only when the caller
@@ -244,8 +238,6 @@ bool gw_scene_build(gw_scene *scene, gw_node root, const gw_draw_options *option
 void gw_scene_free(gw_scene *scene) {
     const gw_allocator *allocator = &scene->survey.allocator;
     gw_release(allocator, scene->boxes);
-    gw_release(allocator, scene->box_of);
-    gw_release(allocator, scene->summaries);
     gw_release(allocator, scene->links);
     gw_survey_free(&scene->survey);
 }

@@ -66,7 +66,6 @@ typedef struct {
     gw_box *boxes; /* in the order of their last nodes */
     size_t box_count;
     uint32_t *box_of; /* by place */
-    gw_box_summary *summaries;
     gw_scene_link *links;
     size_t link_count;
     double strongest_flow;

@@ -106,9 +106,8 @@ void gw_put_step_caption(gw_text *out, const gw_scene *scene, gw_moment moment) 
         const size_t length = strcspn(line, "\n");
         char cell[64];
         gw_format(cell, sizeof cell, "align=\"left\" width=\"%.0f\" height=\"24\"", width + 8);
-        gw_text_put(out, "<tr>");
-        gw_dot_cell_begin(out, cell, i ? GW_VERMILION : GW_INK, CAPTION_POINTS);
-        gw_text_printf(out, "%.*s </font></td></tr>", (int)length, line);
+        gw_dot_row_begin(out, cell, i ? GW_VERMILION : GW_INK, CAPTION_POINTS);
+        gw_text_printf(out, "%.*s " GW_DOT_ROW_END, (int)length, line);
         line += length + (line[length] == '\n');
     }
     gw_text_free(&lines);

@@ -1,6 +1,7 @@
 #include "draw/survey.h"
 
 #include <math.h>
+#include <string.h>
 
 #include <gradweave/diff.h>
 
@@ -10,10 +11,9 @@
 
 enum { DRAW_DEFAULT_DIGITS = 4 };
 
-const double *gw_survey_read(const gw_survey *survey, size_t place, bool grads) {
-    const gw_node node = gw_survey_node(survey, place);
-    (grads ? gw_grads : gw_values)(node, gw_size(node), survey->scratch);
-    return survey->scratch;
+void *gw_survey_zeros(gw_survey *survey, size_t count, size_t width) {
+    void *block = gw_arena_take(&survey->arrays, &survey->allocator, count, width);
+    return block ? memset(block, 0, count * width) : NULL;
 }
 
 bool gw_survey_walk(gw_survey *survey, gw_node root, const gw_draw_options *options) {
@@ -24,15 +24,11 @@ bool gw_survey_walk(gw_survey *survey, gw_node root, const gw_draw_options *opti
     if (survey->options.digits == 0) survey->options.digits = DRAW_DEFAULT_DIGITS;
 
     if (!gw_walk_from(&survey->walk, root, NULL)) return false;
-    survey->places = gw_allocate(&survey->allocator, survey->walk.count, sizeof *survey->places);
-    size_t largest = 1;
-    for (size_t place = 0; survey->places && place < survey->walk.count; place++) {
-        const gw_node node = gw_survey_node(survey, place);
-        survey->places[place] = (gw_place){.operands = (uint32_t)gw_inspect(node).operands};
-        largest = gw_larger(largest, gw_size(node));
-    }
-    survey->scratch = gw_allocate_zeros(&survey->allocator, largest, sizeof(double));
-    return survey->places && survey->scratch;
+    survey->places = gw_survey_zeros(survey, survey->walk.count, sizeof *survey->places);
+    for (size_t place = 0; survey->places && place < survey->walk.count; place++)
+        survey->places[place].operands =
+            (uint32_t)gw_inspect(gw_survey_node(survey, place)).operands;
+    return survey->places != NULL;
 }
 
 /* Whether a where has no use for this operand, at any element. */
@@ -53,7 +49,7 @@ bool gw_survey_reach(gw_survey *survey) {
     const gw_node output = gw_backward_output(survey->graph);
     if (!output.graph || survey->options.hide_gradients) return true;
     const size_t count = gw_larger(output.index, survey->walk.order[survey->walk.count - 1]) + 1;
-    unsigned char *reach = gw_allocate_zeros(&survey->allocator, count, 1);
+    unsigned char *reach = gw_survey_zeros(survey, count, 1);
     if (!reach) return false;
     reach[output.index] = GW_REACHED;
     for (size_t i = output.index; i > 0; i--) {
@@ -69,7 +65,6 @@ bool gw_survey_reach(gw_survey *survey) {
     survey->output = output.index;
     for (size_t place = 0; place < survey->walk.count && !survey->reach; place++)
         if (reach[survey->walk.order[place]] != GW_UNRELATED) survey->reach = reach;
-    if (!survey->reach) gw_release(&survey->allocator, reach);
     return true;
 }
 
@@ -106,9 +101,7 @@ void gw_survey_faults(gw_survey *survey) {
 }
 
 void gw_survey_free(gw_survey *survey) {
-    gw_release(&survey->allocator, survey->places);
     gw_walk_free(&survey->walk);
     gw_release(&survey->allocator, survey->scopes);
-    gw_release(&survey->allocator, survey->reach);
-    gw_release(&survey->allocator, survey->scratch);
+    gw_arena_free(&survey->arrays, &survey->allocator);
 }

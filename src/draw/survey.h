@@ -6,6 +6,7 @@
 #include <gradweave/draw.h>
 #include <gradweave/inspect.h>
 
+#include "base/arena.h"
 #include "base/hash.h"
 #include "graph/walk.h"
 
@@ -44,6 +45,7 @@ typedef struct {
 typedef struct {
     gw_graph *graph;
     gw_allocator allocator;
+    gw_arena arrays;
     gw_draw_options options; /* with the defaults filled in */
 
     gw_walk walk;
@@ -55,7 +57,6 @@ typedef struct {
     uint32_t output;      /* the node index of the backward pass's output */
     unsigned char *reach; /* by node index; NULL when no gradients are shown */
     gw_fault_mark value_fault, grad_fault;
-    double *scratch; /* holds the largest node */
 } gw_survey;
 
 /* The stages, in order. Each returns false when out of memory. The survey must not move. */
@@ -66,6 +67,9 @@ void gw_survey_faults(gw_survey *survey);
 bool gw_survey_collapse(gw_survey *survey);
 void gw_survey_free(gw_survey *survey);
 
+/* An array that lasts as long as the survey, or NULL. */
+void *gw_survey_zeros(gw_survey *survey, size_t count, size_t width);
+
 static inline gw_node gw_survey_node(const gw_survey *survey, size_t place) {
     return gw_walk_node(&survey->walk, place);
 }
@@ -75,8 +79,5 @@ const char *gw_survey_scope_name(const gw_survey *survey, size_t scope);
 /* Whether the drawing gives the node a gradient, and whether any gets to its operand k. */
 bool gw_survey_has_grad(const gw_survey *survey, size_t place);
 bool gw_survey_passes(const gw_survey *survey, size_t place, size_t k);
-
-/* The node's values or gradients, until the next call. A failure is left on the graph. */
-const double *gw_survey_read(const gw_survey *survey, size_t place, bool grads);
 
 #endif

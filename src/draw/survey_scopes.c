@@ -84,10 +84,9 @@ bool gw_survey_scopes(gw_survey *survey) {
         sources = gw_larger(sources, gw_scope_of(gw_survey_node(survey, place)) + 1);
     scope_merger merger = {.survey = survey};
     merger.merged = gw_allocate_indices(&survey->allocator, sources);
-    merger.path = gw_allocate(&survey->allocator, sources, sizeof *merger.path);
+    merger.path = gw_survey_zeros(survey, sources, sizeof *merger.path);
     const bool merged = merger.merged && merger.path && merge_scopes(&merger);
     gw_hash_free(&merger.by_name, &survey->allocator);
     gw_release(&survey->allocator, merger.merged);
-    gw_release(&survey->allocator, merger.path);
     return merged;
 }

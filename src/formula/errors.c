@@ -37,11 +37,6 @@ bool gw_parser_built(gw_parser *parser, size_t at) {
     return false;
 }
 
-/* The bytes of whole characters among the first `most`. */
-static int whole_characters(const char *text, size_t length, size_t most) {
-    return (int)gw_utf8_valid_length(text, gw_smaller(length, most));
-}
-
 static bool is_continuation_byte(char byte) { return (byte & 0xC0) == 0x80; }
 
 static bool refuse_character(gw_parser *parser) {
@@ -68,8 +63,9 @@ bool gw_parser_expected(gw_parser *parser, const char *what) {
     if (token.kind == GW_TOKEN_END)
         return gw_parser_fail(parser, parser->previous.end, "expected %s, but the formula ends",
                               what);
-    return gw_parser_fail(parser, token.begin, "expected %s, not \"%.*s\"", what,
-                          whole_characters(text, token.end - token.begin, QUOTED_BYTES), text);
+    return gw_parser_fail(
+        parser, token.begin, "expected %s, not \"%.*s\"", what,
+        (int)gw_utf8_valid_length(text, gw_smaller(token.end - token.begin, QUOTED_BYTES)), text);
 }
 
 static bool implies_product(gw_parser *parser, gw_token left, gw_token right) {

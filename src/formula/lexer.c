@@ -7,52 +7,32 @@
 
 /* Where one spelling begins another, the longer comes first. */
 static const struct {
-    const char *spelling;
     gw_token_kind kind;
+    const char *spellings[6]; /* ending in NULL */
 } lexer_symbols[] = {
-    {"+", GW_TOKEN_PLUS},
-    {"-", GW_TOKEN_MINUS},
-    {"**", GW_TOKEN_POWER},
-    {"*", GW_TOKEN_TIMES},
-    {"/", GW_TOKEN_DIVIDE},
-    {"^", GW_TOKEN_POWER},
-    {"(", GW_TOKEN_OPEN},
-    {")", GW_TOKEN_CLOSE},
-    {"[", GW_TOKEN_OPEN_SQUARE},
-    {"]", GW_TOKEN_CLOSE_SQUARE},
-    {",", GW_TOKEN_COMMA},
-    {";", GW_TOKEN_SEMICOLON},
-    {":", GW_TOKEN_COLON},
-    {"@", GW_TOKEN_MATMUL},
-    {"==", GW_TOKEN_EQUAL},
-    {"=", GW_TOKEN_ASSIGN},
-    {"!=", GW_TOKEN_NOT_EQUAL},
-    {"<=", GW_TOKEN_LESS_EQUAL},
-    {">=", GW_TOKEN_GREATER_EQUAL},
-    {"<", GW_TOKEN_LESS},
-    {">", GW_TOKEN_GREATER},
-    {"−", GW_TOKEN_MINUS},
-    {"–", GW_TOKEN_MINUS},
-    {"‐", GW_TOKEN_MINUS},
-    {"‑", GW_TOKEN_MINUS},
-    {"×", GW_TOKEN_TIMES},
-    {"∗", GW_TOKEN_TIMES},
-    {"⊙", GW_TOKEN_TIMES},
-    {"·", GW_TOKEN_DOT},
-    {"⋅", GW_TOKEN_DOT},
-    {"∙", GW_TOKEN_DOT},
-    {"•", GW_TOKEN_DOT},
-    {"÷", GW_TOKEN_DIVIDE},
-    {"∕", GW_TOKEN_DIVIDE},
-    {"≤", GW_TOKEN_LESS_EQUAL},
-    {"≥", GW_TOKEN_GREATER_EQUAL},
-    {"≠", GW_TOKEN_NOT_EQUAL},
-    {"√", GW_TOKEN_ROOT},
-    {"ᵀ", GW_TOKEN_TRANSPOSE},
-    {"（", GW_TOKEN_OPEN},
-    {"）", GW_TOKEN_CLOSE},
-    {"，", GW_TOKEN_COMMA},
-    {"；", GW_TOKEN_SEMICOLON},
+    {GW_TOKEN_PLUS, {"+"}},
+    {GW_TOKEN_MINUS, {"-", "−", "–", "‐", "‑"}},
+    {GW_TOKEN_POWER, {"**", "^"}},
+    {GW_TOKEN_TIMES, {"*", "×", "∗", "⊙"}},
+    {GW_TOKEN_DIVIDE, {"/", "÷", "∕"}},
+    {GW_TOKEN_OPEN, {"(", "（"}},
+    {GW_TOKEN_CLOSE, {")", "）"}},
+    {GW_TOKEN_OPEN_SQUARE, {"["}},
+    {GW_TOKEN_CLOSE_SQUARE, {"]"}},
+    {GW_TOKEN_COMMA, {",", "，"}},
+    {GW_TOKEN_SEMICOLON, {";", "；"}},
+    {GW_TOKEN_COLON, {":"}},
+    {GW_TOKEN_MATMUL, {"@"}},
+    {GW_TOKEN_EQUAL, {"=="}},
+    {GW_TOKEN_ASSIGN, {"="}},
+    {GW_TOKEN_NOT_EQUAL, {"!=", "≠"}},
+    {GW_TOKEN_LESS_EQUAL, {"<=", "≤"}},
+    {GW_TOKEN_GREATER_EQUAL, {">=", "≥"}},
+    {GW_TOKEN_LESS, {"<"}},
+    {GW_TOKEN_GREATER, {">"}},
+    {GW_TOKEN_DOT, {"·", "⋅", "∙", "•"}},
+    {GW_TOKEN_ROOT, {"√"}},
+    {GW_TOKEN_TRANSPOSE, {"ᵀ"}},
 };
 
 typedef struct {
@@ -181,8 +161,9 @@ gw_token gw_token_at(const char *text, size_t size, size_t at) {
     length = numeral_length(rest);
     if (length) return sized_token(token, GW_TOKEN_NUMBER, length);
     for (size_t i = 0; i < GW_LENGTH(lexer_symbols); i++)
-        if (begins_with_spelling(rest, lexer_symbols[i].spelling))
-            return sized_token(token, lexer_symbols[i].kind, strlen(lexer_symbols[i].spelling));
+        for (const char *const *spelling = lexer_symbols[i].spellings; *spelling; spelling++)
+            if (begins_with_spelling(rest, *spelling))
+                return sized_token(token, lexer_symbols[i].kind, strlen(*spelling));
     length = superscript_length(rest);
     if (length) return sized_token(token, GW_TOKEN_SUPERSCRIPT, length);
     uint32_t character;

@@ -87,7 +87,7 @@ static const char *escape_of(uint32_t character, bool for_dot) {
     }
 }
 
-static void put_escaped_line(gw_text *out, const gw_paragraph *paragraph, size_t i, bool for_dot) {
+void gw_put_escaped_line(gw_text *out, const gw_paragraph *paragraph, size_t i, bool for_dot) {
     const gw_text_line line = paragraph->lines[i];
     for (const char *at = line.bytes; at < line.bytes + line.length;) {
         const char *start = at;
@@ -103,16 +103,12 @@ static void put_escaped_line(gw_text *out, const gw_paragraph *paragraph, size_t
     if (paragraph->cut && i + 1 == paragraph->count) gw_text_put(out, "…");
 }
 
-void gw_put_svg_line(gw_text *out, const gw_paragraph *paragraph, size_t line) {
-    put_escaped_line(out, paragraph, line, false);
-}
-
 void gw_put_dot_paragraph(gw_text *out, const gw_paragraph *paragraph) {
     for (size_t i = 0; i < paragraph->count; i++) {
         if (i > 0) gw_text_put(out, "<br/>");
         /* dot refuses an element with nothing in it. */
         if (paragraph->lines[i].length == 0) gw_text_put(out, " ");
-        put_escaped_line(out, paragraph, i, true);
+        gw_put_escaped_line(out, paragraph, i, true);
     }
 }
 

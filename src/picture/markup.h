@@ -27,9 +27,9 @@ gw_paragraph gw_wrap(const char *text, double ems, size_t most_lines);
 double gw_paragraph_width(const gw_paragraph *paragraph);
 double gw_text_width(const char *text);
 
-/* One line as SVG character data, and a whole paragraph as the text of a DOT label. Control
+/* One line for SVG or DOT, and a whole paragraph as the text of a DOT label. Control
  * characters become their symbols, and bytes that are not UTF-8 become U+FFFD. */
-void gw_put_svg_line(gw_text *out, const gw_paragraph *paragraph, size_t line);
+void gw_put_escaped_line(gw_text *out, const gw_paragraph *paragraph, size_t i, bool for_dot);
 void gw_put_dot_paragraph(gw_text *out, const gw_paragraph *paragraph);
 void gw_put_dot_text(gw_text *out, const char *text);
 

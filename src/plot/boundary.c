@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "picture/markup.h"
 #include "picture/palette.h"
-#include "picture/render.h"
 #include "plot/field.h"
 #include "plot/marks.h"
 
@@ -43,13 +42,12 @@ static class_verdict verdict_of(const gw_boundary_view *view, const double *scor
     return (class_verdict){winner, fmax(scores[winner] - second, DBL_MIN)};
 }
 
-static gw_status classify_points(const gw_canvas *canvas, boundary_work *work, size_t n,
-                                 const double *points, class_verdict *verdicts) {
-    const gw_status status =
-        gw_canvas_evaluate(canvas, &work->view.scores, n, points, work->scores);
-    for (size_t i = 0; i < n && status == GW_OK; i++)
+static bool classify_points(gw_canvas *canvas, boundary_work *work, size_t n, const double *points,
+                            class_verdict *verdicts) {
+    if (!gw_canvas_evaluate(canvas, &work->view.scores, n, points, work->scores)) return false;
+    for (size_t i = 0; i < n; i++)
         verdicts[i] = verdict_of(&work->view, work->scores + i * work->view.outputs);
-    return status;
+    return true;
 }
 
 /* The lead, counted against every other class, passes through 0 at the border. */
@@ -70,34 +68,30 @@ static void put_class_region(gw_canvas *canvas, boundary_work *work, size_t whic
                                 "\" stroke-width=\"1.2\" stroke-linejoin=\"round\"/>\n");
 }
 
-static gw_status put_class_regions(gw_canvas *canvas, boundary_work *work) {
+static bool put_class_regions(gw_canvas *canvas, boundary_work *work) {
     bool undefined = false;
     for (size_t row = 0; row < GW_FIELD_ROWS; row++) {
         double points[2 * GW_FIELD_COLUMNS];
         gw_field_row_points(canvas, row, points);
-        const gw_status status =
-            classify_points(canvas, work, GW_FIELD_COLUMNS, points, work->verdicts[row]);
-        if (status != GW_OK) return status;
+        if (!classify_points(canvas, work, GW_FIELD_COLUMNS, points, work->verdicts[row]))
+            return false;
         for (size_t i = 0; i < GW_FIELD_COLUMNS; i++)
             undefined |= work->verdicts[row][i].winner == SIZE_MAX;
     }
     for (size_t i = 0; i < work->view.n_classes; i++) put_class_region(canvas, work, i);
     if (undefined) gw_text_put(&canvas->notes, "a score is NaN where the plot is white\n");
-    return GW_OK;
+    return true;
 }
 
-static gw_status put_class_points(gw_canvas *canvas, boundary_work *work) {
+static void put_class_points(gw_canvas *canvas, boundary_work *work) {
     const gw_boundary_view *view = &work->view;
     gw_key ring = {.kind = GW_KEY_RING};
     size_t missing = 0, wrong = 0;
     class_verdict verdicts[BOUNDARY_BATCH];
     for (size_t i = 0; i < view->count; i++) {
         const double *point = view->points + 2 * i;
-        if (i % BOUNDARY_BATCH == 0) {
-            const size_t n = gw_smaller(BOUNDARY_BATCH, view->count - i);
-            const gw_status status = classify_points(canvas, work, n, point, verdicts);
-            if (status != GW_OK) return status;
-        }
+        const size_t n = gw_smaller(BOUNDARY_BATCH, view->count - i);
+        if (i % BOUNDARY_BATCH == 0 && !classify_points(canvas, work, n, point, verdicts)) return;
         gw_pixel at;
         if (!gw_canvas_locate(canvas, point[0], point[1], &at)) {
             missing++;
@@ -113,11 +107,13 @@ static gw_status put_class_points(gw_canvas *canvas, boundary_work *work) {
               gw_counted(view->count - missing).text);
     if (wrong > 0) gw_canvas_add_key(canvas, ring);
     gw_canvas_note(canvas, missing, "not drawn: NaN or infinite");
-    return GW_OK;
 }
 
-static gw_status put_boundary(gw_canvas *canvas, boundary_work *work) {
-    const gw_boundary_view *view = &work->view;
+static void put_boundary(gw_canvas *canvas, const gw_boundary_view *view) {
+    boundary_work *work = gw_canvas_scratch(
+        canvas, 1, sizeof *work + BOUNDARY_BATCH * view->outputs * sizeof(double));
+    if (!work) return;
+    work->view = *view;
     gw_bounds x = {0}, y = {0};
     for (size_t i = 0; i < view->count; i++) {
         gw_bounds_add(&x, view->points[2 * i]);
@@ -133,26 +129,25 @@ static gw_status put_boundary(gw_canvas *canvas, boundary_work *work) {
         gw_format(key.text, sizeof key.text, "class %zu", i);
         gw_canvas_add_key(canvas, key);
     }
-    const gw_status status = put_class_regions(canvas, work);
-    return status == GW_OK ? put_class_points(canvas, work) : status;
+    if (put_class_regions(canvas, work)) put_class_points(canvas, work);
 }
 
-static gw_status check_boundary(const gw_canvas *canvas, const gw_boundary_view *view) {
+static bool check_boundary(gw_canvas *canvas, const gw_boundary_view *view) {
     if (view->n_classes > BOUNDARY_MOST_CLASSES)
-        return gw_failure_set(canvas->failure, GW_ERROR_LIMIT, "%s: more than %d classes",
-                              canvas->caller, BOUNDARY_MOST_CLASSES);
-    if (view->outputs != view->n_classes && !(view->outputs == 1 && view->n_classes == 2))
-        return gw_canvas_refuse(canvas, "outputs must equal n_classes, or be 1 for two classes");
-    if (view->count > 0 && (!view->points || !view->classes))
-        return gw_canvas_refuse(canvas, "the points or their classes are NULL");
-    if (view->count > PTRDIFF_MAX / (2 * sizeof(double)))
-        return gw_canvas_refuse(canvas, "too many points");
-    for (size_t i = 0; i < view->count; i++)
+        gw_failure_set(&canvas->error, GW_ERROR_LIMIT, "%s: more than %d classes", canvas->caller,
+                       BOUNDARY_MOST_CLASSES);
+    gw_canvas_require(
+        canvas, view->outputs == view->n_classes || (view->outputs == 1 && view->n_classes == 2),
+        "outputs must equal n_classes, or be 1 for two classes");
+    gw_canvas_require(canvas, view->count == 0 || (view->points && view->classes),
+                      "the points or their classes are NULL");
+    gw_canvas_require(canvas, view->count <= PTRDIFF_MAX / (2 * sizeof(double)), "too many points");
+    for (size_t i = 0; i < view->count && canvas->error.status == GW_OK; i++)
         if (view->classes[i] >= view->n_classes)
-            return gw_failure_set(canvas->failure, GW_ERROR_ARGUMENT,
-                                  "%s: point %zu has class %zu, but there are %zu classes",
-                                  canvas->caller, i, view->classes[i], view->n_classes);
-    return GW_OK;
+            gw_failure_set(&canvas->error, GW_ERROR_ARGUMENT,
+                           "%s: point %zu has class %zu, but there are %zu classes", canvas->caller,
+                           i, view->classes[i], view->n_classes);
+    return canvas->error.status == GW_OK;
 }
 
 gw_status gw_plot_boundary(const gw_boundary_view *boundary, const char *path,
@@ -160,17 +155,11 @@ gw_status gw_plot_boundary(const gw_boundary_view *boundary, const char *path,
     gw_boundary_view view = boundary ? *boundary : (gw_boundary_view){0};
     if (view.n_classes == 0) view.n_classes = 2;
     if (view.outputs == 0) view.outputs = 1;
-    gw_canvas canvas;
-    gw_status status = gw_canvas_begin(&canvas, __func__, path, options, failure);
-    if (status == GW_OK) status = check_boundary(&canvas, &view);
-    if (status != GW_OK) return gw_canvas_finish(&canvas, status);
-
     /* A lone class has no threshold to pass. */
     if (view.n_classes == 1) view.threshold = INFINITY;
-    const size_t size = sizeof(boundary_work) + BOUNDARY_BATCH * view.outputs * sizeof(double);
-    boundary_work *work = gw_allocate_zeros(&canvas.options.allocator, 1, size);
-    if (work) work->view = view;
-    status = work ? put_boundary(&canvas, work) : gw_picture_out_of_memory(failure);
-    gw_release(&canvas.options.allocator, work);
-    return gw_canvas_finish(&canvas, status);
+    gw_canvas canvas;
+    if (gw_canvas_begin(&canvas, __func__, path, options, failure) &&
+        check_boundary(&canvas, &view))
+        put_boundary(&canvas, &view);
+    return gw_canvas_finish(&canvas);
 }

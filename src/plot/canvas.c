@@ -10,9 +10,16 @@
 #include "picture/render.h"
 #include "plot/marks.h"
 
-gw_status gw_canvas_refuse(const gw_canvas *canvas, const char *reason) {
-    gw_failure_set(canvas->failure, GW_ERROR_ARGUMENT, "%s: %s", canvas->caller, reason);
-    return GW_ERROR_ARGUMENT;
+bool gw_canvas_require(gw_canvas *canvas, bool holds, const char *complaint) {
+    if (!holds)
+        gw_failure_set(&canvas->error, GW_ERROR_ARGUMENT, "%s: %s", canvas->caller, complaint);
+    return holds;
+}
+
+void *gw_canvas_scratch(gw_canvas *canvas, size_t count, size_t width) {
+    canvas->scratch = gw_allocate_zeros(&canvas->options.allocator, count, width);
+    if (!canvas->scratch) gw_picture_out_of_memory(&canvas->error);
+    return canvas->scratch;
 }
 
 static bool is_open_range(double low, double high) { return low == 0 && high == 0; }
@@ -21,34 +28,34 @@ static bool is_sound_range(double low, double high) {
     return is_open_range(low, high) || (isfinite(low) && isfinite(high) && low / 2 < high / 2);
 }
 
-gw_status gw_canvas_begin(gw_canvas *canvas, const char *caller, const char *path,
-                          const gw_plot_options *options, gw_failure *failure) {
+bool gw_canvas_begin(gw_canvas *canvas, const char *caller, const char *path,
+                     const gw_plot_options *options, gw_failure *failure) {
     *canvas = (gw_canvas){.caller = caller, .path = path, .failure = failure};
     if (options) canvas->options = *options;
     options = &canvas->options;
     canvas->marks.allocator = canvas->notes.allocator = &options->allocator;
-    if (!path) return gw_canvas_refuse(canvas, "the path is NULL");
-    if (strcasecmp(gw_picture_extension(path), ".svg") != 0)
-        return gw_failure_set(failure, GW_ERROR_ARGUMENT,
-                              "cannot plot to %s: plots are SVG, so the name must end in .svg",
-                              path);
-    if (!is_sound_range(options->x_min, options->x_max) ||
-        !is_sound_range(options->y_min, options->y_max))
-        return gw_canvas_refuse(canvas, "an axis needs finite ends, with its min below its max");
-    if (options->y_scale == GW_AXIS_LOG && options->y_min <= 0 &&
-        !is_open_range(options->y_min, options->y_max))
-        return gw_canvas_refuse(canvas, "a logarithmic axis must start above 0");
-    return GW_OK;
+    if (gw_canvas_require(canvas, path, "the path is NULL") &&
+        strcasecmp(gw_picture_extension(path), ".svg") != 0)
+        gw_failure_set(&canvas->error, GW_ERROR_ARGUMENT,
+                       "cannot plot to %s: plots are SVG, so the name must end in .svg", path);
+    const double low = options->y_min, high = options->y_max;
+    gw_canvas_require(canvas,
+                      is_sound_range(options->x_min, options->x_max) && is_sound_range(low, high),
+                      "an axis needs finite ends, with its min below its max");
+    gw_canvas_require(canvas,
+                      options->y_scale != GW_AXIS_LOG || low > 0 || is_open_range(low, high),
+                      "a logarithmic axis must start above 0");
+    return canvas->error.status == GW_OK;
 }
 
-gw_status gw_canvas_evaluate(const gw_canvas *canvas, const gw_plot_function *function, size_t n,
-                             const double *points, double *values) {
-    if (!function || !function->evaluate)
-        return gw_canvas_refuse(canvas, "the function to plot is NULL");
+bool gw_canvas_evaluate(gw_canvas *canvas, const gw_plot_function *function, size_t n,
+                        const double *points, double *values) {
+    if (!gw_canvas_require(canvas, function && function->evaluate, "the function to plot is NULL"))
+        return false;
     const gw_status status = function->evaluate(n, points, values, function->data);
-    if (status == GW_OK) return GW_OK;
-    return gw_failure_set(canvas->failure, status, "%s: the function to plot failed",
-                          canvas->caller);
+    if (status != GW_OK)
+        gw_failure_set(&canvas->error, status, "%s: the function to plot failed", canvas->caller);
+    return status == GW_OK;
 }
 
 static gw_axis chosen_axis(double low, double high, gw_bounds bounds, double margin,
@@ -109,7 +116,7 @@ static void put_plot_text(plot_page *page, const gw_paragraph *text, plot_font f
             font.upright ? -at.y : at.x, (font.upright ? at.x : at.y) + drop, font.size,
             font.anchor, font.colour, font.bold ? " font-weight=\"bold\"" : "",
             font.upright ? " transform=\"rotate(-90)\"" : "");
-        gw_put_svg_line(&page->out, text, i);
+        gw_put_escaped_line(&page->out, text, i, false);
         gw_text_put(&page->out, "</text>\n");
         if (font.upright) {
             page->left = fmin(page->left, at.x - font.size);
@@ -240,8 +247,12 @@ static gw_status save_plot(const gw_canvas *canvas) {
     return status;
 }
 
-gw_status gw_canvas_finish(gw_canvas *canvas, gw_status status) {
-    if (status == GW_OK) status = save_plot(canvas);
+gw_status gw_canvas_finish(gw_canvas *canvas) {
+    const gw_failure *error = &canvas->error;
+    const gw_status status = error->status == GW_OK ? save_plot(canvas)
+                                                    : gw_failure_set(canvas->failure, error->status,
+                                                                     "%s", error->message);
+    gw_release(&canvas->options.allocator, canvas->scratch);
     gw_text_free(&canvas->marks);
     gw_text_free(&canvas->notes);
     return status;

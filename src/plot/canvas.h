@@ -39,6 +39,8 @@ typedef struct {
 typedef struct {
     const char *caller, *path;
     gw_failure *failure;
+    gw_failure error; /* the first */
+    void *scratch;
     gw_plot_options options;
     gw_axis x, y;
     gw_text marks, notes;
@@ -47,15 +49,16 @@ typedef struct {
 } gw_canvas;
 
 /* Checks the path and the options. Whatever it returns, gw_canvas_finish follows, which writes
- * the file when `status` is GW_OK. The canvas must not move in between. */
-gw_status gw_canvas_begin(gw_canvas *canvas, const char *caller, const char *path,
-                          const gw_plot_options *options, gw_failure *failure);
-gw_status gw_canvas_finish(gw_canvas *canvas, gw_status status);
+ * the file or reports the error. The canvas must not move in between. */
+bool gw_canvas_begin(gw_canvas *canvas, const char *caller, const char *path,
+                     const gw_plot_options *options, gw_failure *failure);
+gw_status gw_canvas_finish(gw_canvas *canvas);
 
-/* Records GW_ERROR_ARGUMENT in the name of the caller. */
-gw_status gw_canvas_refuse(const gw_canvas *canvas, const char *reason);
-gw_status gw_canvas_evaluate(const gw_canvas *canvas, const gw_plot_function *function, size_t n,
-                             const double *points, double *values);
+/* These give false or NULL after recording an error. The scratch block is zeroed. */
+bool gw_canvas_require(gw_canvas *canvas, bool holds, const char *complaint);
+bool gw_canvas_evaluate(gw_canvas *canvas, const gw_plot_function *function, size_t n,
+                        const double *points, double *values);
+void *gw_canvas_scratch(gw_canvas *canvas, size_t count, size_t width);
 
 /* Sets each axis that the options leave open. */
 void gw_canvas_fit_x(gw_canvas *canvas, gw_bounds bounds, double margin);

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "base/memory.h"
-#include "picture/render.h"
 #include "plot/marks.h"
 
 enum { CURVE_SAMPLES = GW_CANVAS_WIDTH + 1, CURVE_DOTTED_POINTS = 30, CURVE_DATA_STYLE = 6 };
@@ -40,10 +38,9 @@ static void fit_loss_axes(gw_canvas *canvas, size_t n, const gw_series *losses) 
 gw_status gw_plot_loss(size_t n, const gw_series *losses, const char *path,
                        const gw_plot_options *options, gw_failure *failure) {
     gw_canvas canvas;
-    gw_status status = gw_canvas_begin(&canvas, __func__, path, options, failure);
-    if (status == GW_OK) status = gw_check_series(&canvas, n, losses);
-    if (status != GW_OK) return gw_canvas_finish(&canvas, status);
-
+    if (!gw_canvas_begin(&canvas, __func__, path, options, failure) ||
+        !gw_check_series(&canvas, n, losses))
+        return gw_canvas_finish(&canvas);
     if (!canvas.options.x_label) canvas.options.x_label = "epoch";
     if (!canvas.options.y_label) canvas.options.y_label = "loss";
     fit_loss_axes(&canvas, n, losses);
@@ -54,7 +51,7 @@ gw_status gw_plot_loss(size_t n, const gw_series *losses, const char *path,
                           (gw_key){.kind = GW_KEY_LINE, .style = i, .label = losses[i].label});
     }
     note_missing_points(&canvas, missing);
-    return gw_canvas_finish(&canvas, GW_OK);
+    return gw_canvas_finish(&canvas);
 }
 
 /* Returns the number of points that it could not place. */
@@ -84,9 +81,11 @@ static gw_bounds bounds_of_fit(gw_bounds data, gw_bounds curves, bool logarithmi
     return data;
 }
 
-/* `samples` has a row of x, then a row for each curve. */
-static gw_status put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
-                         const gw_plot_function *curves, double *samples) {
+static void put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
+                    const gw_plot_function *curves) {
+    /* A row of x, then a row for each curve. */
+    double *samples = gw_canvas_scratch(canvas, n + 1, CURVE_SAMPLES * sizeof *samples);
+    if (!samples) return;
     const bool logarithmic = canvas->options.y_scale == GW_AXIS_LOG;
     gw_bounds x = {0}, y = {0}, reach = {0};
     gw_measure_series(data, logarithmic, &x, &y);
@@ -96,9 +95,7 @@ static gw_status put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
     gw_series line = {.count = CURVE_SAMPLES, .x = samples};
     for (size_t i = 0; i < n; i++) {
         double *values = samples + (i + 1) * CURVE_SAMPLES;
-        const gw_status status =
-            gw_canvas_evaluate(canvas, &curves[i], CURVE_SAMPLES, samples, values);
-        if (status != GW_OK) return status;
+        if (!gw_canvas_evaluate(canvas, &curves[i], CURVE_SAMPLES, samples, values)) return;
         line.y = values;
         gw_measure_series(&line, logarithmic, &x, &reach);
     }
@@ -113,7 +110,6 @@ static gw_status put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
     }
     if (undefined > 0)
         gw_text_put(&canvas->notes, "a curve has gaps where the axis cannot hold its value\n");
-    return GW_OK;
 }
 
 gw_status gw_plot_fit(const gw_series *data, size_t n, const gw_plot_function *curves,
@@ -121,18 +117,10 @@ gw_status gw_plot_fit(const gw_series *data, size_t n, const gw_plot_function *c
     const gw_series no_data = {0};
     if (!data) data = &no_data;
     gw_canvas canvas;
-    gw_status status = gw_canvas_begin(&canvas, __func__, path, options, failure);
-    if (status == GW_OK) status = gw_check_series(&canvas, 1, data);
-    if (status == GW_OK && n > 0 && !curves)
-        status = gw_canvas_refuse(&canvas, "the curves are NULL");
-    if (status == GW_OK && n > PTRDIFF_MAX / sizeof *curves)
-        status = gw_canvas_refuse(&canvas, "too many curves");
-    if (status != GW_OK) return gw_canvas_finish(&canvas, status);
-
-    const gw_allocator *allocator = &canvas.options.allocator;
-    double *samples = gw_allocate_zeros(allocator, n + 1, CURVE_SAMPLES * sizeof *samples);
-    status =
-        samples ? put_fit(&canvas, data, n, curves, samples) : gw_picture_out_of_memory(failure);
-    gw_release(allocator, samples);
-    return gw_canvas_finish(&canvas, status);
+    if (gw_canvas_begin(&canvas, __func__, path, options, failure) &&
+        gw_check_series(&canvas, 1, data) &&
+        gw_canvas_require(&canvas, n == 0 || curves, "the curves are NULL") &&
+        gw_canvas_require(&canvas, n <= PTRDIFF_MAX / sizeof *curves, "too many curves"))
+        put_fit(&canvas, data, n, curves);
+    return gw_canvas_finish(&canvas);
 }

@@ -3,12 +3,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "picture/markup.h"
 #include "picture/palette.h"
-#include "picture/render.h"
 #include "plot/field.h"
 #include "plot/marks.h"
 
@@ -100,8 +98,10 @@ static void put_descent_path(gw_canvas *canvas, const gw_series *path, size_t st
         gw_put_symbol(&canvas->marks, &(gw_key){.kind = GW_KEY_END}, at);
 }
 
-static gw_status put_descent(gw_canvas *canvas, const gw_plot_function *surface, size_t n,
-                             const gw_series *paths, gw_height_field *field) {
+static void put_descent(gw_canvas *canvas, const gw_plot_function *surface, size_t n,
+                        const gw_series *paths) {
+    gw_height_field *field = gw_canvas_scratch(canvas, 1, sizeof *field);
+    if (!field) return;
     gw_bounds x = {0}, y = {0};
     for (size_t i = 0; i < n; i++) gw_measure_series(&paths[i], false, &x, &y);
     gw_canvas_fit_x(canvas, x, 0.25);
@@ -111,9 +111,8 @@ static gw_status put_descent(gw_canvas *canvas, const gw_plot_function *surface,
     for (size_t row = 0; row < GW_FIELD_ROWS; row++) {
         double points[2 * GW_FIELD_COLUMNS];
         gw_field_row_points(canvas, row, points);
-        const gw_status status =
-            gw_canvas_evaluate(canvas, surface, GW_FIELD_COLUMNS, points, field->heights[row]);
-        if (status != GW_OK) return status;
+        if (!gw_canvas_evaluate(canvas, surface, GW_FIELD_COLUMNS, points, field->heights[row]))
+            return;
         for (size_t i = 0; i < GW_FIELD_COLUMNS; i++)
             undefined |= isnan(field->heights[row][i]) != 0;
     }
@@ -131,19 +130,13 @@ static gw_status put_descent(gw_canvas *canvas, const gw_plot_function *surface,
     gw_canvas_add_key(canvas, (gw_key){.kind = GW_KEY_HEADING, .label = surface->label});
     for (size_t band = levels.count + 1; band-- > 0;)
         gw_canvas_add_key(canvas, band_key(&levels, band));
-    return GW_OK;
 }
 
 gw_status gw_plot_descent(const gw_plot_function *surface, size_t n, const gw_series *paths,
                           const char *path, const gw_plot_options *options, gw_failure *failure) {
     gw_canvas canvas;
-    gw_status status = gw_canvas_begin(&canvas, __func__, path, options, failure);
-    if (status == GW_OK) status = gw_check_series(&canvas, n, paths);
-    if (status != GW_OK) return gw_canvas_finish(&canvas, status);
-
-    gw_height_field *field = gw_allocate_zeros(&canvas.options.allocator, 1, sizeof *field);
-    status =
-        field ? put_descent(&canvas, surface, n, paths, field) : gw_picture_out_of_memory(failure);
-    gw_release(&canvas.options.allocator, field);
-    return gw_canvas_finish(&canvas, status);
+    if (gw_canvas_begin(&canvas, __func__, path, options, failure) &&
+        gw_check_series(&canvas, n, paths))
+        put_descent(&canvas, surface, n, paths);
+    return gw_canvas_finish(&canvas);
 }

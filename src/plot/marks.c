@@ -90,16 +90,15 @@ bool gw_canvas_locate(const gw_canvas *canvas, double x, double y, gw_pixel *pix
     return true;
 }
 
-gw_status gw_check_series(const gw_canvas *canvas, size_t n, const gw_series *series) {
-    if (n > 0 && !series) return gw_canvas_refuse(canvas, "the series are NULL");
-    if (n > PTRDIFF_MAX / sizeof *series) return gw_canvas_refuse(canvas, "too many series");
-    for (size_t i = 0; i < n; i++) {
-        if (series[i].count > 0 && !series[i].y)
-            return gw_canvas_refuse(canvas, "a series has points, but its y is NULL");
-        if (series[i].count > PTRDIFF_MAX / sizeof(double))
-            return gw_canvas_refuse(canvas, "a series has too many points");
-    }
-    return GW_OK;
+bool gw_check_series(gw_canvas *canvas, size_t n, const gw_series *series) {
+    bool sound = gw_canvas_require(canvas, n == 0 || series, "the series are NULL") &&
+                 gw_canvas_require(canvas, n <= PTRDIFF_MAX / sizeof *series, "too many series");
+    for (size_t i = 0; sound && i < n; i++)
+        sound = gw_canvas_require(canvas, series[i].count == 0 || series[i].y,
+                                  "a series has points, but its y is NULL") &&
+                gw_canvas_require(canvas, series[i].count <= PTRDIFF_MAX / sizeof(double),
+                                  "a series has too many points");
+    return sound;
 }
 
 double gw_series_x(const gw_series *series, size_t i) {

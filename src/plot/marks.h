@@ -13,7 +13,7 @@ void gw_put_symbol(gw_text *out, const gw_key *key, gw_pixel at);
 /* False for a point that the axes cannot hold, such as NaN. */
 bool gw_canvas_locate(const gw_canvas *canvas, double x, double y, gw_pixel *pixel);
 
-gw_status gw_check_series(const gw_canvas *canvas, size_t n, const gw_series *series);
+bool gw_check_series(gw_canvas *canvas, size_t n, const gw_series *series);
 double gw_series_x(const gw_series *series, size_t i);
 
 /* Widens the bounds by the finite points, of which a logarithmic y takes the positive alone. */
