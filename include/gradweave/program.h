@@ -34,8 +34,9 @@ typedef struct gw_compile_options {
     unsigned without; /* gw_pass flags to leave out */
 } gw_compile_options;
 
-/* Leaves that are neither inputs nor state are frozen at their current values. On failure the
- * result is NULL and the graph holds the reason. A graph that holds an error refuses. */
+/* Leaves that are neither inputs nor state are frozen at their current values. A gw_number cannot
+ * be an input. On failure the result is NULL and the graph holds the reason. A graph that holds an
+ * error refuses. */
 gw_program *gw_compile(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out);
 gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
                             const gw_compile_options *options);
@@ -44,14 +45,16 @@ gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const 
 gw_program *gw_program_clone(const gw_program *program);
 void gw_program_free(gw_program *program);
 
-/* One step. `in` and `out` hold the elements of the inputs and outputs in the order given. */
+/* One step. `in` and `out` hold the elements of the inputs and outputs in the order given.
+ * A step that fails, on a recorded branch or a bad index, changes no state. */
 gw_status gw_run(gw_program *program, const double *in, double *out);
 
 /* Many steps, with one array for each input and output; an output's may be NULL.
  * With gw_batch inputs, a step takes as many rows as they were built with, and the last takes
  * the rest. Arrays whose first axis is the batch hold `rows` rows; any other holds one value for
  * each step. Without batch inputs, each row is a step.
- * Arrays of the graph's own type are used in place. Outputs must not overlap inputs. */
+ * An output may have the array of an input of the same size; other overlaps are refused.
+ * If a step fails, those before it are kept, and the error names its row. */
 gw_status gw_run_rows(gw_program *program, size_t rows, const double *const *in,
                       double *const *out);
 gw_status gw_run_rows_float(gw_program *program, size_t rows, const float *const *in,

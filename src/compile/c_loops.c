@@ -181,7 +181,6 @@ static void put_runs(loop_writer *w, bool cut) {
     }
 }
 
-/* The function cannot fail, so a bad index gives NaN. */
 static void put_indexed(loop_writer *w, bool gather) {
     const gw_source *sources = w->bound->call.sources;
     const gw_split table =
@@ -192,12 +191,13 @@ static void put_indexed(loop_writer *w, bool gather) {
         open_loops(w, (size_t[]){1, 1, gw_extent_size(sources[k + 1].shape), table.inner});
         PUT_LINE(w, "const %s x = %s;", w->real, element_of(w, k + 1, (size_t[]){0, 0, 1, 0}).text);
         PUT_LINE(w, "const size_t entry = x >= 0 && x < %zu ? (size_t)x : 0;", table.length);
+        PUT_LINE(w, "if ((%s)entry != x) goto failed;", w->real);
         const c_element listed =
             element_of(w, gather ? result : k, (size_t[]){0, 0, table.inner, 1});
         const c_element picked =
             element_with(w, gather ? k : result, 0, (size_t[]){0, 0, 0, 1}, "entry", table.inner);
-        PUT_LINE(w, "%s %s (%s)entry == x ? %s : NAN;", gather ? listed.text : picked.text,
-                 gather ? "=" : "+=", w->real, gather ? picked.text : listed.text);
+        PUT_LINE(w, "%s %s %s;", gather ? listed.text : picked.text,
+                 gather ? "=" : "+=", gather ? picked.text : listed.text);
         close_loops(w);
     }
 }
@@ -292,6 +292,11 @@ static void put_step(loop_writer *w, const char *name) {
         put_reduction(w);
     } else if (method == GW_BY_CUT || method == GW_BY_PLACE) {
         put_runs(w, method == GW_BY_CUT);
+    } else if (method == GW_BY_CHECK) {
+        const c_element result = open_result_loops(w);
+        PUT_LINE(w, "if (%s %s 0) goto failed;", element_of(w, 0, (size_t[GW_MAX_RANK]){0}).text,
+                 operation->constant != 0 ? "==" : "!=");
+        PUT_LINE(w, "%s = %d;", result.text, operation->constant != 0);
     } else if (method == GW_BY_CALLBACK) {
         (operation->custom->scalar ? put_scalar_callback : put_tensor_callback)(w, name);
     } else {

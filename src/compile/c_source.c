@@ -89,6 +89,11 @@ gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream
         gw_text_printf(&text, "void %s(const %s *in, %s *out)%s\n", name, type, type,
                        definition ? " {" : ";\n");
     put_body(&text, program, name);
+    if (plan->has_tensors ? plan->can_fail : plan->scalars.n_calls > 0)
+        gw_text_printf(&text,
+                       "    return;\n\nfailed: /* a recorded branch or an index does not hold */\n"
+                       "    for (size_t i = 0; i != %zu; i++) out[i] = NAN;\n",
+                       plan->out_size);
     gw_text_put(&text, "}\n");
     return gw_deliver_text("program_write_c", program, &text, stream);
 }

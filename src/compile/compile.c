@@ -1,5 +1,8 @@
 /* Checks what is asked for, and runs the passes. */
+#include <string.h>
+
 #include "compile/program.h"
+#include "compile/targets.h"
 #include "graph/build.h"
 #include "graph/evaluate.h"
 
@@ -21,6 +24,14 @@ static bool check_request(compile_request *request) {
         !gw_check_nodes("compile", request->n_out, request->out, graph) ||
         !gw_check_outside_draft("compile", *graph))
         return false;
+    for (size_t i = 0; i < request->n_in; i++) {
+        const gw_op op = gw_op_of(request->in[i]);
+        if (op == GW_OP_NUMBER || op == GW_OP_ROW_COUNT)
+            gw_fail(*graph, GW_ERROR_ARGUMENT,
+                    "compile: input %zu is a fixed number, which derivatives may have absorbed; "
+                    "make it with gw_const or gw_var",
+                    i);
+    }
     if (options->n_updates && (!options->updates || options->n_updates >= GW_NO_INDEX)) {
         gw_fail(*graph, GW_ERROR_ARGUMENT, "compile: the list of updates is %s",
                 options->updates ? "too long" : "NULL");
@@ -85,8 +96,8 @@ static void plan_tensors(gw_ir *ir, gw_plan *plan) {
     gw_prune(ir);
     if (!gw_ir_ok(ir)) return;
     if (plan->rows > 1) plan->fixed_rows = gw_find_fixed_rows(ir);
-    for (uint32_t value = 0; value < ir->count; value++)
-        plan->flushes |= ir->type == GW_FLOAT && gw_ir_method(ir, value) == GW_BY_PRODUCT;
+    for (size_t i = 0; i < ir->n_calls; i++)
+        plan->can_fail |= gw_can_fail(gw_ops[ir->calls[i].operation.op].method);
     const bool native = gw_ir_wants(ir, GW_PASS_NATIVE) && gw_has_emitter(plan->kernels->isa);
     if (gw_ir_wants(ir, GW_PASS_UNROLL) && plan->in_size + plan->state_span < INT32_MAX &&
         gw_unrolling_pays(ir, native)) {
@@ -95,10 +106,25 @@ static void plan_tensors(gw_ir *ir, gw_plan *plan) {
         gw_unroll(ir, &scalars);
         plan_scalars(&scalars, plan);
         gw_ir_free(&scalars);
+        if (ir->shapes.count == 1 && ir->n_calls == ir->n_checks) return;
     }
     contract_and_prune(ir);
     if (gw_ir_ok(ir)) gw_schedule_tensors(ir, plan);
     if (gw_ir_ok(ir) && gw_ir_wants(ir, GW_PASS_FUSE)) gw_defer_updates(plan);
+}
+
+/* A program outlives its graph. */
+static void copy_labels(gw_ir *ir, gw_plan *plan) {
+    for (size_t i = 0; i < ir->n_calls && gw_ir_ok(ir); i++) {
+        const char **label = &ir->calls[i].operation.label;
+        if (!*label) continue;
+        const size_t size = strlen(*label) + 1;
+        char *copy = gw_arena_take(&plan->labels, ir->allocator, size, 1);
+        if (copy)
+            *label = memcpy(copy, *label, size);
+        else
+            gw_out_of_memory(ir->graph);
+    }
 }
 
 static void run_passes(const compile_request *request, gw_plan *plan) {
@@ -107,12 +133,15 @@ static void run_passes(const compile_request *request, gw_plan *plan) {
     plan->ports =
         gw_ir_allocate(&ir, plan->n_inputs + plan->n_outputs + plan->n_states, sizeof(gw_port));
     size_t *state_offsets = gw_ir_allocate(&ir, plan->n_states, sizeof *state_offsets);
-    if (plan->ports && state_offsets) {
+    plan->losses = gw_ir_allocate(&ir, plan->n_inputs, sizeof *plan->losses);
+    if (plan->ports && state_offsets && plan->losses) {
         lay_out_ports(request, plan, state_offsets);
         ir.rows = plan->rows;
-        plan->flushes = plan->updates;
         gw_lower(&ir, request->n_in, request->in, request->n_out, request->out, &request->options,
-                 state_offsets);
+                 state_offsets, plan->losses);
+        copy_labels(&ir, plan);
+        for (size_t i = 0; i < plan->n_inputs; i++)
+            plan->has_targets |= gw_limits_targets(plan->losses[i]);
         if (ir.shapes.count == 1 && ir.n_calls == 0)
             plan_scalars(&ir, plan);
         else

@@ -1,6 +1,7 @@
 /* Joins a multiply and the add that alone uses it. The result rounds once instead of twice, so
  * an exact 0 may become a tiny number of either sign. Sums that decide a comparison, a kink or
- * the edge of a domain therefore stay as written. Prune afterwards. */
+ * the edge of a domain therefore stay as written, and so do all behind a check.
+ * Prune afterwards. */
 #include "compile/ir.h"
 
 static bool is_sensitive_to(gw_primitive primitive, size_t k) {
@@ -39,25 +40,40 @@ static void contract_sum(gw_ir *ir, gw_ir_value *sum, const uint32_t *uses) {
     }
 }
 
+typedef enum { MAY_CONTRACT, AS_WRITTEN, ALL_AS_WRITTEN } sum_freedom;
+
+/* What a value with that freedom leaves to its operand k. */
+static sum_freedom freedom_of_operand(const gw_ir *ir, uint32_t value, size_t k, sum_freedom own) {
+    const gw_ir_value *v = &ir->values[value];
+    if (own == ALL_AS_WRITTEN || v->kind == GW_IR_ELEMENT) return own;
+    if (v->kind == GW_IR_MAP)
+        return is_sensitive_to(v->primitive, k) ? AS_WRITTEN
+               : v->primitive < GW_DO_EXP       ? own
+                                                : MAY_CONTRACT;
+    if (gw_ir_method(ir, value) == GW_BY_PRODUCT) return MAY_CONTRACT;
+    const gw_ir_call *call = gw_ir_call_of(ir, value);
+    /* Among scalars, any link may be an index. */
+    return call->operation.op == GW_OP_MAX_AXIS ||
+                   gw_op_blocks(call->operation.op, call->n_arrays ? 1 : k)
+               ? AS_WRITTEN
+               : own;
+}
+
 void gw_contract(gw_ir *ir) {
     uint32_t *uses = gw_ir_count_uses(ir);
-    bool *as_written = gw_ir_allocate(ir, ir->count, sizeof *as_written);
-    for (uint32_t value = uses && as_written ? (uint32_t)ir->count : 0; value-- > 0;) {
-        gw_ir_value *v = &ir->values[value];
-        const gw_evaluation method = gw_ir_method(ir, value);
-        if (!uses[value] || method == GW_BY_PRODUCT) continue;
-        const bool is_map = method == GW_BY_MAP;
-        for (size_t k = gw_ir_operand_count(ir, value); k-- > 0;)
-            as_written[gw_ir_operand(ir, value, k)] |=
-                is_map ? is_sensitive_to(v->primitive, k) ||
-                             (as_written[value] && v->primitive < GW_DO_EXP)
-                       : as_written[value] ||
-                             gw_ir_call_of(ir, value)->operation.op == GW_OP_MAX_AXIS ||
-                             gw_op_blocks(gw_ir_call_of(ir, value)->operation.op, k);
-        if (is_map && !as_written[value] &&
-            (v->primitive == GW_DO_ADD || v->primitive == GW_DO_SUB))
-            contract_sum(ir, v, uses);
+    sum_freedom *freedom = gw_ir_allocate(ir, ir->count, sizeof *freedom);
+    for (size_t i = 0; freedom && i < ir->n_checks; i++) freedom[ir->checks[i]] = ALL_AS_WRITTEN;
+    for (uint32_t value = uses && freedom ? (uint32_t)ir->count : 0; value-- > 0;) {
+        if (!uses[value]) continue;
+        for (size_t k = gw_ir_operand_count(ir, value); k-- > 0;) {
+            sum_freedom *operand = &freedom[gw_ir_operand(ir, value, k)];
+            const sum_freedom left = freedom_of_operand(ir, value, k, freedom[value]);
+            if (left > *operand) *operand = left;
+        }
+        if (freedom[value] == MAY_CONTRACT &&
+            (gw_ir_is(ir, value, GW_DO_ADD) || gw_ir_is(ir, value, GW_DO_SUB)))
+            contract_sum(ir, &ir->values[value], uses);
     }
     gw_release(ir->allocator, uses);
-    gw_release(ir->allocator, as_written);
+    gw_release(ir->allocator, freedom);
 }

@@ -42,12 +42,8 @@ static size_t find_reader(const gw_tensor_plan *plan, size_t update, gw_place ma
 
 void gw_defer_updates(gw_plan *whole) {
     gw_tensor_plan *plan = &whole->tensors;
-    if (whole->rows > 1) return;
     /* A step that can fail would leave an update waiting. */
-    for (size_t s = 0; s < plan->n_steps; s++)
-        if (plan->steps[s].operation.op == GW_OP_GATHER ||
-            plan->steps[s].operation.op == GW_OP_SCATTER)
-            return;
+    if (whole->rows > 1 || whole->can_fail) return;
     const size_t line = GW_ALIGNMENT / gw_plan_width(whole);
     for (size_t s = 0; s < plan->n_steps; s++) {
         gw_step *step = &plan->steps[s];

@@ -16,7 +16,7 @@ void gw_ir_begin(gw_ir *ir, gw_graph *graph, unsigned without, size_t rows) {
 }
 
 void gw_ir_free(gw_ir *ir) {
-    void *const blocks[] = {ir->values, ir->calls, ir->links, ir->results};
+    void *const blocks[] = {ir->values, ir->calls, ir->links, ir->results, ir->checks, ir->arrays};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(ir->allocator, blocks[i]);
     gw_interner_free(&ir->shapes);
     gw_interner_free(&ir->shared);
@@ -72,7 +72,7 @@ void gw_ir_add_link(gw_ir *ir, gw_ir_link link) {
 uint32_t gw_ir_add_call(gw_ir *ir, const gw_operation *operation, size_t n_links) {
     const uint32_t shape = gw_ir_shape(ir, operation->shape);
     if (!gw_ir_ok(ir) || !GW_IR_ROOM(ir, ir->calls, ir->n_calls, ir->call_capacity)) return 0;
-    const gw_ir_call call = {*operation, ir->n_links - n_links, n_links};
+    const gw_ir_call call = {*operation, .first_link = ir->n_links - n_links, .n_links = n_links};
     const uint32_t folded = gw_ir_wants(ir, GW_PASS_FOLD) ? gw_fold_call(ir, &call) : GW_NONE;
     if (folded != GW_NONE) return folded;
     ir->calls[ir->n_calls] = call;
@@ -85,6 +85,11 @@ void gw_ir_add_result(gw_ir *ir, gw_ir_result result) {
         ir->results[ir->n_results++] = result;
 }
 
+void gw_ir_add_check(gw_ir *ir, uint32_t value) {
+    if (GW_IR_ROOM(ir, ir->checks, ir->n_checks, ir->check_capacity))
+        ir->checks[ir->n_checks++] = value;
+}
+
 gw_source gw_ir_source(const gw_ir *ir, const gw_ir_call *call, size_t k) {
     const gw_ir_link *link = &ir->links[call->first_link + k];
     return (gw_source){NULL, gw_ir_extent(ir, link->value), link->begin, link->transposed};
@@ -94,6 +99,7 @@ uint32_t *gw_ir_count_uses(const gw_ir *ir) {
     uint32_t *uses = gw_ir_allocate(ir, ir->count, sizeof *uses);
     if (!uses) return NULL;
     for (size_t i = 0; i < ir->n_results; i++) uses[ir->results[i].value]++;
+    for (size_t i = 0; i < ir->n_checks; i++) uses[ir->checks[i]]++;
     for (uint32_t value = (uint32_t)ir->count; value-- > 0;)
         for (size_t k = uses[value] ? gw_ir_operand_count(ir, value) : 0; k-- > 0;)
             uses[gw_ir_operand(ir, value, k)]++;

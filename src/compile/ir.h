@@ -16,17 +16,20 @@ typedef enum {
     GW_IR_STATE,
     GW_IR_ROWS, /* the rows in this step's batch */
     GW_IR_MAP,
-    GW_IR_CALL
+    GW_IR_CALL,
+    GW_IR_ELEMENT /* of the result of a call on scalars */
 } gw_ir_kind;
 
 typedef struct {
     uint8_t kind, primitive;
     uint32_t shape; /* 0 is a scalar */
-    uint32_t in[3]; /* MAP: operands, the unused equal to the first. CALL: which. INPUT: the port */
+    /* MAP: operands, the unused equal to the first. CALL: which. INPUT: the port. ELEMENT: the
+     * call's value. */
+    uint32_t in[3];
     union {
         double number;
         const void *data;
-        size_t offset; /* among the inputs' or the state's elements */
+        size_t offset; /* among the elements of the inputs, the state, or all calls' results */
     };
 } gw_ir_value;
 
@@ -39,6 +42,7 @@ typedef struct {
 typedef struct {
     gw_operation operation;
     size_t first_link, n_links;
+    size_t first_array, n_arrays; /* of a call on scalars, whose links are their elements */
 } gw_ir_call;
 
 /* Where a value goes: among the outputs' or the state's elements. */
@@ -64,6 +68,10 @@ typedef struct {
     size_t n_links, link_capacity;
     gw_ir_result *results;
     size_t n_results, result_capacity;
+    uint32_t *checks; /* values that every step computes, as it may fail on them */
+    size_t n_checks, check_capacity;
+    gw_source *arrays;
+    size_t n_arrays, array_capacity, n_elements;
     gw_interner shapes, shared;
     gw_arena folded;
 } gw_ir;
@@ -92,6 +100,22 @@ void gw_ir_add_link(gw_ir *ir, gw_ir_link link);
 uint32_t gw_ir_add_call(gw_ir *ir, const gw_operation *operation,
                         size_t n_links); /* the last added */
 void gw_ir_add_result(gw_ir *ir, gw_ir_result result);
+void gw_ir_add_check(gw_ir *ir, uint32_t value);
+
+/* A dense array whose elements are scalar values. */
+typedef struct {
+    gw_source source; /* without data */
+    const uint32_t *elements;
+} gw_scalar_array;
+
+/* Applies an op that scalar code lacks, and lists the elements of its result. A branch becomes a
+ * check: a call whose value's primitive, LESS or LESS_EQUAL, compares its two links. */
+void gw_call_on_scalars(gw_ir *ir, const gw_operation *operation, size_t n,
+                        const gw_scalar_array *arrays, uint32_t *result);
+
+static inline bool gw_can_fail(gw_evaluation method) {
+    return method == GW_BY_GATHER || method == GW_BY_SCATTER || method == GW_BY_CHECK;
+}
 
 static inline const gw_ir_call *gw_ir_call_of(const gw_ir *ir, uint32_t value) {
     return ir->values[value].kind == GW_IR_CALL ? &ir->calls[ir->values[value].in[0]] : NULL;
@@ -112,7 +136,7 @@ static inline size_t gw_ir_operand_count(const gw_ir *ir, uint32_t value) {
     const gw_ir_value *v = &ir->values[value];
     return v->kind == GW_IR_MAP    ? gw_primitives[v->primitive].operands
            : v->kind == GW_IR_CALL ? ir->calls[v->in[0]].n_links
-                                   : 0;
+                                   : v->kind == GW_IR_ELEMENT;
 }
 
 static inline uint32_t gw_ir_operand(const gw_ir *ir, uint32_t value, size_t k) {
@@ -123,14 +147,15 @@ static inline uint32_t gw_ir_operand(const gw_ir *ir, uint32_t value, size_t k) 
 /* Operand k of a call, without its data. */
 gw_source gw_ir_source(const gw_ir *ir, const gw_ir_call *call, size_t k);
 
-/* How often each value is an operand or a result. NULL on failure. */
+/* How often each value is an operand, a result or a check. NULL on failure. */
 uint32_t *gw_ir_count_uses(const gw_ir *ir);
 
 /* The passes, in order. */
 
-/* `state_offsets` says where each update's leaf lies in the state. */
+/* `state_offsets` says where each update's leaf lies in the state. `losses` gets, for each input
+ * that is data, the loss that takes it as its target. */
 void gw_lower(gw_ir *ir, size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
-              const gw_compile_options *options, const size_t *state_offsets);
+              const gw_compile_options *options, const size_t *state_offsets, gw_op *losses);
 
 /* A simpler value that is equal at every point, hard or not; or GW_NONE. */
 uint32_t gw_fold_map(gw_ir *ir, const gw_ir_value *map);

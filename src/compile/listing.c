@@ -20,14 +20,18 @@ gw_term gw_number_term(double value, gw_type type) {
 }
 
 gw_term gw_slot_term(const gw_plan *plan, size_t slot) {
-    static const char *const arrays[] = {"state", "in", NULL, "out", "t"};
-    const size_t starts[] = {0, plan->state_span, gw_first_number_slot(plan),
+    static const char *const arrays[] = {"state", "in", "call", NULL, "out", "t"};
+    const size_t starts[] = {0,
+                             plan->state_span,
+                             gw_first_number_slot(plan),
+                             gw_first_number_slot(plan) + plan->scalars.n_call_slots,
                              gw_first_output_slot(plan),
                              gw_first_output_slot(plan) + plan->out_size};
     size_t part = GW_LENGTH(starts) - 1;
     while (slot < starts[part]) part--;
     if (!arrays[part])
-        return gw_number_term(plan->scalars.numbers[slot - starts[part]], plan->kernels->type);
+        return gw_number_term(plan->scalars.numbers[slot - gw_first_number_slot(plan)],
+                              plan->kernels->type);
     gw_term term;
     gw_format(term.text, sizeof term.text, "%s[%zu]", arrays[part], slot - starts[part]);
     return term;
@@ -49,15 +53,35 @@ void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive, cons
     gw_text_put(text, ";\n");
 }
 
+static void list_call(gw_text *text, const gw_plan *plan, const gw_scalar_call *call) {
+    const gw_operation *operation = &call->operation;
+    gw_text_printf(text, "%s%s = %s(", gw_slot_term(plan, call->result_slot).text,
+                   operation->shape.rank ? gw_extent_print(operation->shape).text : "",
+                   operation->custom ? operation->custom->name : gw_ops[operation->op].name);
+    for (size_t k = 0; k < call->n_arrays; k++) {
+        const gw_extent shape = call->arrays[k].source.shape;
+        gw_text_printf(text, "%s%s%s", k ? ", " : "", gw_slot_term(plan, call->arrays[k].slot).text,
+                       shape.rank ? gw_extent_print(shape).text : "");
+    }
+    gw_text_put(text, ");\n");
+}
+
 void gw_put_scalar_code(gw_text *text, const gw_plan *plan, const char *indent) {
-    for (const gw_instruction *next = plan->scalars.code;
-         next < plan->scalars.code + plan->scalars.n_code; next++) {
+    const gw_scalar_call *call = plan->scalars.calls, *end = call + plan->scalars.n_calls;
+    for (size_t i = 0; i < plan->scalars.n_code; i++) {
+        for (; call < end && call->position == i; call++) list_call(text, plan, call);
+        const gw_instruction *next = &plan->scalars.code[i];
         const gw_term out = gw_slot_term(plan, next->out);
         gw_term in[3];
         for (size_t k = 0; k < gw_primitives[next->primitive].operands; k++)
             in[k] = gw_slot_term(plan, next->in[k]);
         gw_text_put(text, indent);
-        gw_put_assignment(text, plan->kernels->type, next->primitive, &out, in);
+        if (call < end && call->operation.op == GW_OP_BRANCH && call->position == i + 1)
+            gw_text_printf(text, "if (%s(%s %s %s)) goto failed;\n",
+                           call++->operation.constant != 0 ? "!" : "", in[0].text,
+                           next->primitive == GW_DO_LESS ? "<" : "<=", in[1].text);
+        else
+            gw_put_assignment(text, plan->kernels->type, next->primitive, &out, in);
     }
 }
 

@@ -1,6 +1,7 @@
 libcore_la_SOURCES += \
 	src/compile/c_loops.c \
 	src/compile/c_source.c \
+	src/compile/calls.c \
 	src/compile/compile.c \
 	src/compile/contract.c \
 	src/compile/defer.c \
@@ -32,13 +33,17 @@ libcore_la_SOURCES += \
 	src/compile/prune.c \
 	src/compile/rows.c \
 	src/compile/run.c \
+	src/compile/scalar_rows.c \
 	src/compile/schedule_scalars.c \
 	src/compile/schedule_tensors.c \
 	src/compile/share.c \
 	src/compile/state.c \
 	src/compile/steps.c \
-	src/compile/unroll.c
+	src/compile/targets.c \
+	src/compile/targets.h \
+	src/compile/unroll.c \
+	src/compile/user_arrays.c
 
 if HAVE_CHECK
-check_PROGRAMS += tests/compile/compile_test tests/compile/program_test
+check_PROGRAMS += tests/compile/calls_test tests/compile/compile_test tests/compile/mistakes_test tests/compile/program_test
 endif

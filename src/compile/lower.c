@@ -1,11 +1,13 @@
 /* Copies what the results need out of the graph. Elementwise ops become primitives, and an op
  * with a body becomes that body. Nothing here reads a value but a leaf's. */
 #include "compile/ir.h"
+#include "compile/targets.h"
+#include "graph/ancestors.h"
 #include "graph/evaluate.h"
 #include "graph/recipe.h"
 
 /* In `lowered`, below the values, which are stored plus FIRST_VALUE. */
-enum { UNUSED_NODE, NEEDED_NODE, FIRST_VALUE };
+enum { UNUSED_NODE, FIRST_VALUE };
 
 static uint32_t lower_leaf(gw_ir *ir, size_t index, uint32_t shape) {
     const gw_graph *graph = ir->graph;
@@ -48,13 +50,37 @@ static uint32_t lower_node(gw_ir *ir, size_t index, const uint32_t *lowered) {
     if (method == GW_BY_BODY) return lowered[detail->body] - FIRST_VALUE;
     for (size_t k = 0; k < detail->n_links; k++) {
         const gw_link link = graph->links[detail->first_link + k];
-        const uint32_t operand = lowered[link.node] - FIRST_VALUE;
-        if (method == GW_BY_PRODUCT && gw_ir_method(ir, operand) == GW_BY_SWAP)
-            gw_ir_add_link(ir, (gw_ir_link){gw_ir_operand(ir, operand, 0), true, 0});
-        else
-            gw_ir_add_link(ir, (gw_ir_link){operand, false, link.begin});
+        /* A product reads through a transpose, unless that is an input. */
+        const bool is_input = lowered[link.node] != UNUSED_NODE &&
+                              ir->values[lowered[link.node] - FIRST_VALUE].kind == GW_IR_INPUT;
+        const uint32_t read = is_input ? link.node : gw_input_at(graph, index, k);
+        gw_ir_add_link(ir,
+                       (gw_ir_link){lowered[read] - FIRST_VALUE, read != link.node, link.begin});
     }
-    return gw_ir_add_call(ir, &detail->operation, detail->n_links);
+    const uint32_t value = gw_ir_add_call(ir, &detail->operation, detail->n_links);
+    if (gw_ir_method(ir, value) == GW_BY_CHECK) gw_ir_add_check(ir, value);
+    return value;
+}
+
+/* Targets that are frozen are checked now, and those that are inputs at each run. */
+static void check_target(gw_ir *ir, size_t loss, const uint32_t *lowered, gw_op *losses) {
+    gw_graph *graph = ir->graph;
+    const gw_op op = gw_op_of_index(graph, loss);
+    if (!gw_limits_targets(op)) return;
+    const uint32_t target = gw_operand_at(graph, loss, 1);
+    const gw_op kind = gw_op_of_index(graph, target);
+    if (kind != GW_OP_CONST && kind != GW_OP_NUMBER) return;
+    const gw_ir_value *value = lowered[target] ? &ir->values[lowered[target] - FIRST_VALUE] : NULL;
+    if (value && value->kind == GW_IR_INPUT) {
+        if (losses[value->in[0]] != GW_OP_BCE_LOGITS) losses[value->in[0]] = op;
+        return;
+    }
+    const gw_numbers numbers = gw_numbers_at(graph, target);
+    const size_t bad = gw_first_bad_target(op, numbers.type, numbers.data, numbers.size);
+    if (bad < numbers.size)
+        gw_fail(graph, GW_ERROR_ARGUMENT, "compile: %s holds %g, but %s",
+                gw_describe(gw_handle(graph, target)).text,
+                gw_element(numbers.type, numbers.data, bad), gw_target_rule(op));
 }
 
 static void declare_node(gw_ir *ir, gw_node node, gw_ir_value value, uint32_t *lowered) {
@@ -65,12 +91,63 @@ static void declare_node(gw_ir *ir, gw_node node, gw_ir_value value, uint32_t *l
     lowered[node.index] = gw_ir_append(ir, value) + FIRST_VALUE;
 }
 
-static void mark_needed(uint32_t *lowered, size_t index) {
-    if (lowered[index] == UNUSED_NODE) lowered[index] = NEEDED_NODE;
+static bool is_declared(const gw_graph *graph, size_t index, const void *lowered) {
+    (void)graph;
+    return ((const uint32_t *)lowered)[index] != UNUSED_NODE;
+}
+
+/* Whether the node is a sum or a fixed multiple of its operand k. */
+static bool adds_operand(const gw_graph *graph, size_t index, size_t k, const uint32_t *lowered) {
+    const gw_op op = gw_op_of_index(graph, index);
+    if (op != GW_OP_MUL && (op != GW_OP_DIV || k == 1))
+        return op == GW_OP_ADD || op == GW_OP_SHIFT || op == GW_OP_SCALE || op == GW_OP_SUM ||
+               op == GW_OP_SUM_AXIS || op == GW_OP_MEAN || op == GW_OP_MEAN_AXIS;
+    const uint32_t factor = gw_operand_at(graph, index, 1 - k);
+    return gw_ops[gw_op_of_index(graph, factor)].method == GW_BY_LEAF &&
+           gw_is_scalar_at(graph, factor) && lowered[factor] == UNUSED_NODE &&
+           graph->tape.values[factor] != 0;
+}
+
+/* Only terms of an output count: a term that the graph masks may have any target. */
+static void check_targets(gw_ir *ir, size_t n_out, const gw_node *out, const gw_node_list *needed,
+                          const uint32_t *lowered, gw_op *losses) {
+    const gw_graph *graph = ir->graph;
+    bool *is_term = gw_ir_allocate(ir, graph->tape.count, sizeof *is_term);
+    if (!is_term) return;
+    for (size_t i = 0; i < n_out; i++) is_term[out[i].index] = true;
+    for (size_t i = needed->count; i-- > 0;) {
+        const uint32_t index = needed->nodes[i];
+        if (!is_term[index]) continue;
+        check_target(ir, index, lowered, losses);
+        for (size_t k = gw_operand_count_at(graph, index); k-- > 0;)
+            is_term[gw_operand_at(graph, index, k)] |= adds_operand(graph, index, k, lowered);
+    }
+    gw_release(ir->allocator, is_term);
+}
+
+static void lower_ancestors(gw_ir *ir, size_t n_out, const gw_node *out,
+                            const gw_compile_options *options, uint32_t *lowered, gw_op *losses) {
+    const size_t n = n_out + options->n_updates;
+    gw_node *roots = gw_ir_allocate(ir, n, sizeof *roots);
+    if (!roots) return;
+    for (size_t i = 0; i < n; i++)
+        roots[i] = i < n_out ? out[i] : options->updates[i - n_out].value;
+    gw_node_list needed = {0};
+    gw_list_ancestors(ir->graph, n, roots,
+                      &(gw_walk_options){.by_inputs = true,
+                                         .with_branches = true,
+                                         .leaves_out = is_declared,
+                                         .context = lowered},
+                      &needed);
+    check_targets(ir, n_out, out, &needed, lowered, losses);
+    for (size_t i = 0; i < needed.count && gw_ir_ok(ir); i++)
+        lowered[needed.nodes[i]] = lower_node(ir, needed.nodes[i], lowered) + FIRST_VALUE;
+    gw_release(ir->allocator, needed.nodes);
+    gw_release(ir->allocator, roots);
 }
 
 void gw_lower(gw_ir *ir, size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
-              const gw_compile_options *options, const size_t *state_offsets) {
+              const gw_compile_options *options, const size_t *state_offsets, gw_op *losses) {
     const gw_graph *graph = ir->graph;
     uint32_t *lowered = gw_ir_allocate(ir, graph->tape.count, sizeof *lowered);
     if (!lowered) return;
@@ -82,20 +159,7 @@ void gw_lower(gw_ir *ir, size_t n_in, const gw_node *in, size_t n_out, const gw_
         declare_node(ir, options->updates[i].leaf,
                      (gw_ir_value){.kind = GW_IR_STATE, .offset = state_offsets[i]}, lowered);
 
-    for (size_t i = 0; i < n_out; i++) mark_needed(lowered, out[i].index);
-    for (size_t i = 0; i < options->n_updates; i++)
-        mark_needed(lowered, options->updates[i].value.index);
-    for (size_t index = graph->tape.count; index-- > 0;) {
-        if (lowered[index] != NEEDED_NODE) continue;
-        if (gw_ops[gw_op_of_index(graph, index)].method == GW_BY_BODY)
-            mark_needed(lowered, gw_detail_at(graph, index)->body);
-        else
-            for (size_t k = gw_operand_count_at(graph, index); k-- > 0;)
-                mark_needed(lowered, gw_operand_at(graph, index, k));
-    }
-    for (size_t index = 0; index < graph->tape.count && gw_ir_ok(ir); index++)
-        if (lowered[index] == NEEDED_NODE)
-            lowered[index] = lower_node(ir, index, lowered) + FIRST_VALUE;
+    lower_ancestors(ir, n_out, out, options, lowered, losses);
 
     for (size_t i = 0, offset = 0; i < n_out; offset += gw_size(out[i++]))
         gw_ir_add_result(

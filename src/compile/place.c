@@ -97,6 +97,10 @@ static bool can_overwrite(const placer *p, uint32_t value, uint32_t state) {
 static void place_results(placer *p) {
     const gw_ir *ir = p->ir;
     uint32_t state = 0;
+    size_t safe_from = 0; /* the turn after the last that can fail */
+    for (uint32_t value = 0; value < ir->count; value++)
+        if (gw_can_fail(gw_ir_method(ir, value)))
+            safe_from = gw_larger(safe_from, p->turns[p->fusion->members[value].group] + 1);
     for (const gw_ir_result *result = ir->results; result < ir->results + ir->n_results; result++) {
         const uint32_t owner = p->values[result->value].owner;
         if (p->places[owner].region != GW_IN_NOTHING) continue;
@@ -106,6 +110,7 @@ static void place_results(placer *p) {
                 state++;
             const bool is_read = state < ir->count && ir->values[state].offset == result->offset;
             if (!gw_ir_wants(ir, GW_PASS_PLACE) ||
+                p->turns[p->fusion->members[owner].group] < safe_from ||
                 !can_overwrite(p, owner, is_read ? state : GW_NONE))
                 continue;
         }

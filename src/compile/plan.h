@@ -14,18 +14,40 @@ typedef struct {
     uint32_t index, stamp; /* of its node */
 } gw_port;
 
+/* A source of a call from scalar code. */
+typedef struct {
+    gw_source source; /* without data */
+    size_t slot;      /* of its first element */
+    bool is_copied;   /* there before the call; otherwise its elements lie there anyway */
+} gw_call_array;
+
+/* It runs once `position` instructions have. For a branch, the last of them is its comparison. */
+typedef struct {
+    gw_operation operation;
+    size_t position, result_slot;
+    gw_call_array *arrays;
+    size_t n_arrays;
+    bool is_direct; /* a scalar custom op on doubles, whose operands lie side by side */
+} gw_scalar_call;
+
 /* A computation on scalars. Its slots are the state, the inputs, the numbers, the outputs, then
- * temporaries. */
+ * temporaries. The first numbers are the results and the arrays of calls. */
 typedef struct {
     gw_instruction *code;
     size_t n_code, n_slots;
     double *numbers;
-    size_t n_numbers;
+    size_t n_numbers, n_call_slots;
+    gw_scalar_call *calls;
+    gw_call_array *arrays;
+    size_t n_calls, most_arrays;
 } gw_scalar_plan;
 
-/* The same as machine code. Its memory is the state, then room for what spills. It returns
- * GW_OK, so that gw_run can jump to it. */
-typedef gw_status gw_native_function(const void *in, void *out, void *memory);
+/* The same as machine code. Its memory is the slots up to the outputs, then room for what spills.
+ * Only its calls use the program. */
+typedef gw_status gw_native_function(const void *in, void *out, void *memory, gw_program *program);
+
+/* Runs one of the calls, in the program's own memory. A branch is called only to fail. */
+gw_status gw_run_scalar_call(gw_program *program, uint32_t index, const void *in);
 
 typedef struct {
     gw_native_function *run;
@@ -95,7 +117,10 @@ typedef struct {
     size_t rows;
     const char *fixed_rows; /* why a shorter batch cannot run, or NULL */
     bool updates;           /* a step changes the state */
-    bool flushes;           /* denormals, while it runs */
+    bool can_fail;          /* on a branch or an index */
+    bool has_targets;
+    gw_op *losses; /* for each input, the loss that limits its values, if there is one */
+    gw_arena labels;
 
     /* A program with tiny tensors has both: the scalars for speed, the tensors for short
      * batches and for C source. */

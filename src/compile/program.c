@@ -11,7 +11,11 @@ void gw_plan_release(gw_plan *plan) {
     if (--plan->users > 0) return;
     const gw_allocator allocator = plan->allocator;
     if (plan->native.pages) munmap(plan->native.pages, plan->native.page_bytes);
+    gw_arena_free(&plan->labels, &allocator);
     void *const blocks[] = {plan->ports,
+                            plan->losses,
+                            plan->scalars.calls,
+                            plan->scalars.arrays,
                             plan->scalars.code,
                             plan->scalars.numbers,
                             plan->tensors.steps,
@@ -42,7 +46,9 @@ static size_t lay_out_memory(gw_program *program, char *base) {
                             plan->tensors.n_operands * sizeof(gw_view),
                             gw_runs_across_rows(plan)
                                 ? (gw_first_output_slot(plan) + plan->out_size) * sizeof(gw_view)
-                                : 0};
+                                : 0,
+                            plan->scalars.most_arrays * sizeof(gw_source),
+                            (plan->n_inputs + plan->n_outputs) * sizeof(gw_array_span)};
     char *parts[GW_LENGTH(sizes)];
     size_t total = 0;
     for (size_t i = 0; i < GW_LENGTH(sizes); i++) {
@@ -58,6 +64,8 @@ static size_t lay_out_memory(gw_program *program, char *base) {
     program->sources = (gw_source *)parts[6];
     program->views = (gw_view *)parts[7];
     program->row_views = sizes[8] ? (gw_view *)parts[8] : NULL;
+    program->call_sources = (gw_source *)parts[9];
+    program->spans = (gw_array_span *)parts[10];
     return total;
 }
 
@@ -78,8 +86,9 @@ static bool equip_program(gw_program *program) {
     for (size_t i = 0; i < plan->scalars.n_numbers; i++)
         gw_set_element(type, program->state, gw_first_number_slot(plan) + i,
                        plan->scalars.numbers[i]);
+    for (size_t i = 0; i < plan->n_inputs + plan->n_outputs; i++) program->spans[i].port = i;
     gw_bind_steps(program, plan->rows);
-    const gw_needs steps = gw_bound_needs(program);
+    const gw_needs steps = gw_needs_of_both(gw_bound_needs(program), gw_scalar_call_needs(program));
     const gw_needs needs = gw_needs_of_both(steps, gw_needs_for_rows(program));
     if (!gw_workers_reserve(&program->workers, &plan->allocator, needs, plan->threads))
         return false;

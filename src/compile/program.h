@@ -14,6 +14,12 @@ typedef struct {
     bool touches_ports;
 } gw_bound_step;
 
+/* The bytes of a port's array in a call of gw_run_rows. */
+typedef struct {
+    uintptr_t begin, end;
+    size_t port;
+} gw_array_span;
+
 struct gw_program {
     gw_attachment attachment; /* first, so that a pointer to it is a pointer to the whole */
     gw_plan *plan;
@@ -29,6 +35,8 @@ struct gw_program {
     gw_source *sources; /* these two run beside the plan's operands */
     gw_view *views;
     gw_view *row_views; /* NULL if the scalars do not run across rows */
+    gw_source *call_sources;
+    gw_array_span *spans; /* one for each port, in the last call's order of addresses */
 
     size_t bound_rows;
     gw_one_element row_count, one;
@@ -50,24 +58,50 @@ gw_needs gw_bound_needs(const gw_program *program);
 /* Runs the tensor steps once, on `ports`. If `more_to_come`, they may leave work for the next. */
 gw_status gw_run_steps(gw_program *program, bool more_to_come);
 
-/* Runs the scalar code once, on flat arrays, in memory that begins with the state. */
-void gw_run_scalars(const gw_plan *plan, const void *in, void *out, char *memory);
+/* Runs the scalar code once, on flat arrays, in memory that begins with the state. Code with calls
+ * runs only in the program's own. A step that fails leaves the state as it was. */
+gw_status gw_run_scalars(gw_program *program, const void *in, void *out, char *memory);
 size_t gw_scalar_memory_bytes(const gw_plan *plan);
+gw_needs gw_scalar_call_needs(gw_program *program);
+
+/* Refuses the values of an input that its loss cannot take. */
+gw_status gw_check_targets(const char *caller, gw_program *program, size_t input, gw_type type,
+                           const void *values, size_t count);
+
+/* The user's arrays of one call, one for each port. Only one of each pair is set. */
+typedef struct {
+    gw_type type;
+    const double *const *in_double;
+    const float *const *in_float;
+    double *const *out_double;
+    float *const *out_float;
+    bool in_place; /* some output is an input's array */
+} gw_user_arrays;
+
+/* Port i, counting the outputs after the inputs, at a step. NULL for an output not wanted. */
+static inline char *gw_user_array(const gw_plan *plan, const gw_user_arrays *user, size_t i,
+                                  size_t step) {
+    char *array = NULL;
+    if (i < plan->n_inputs)
+        array = user->in_float    ? (char *)user->in_float[i]
+                : user->in_double ? (char *)user->in_double[i]
+                                  : NULL;
+    else if (user->out_float || user->out_double)
+        array = user->out_float ? (char *)user->out_float[i - plan->n_inputs]
+                                : (char *)user->out_double[i - plan->n_inputs];
+    return array ? array + step * plan->ports[i].size * gw_type_width(user->type) : NULL;
+}
+
+/* Refuses arrays that are absent, that overlap or that hold bad targets, and sets `in_place`. */
+gw_status gw_check_user_arrays(gw_program *program, gw_user_arrays *user, size_t steps,
+                               size_t last_rows);
+
+/* Returns how many steps ran. If that is fewer, the program holds the failure of the next. */
+size_t gw_run_scalar_rows(gw_program *program, const gw_user_arrays *user, size_t steps);
 
 /* For many rows: the steps whose arrays are staged at once, and what the workers must have. */
 size_t gw_staged_steps(const gw_plan *plan);
 bool gw_runs_across_rows(const gw_plan *plan);
 gw_needs gw_needs_for_rows(const gw_program *program);
-
-static inline gw_float_mode gw_enter_program(const gw_plan *plan) {
-    if (!plan->flushes) return 0;
-    const gw_float_mode previous = gw_get_float_mode();
-    gw_set_float_mode(previous | GW_FLUSH_DENORMALS);
-    return previous;
-}
-
-static inline void gw_leave_program(const gw_plan *plan, gw_float_mode previous) {
-    if (plan->flushes) gw_set_float_mode(previous);
-}
 
 #endif

@@ -20,7 +20,7 @@ static bool key_of_value(const gw_ir *ir, const gw_ir_value *value, uint32_t key
     const gw_ir_call *call = &ir->calls[value->in[0]];
     const gw_operation *operation = &call->operation;
     if (call->n_links > 2 || operation->begin > UINT32_MAX || operation->custom ||
-        operation->op == GW_OP_PAD)
+        operation->op == GW_OP_PAD || operation->op == GW_OP_BRANCH)
         return false;
     const gw_ir_link *first = &ir->links[call->first_link], *last = first + call->n_links - 1;
     key[0] |= (uint32_t)(operation->op << 8 | operation->axis << 16 | call->n_links << 20) |

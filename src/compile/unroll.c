@@ -21,8 +21,6 @@ bool gw_unrolling_pays(const gw_ir *ir, bool native) {
     double work = 0, scalars = 0, started = 0;
     for (uint32_t value = 0; value < ir->count; value++) {
         const gw_evaluation method = gw_ir_method(ir, value);
-        if (method == GW_BY_GATHER || method == GW_BY_SCATTER || method == GW_BY_CALLBACK)
-            return false;
         const double size =
             ir->values[value].shape ? (double)gw_extent_size(gw_ir_extent(ir, value)) : 1;
         started += method != GW_BY_LEAF;
@@ -184,11 +182,26 @@ static void unroll_move(const unroller *u, uint32_t value, const gw_call *call,
         to[i] = from[method == GW_BY_SWAP ? gw_strided_offset(dims, strides, i) : i];
 }
 
+static void unroll_as_call(const unroller *u, uint32_t value) {
+    const gw_ir_call *call = gw_ir_call_of(u->from, value);
+    gw_scalar_array *arrays = gw_ir_allocate(u->to, call->n_links, sizeof *arrays);
+    if (!arrays) return;
+    for (size_t k = 0; k < call->n_links; k++)
+        arrays[k] = (gw_scalar_array){gw_ir_source(u->from, call, k),
+                                      elements_of(u, gw_ir_operand(u->from, value, k))};
+    gw_call_on_scalars(u->to, &call->operation, call->n_links, arrays, elements_of(u, value));
+    gw_release(u->to->allocator, arrays);
+}
+
 static void unroll_call(const unroller *u, uint32_t value, size_t size) {
     const gw_ir_call *call = gw_ir_call_of(u->from, value);
     const gw_evaluation method = gw_ir_method(u->from, value);
     if (method == GW_BY_PRODUCT) {
         unroll_product(u, value);
+        return;
+    }
+    if (gw_can_fail(method) || method == GW_BY_CALLBACK) {
+        unroll_as_call(u, value);
         return;
     }
     uint32_t *to = elements_of(u, value);

@@ -14,14 +14,11 @@ gw_isa_id gw_choose_isa(void);
 
 typedef unsigned long gw_float_mode;
 
-/* GW_FLUSH_DENORMALS makes numbers below the normal range count as zero. */
 #if defined(__x86_64__)
-#define GW_FLUSH_DENORMALS 0x8040UL /* MXCSR: FTZ and DAZ */
 static inline gw_float_mode gw_get_float_mode(void) { return __builtin_ia32_stmxcsr(); }
 static inline void gw_set_float_mode(gw_float_mode mode) { __builtin_ia32_ldmxcsr((unsigned)mode); }
 static inline void gw_cpu_relax(void) { __builtin_ia32_pause(); }
 #elif defined(__aarch64__)
-#define GW_FLUSH_DENORMALS (1UL << 24) /* FPCR: FZ */
 static inline gw_float_mode gw_get_float_mode(void) {
     gw_float_mode mode;
     __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
@@ -32,7 +29,6 @@ static inline void gw_set_float_mode(gw_float_mode mode) {
 }
 static inline void gw_cpu_relax(void) { __asm__ volatile("isb"); }
 #else
-#define GW_FLUSH_DENORMALS 0UL
 static inline gw_float_mode gw_get_float_mode(void) { return 0; }
 static inline void gw_set_float_mode(gw_float_mode mode) { (void)mode; }
 static inline void gw_cpu_relax(void) {}

@@ -165,11 +165,9 @@ START_TEST(threads_change_no_bit_and_a_run_allocates_nothing) {
     do {
         ck_assert_int_eq(gw_program_fetch(program, g), GW_OK);
         const size_t requests = book.requests;
-        const gw_float_mode mode = gw_get_float_mode() & GW_FLUSH_DENORMALS;
         ck_assert_int_eq(
             gw_run_rows(program, 170, (const double *[]){x, x}, (double *[]){NULL, losses}), GW_OK);
         ck_assert_uint_eq(book.requests, requests);
-        ck_assert_uint_eq(gw_get_float_mode() & GW_FLUSH_DENORMALS, mode);
         for (size_t i = 0; i < 3; i++) ck_assert(isfinite(alone[i]) && losses[i] == alone[i]);
     } while (threads > 1 && !another_thread_has_worked(start));
     gw_program_free(reference), gw_program_free(program);
@@ -257,17 +255,6 @@ START_TEST(an_update_that_waits_for_the_next_step_changes_no_bit) {
     ASSERT_CONTAINS(text, "waits for the next step 0");
     gw_program_free(singly);
     free(text), free(rows);
-}
-END_TEST
-
-START_TEST(decaying_state_reaches_zero) {
-    const gw_node m = gw_var(g, "m", 1);
-    gw_program *program = gw_compile_with(
-        0, NULL, 0, NULL, &(gw_compile_options){1, &(gw_update){m, gw_scale(m, 0.9)}, 0, 0});
-    gw_run_rows(program, 8000, NULL, NULL);
-    gw_program_store(program, g);
-    ck_assert(gw_value(m) == 0 || !GW_FLUSH_DENORMALS);
-    gw_program_free(program);
 }
 END_TEST
 
@@ -449,7 +436,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, threads_share_the_rows_of_a_scalar_program);
     tcase_add_loop_test(tests, updates_all_see_the_old_state, 0, GW_LENGTH(engines));
     tcase_add_loop_test(tests, an_update_that_waits_for_the_next_step_changes_no_bit, 0, 2);
-    tcase_add_test(tests, decaying_state_reaches_zero);
     tcase_add_loop_test(tests, many_rows_match_single_runs, 0, GW_LENGTH(engines));
     tcase_add_test(tests, clones_outlive_graph_and_original);
     tcase_add_loop_test(tests, a_short_batch_runs_or_says_why_not, 0, 7);

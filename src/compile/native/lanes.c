@@ -3,7 +3,8 @@
  * Two scalars are of one class if they apply the same primitive to operands of the same classes.
  * They are then equally deep, so neither depends on the other. The neurons of a layer, or the
  * terms of a sum, fall into classes by themselves. A class is cut into packs in order of creation,
- * and is kept if its operands are cheap enough to line up. */
+ * and is kept if its operands are cheap enough to line up. A class is newer than those of its
+ * operands, so a call needs only the newest of them to fix its depth. */
 #include <string.h>
 
 #include "compile/native/vector_code.h"
@@ -22,10 +23,16 @@ static void sort_into_classes(lane_packer *p) {
     const gw_ir *ir = p->code->ir;
     uint32_t *class_of = p->out->pack_of;
     gw_interner classes = {.allocator = ir->allocator, .words = 4};
-    for (size_t value = 0; value < ir->count && gw_ir_ok(ir); value++) {
+    uint32_t checks = 0;
+    for (uint32_t value = 0; value < ir->count && gw_ir_ok(ir); value++) {
         const gw_ir_value *v = &ir->values[value];
         uint32_t key[4] = {v->kind | (uint32_t)v->primitive << 8};
         for (size_t k = 0; k < 3 && v->kind == GW_IR_MAP; k++) key[k + 1] = class_of[v->in[k]];
+        for (size_t k = v->kind > GW_IR_MAP ? gw_ir_operand_count(ir, value) : 0; k-- > 0;)
+            key[1] = (uint32_t)gw_larger(key[1], class_of[gw_ir_operand(ir, value, k)]);
+        /* No pack may draw a call ahead of the branch that guards it. */
+        if (v->kind == GW_IR_CALL)
+            key[0] |= (checks += gw_ir_method(ir, value) == GW_BY_CHECK) << 16;
         class_of[value] =
             gw_intern_near(&classes, key, gw_larger(gw_larger(key[1], key[2]), key[3]));
         if (class_of[value] == GW_NONE) gw_out_of_memory(ir->graph);
@@ -84,10 +91,12 @@ static void pack_class(lane_packer *p, uint32_t class, const uint32_t *members, 
         return;
     size_t cost = 0;
     for (size_t done = 0, length; done < count; done += length) {
-        const gw_tuple pack = cut_pack(p, members + done, count - done);
+        gw_tuple pack = cut_pack(p, members + done, count - done);
         length = gw_tuple_length(&pack);
         cost += weight;
         if (length == 1 || !GW_IR_ROOM(ir, out->packs, out->n_packs, out->capacity)) continue;
+        for (size_t l = length; l < gw_lanes_for(p->code, length); l++)
+            pack.lanes[l] = pack.lanes[length - 1];
         out->packs[out->n_packs++] = pack;
         for (size_t k = 0; k < gw_primitives[like->primitive].operands; k++) {
             const gw_tuple operands = gw_operand_tuple(ir, &pack, k);

@@ -53,7 +53,7 @@ static void install_code(const gw_assembly *assembly, size_t constants_before, g
 
 void gw_make_native(const gw_ir *ir, gw_plan *plan) {
     const gw_emitter *emitter = gw_emitter_for(plan->kernels->isa);
-    if (!emitter || ir->count + plan->scalars.n_slots > MOST_NATIVE_VALUES) return;
+    if (!emitter || ir->count + ir->n_links + plan->scalars.n_slots > MOST_NATIVE_VALUES) return;
     gw_vector_code code = {ir,
                            plan,
                            gw_type_width(ir->type),
@@ -66,7 +66,7 @@ void gw_make_native(const gw_ir *ir, gw_plan *plan) {
     gw_pack_lanes(&code, &packing);
     gw_select_ops(&code, &packing);
     if (gw_ir_ok(ir)) {
-        /* Spills follow the numbers, which a run across rows reads from the interpreter's slots. */
+        /* Spills follow the numbers, which calls and a run across rows read from their slots. */
         assembly.spare_at =
             (uint32_t)gw_round_up(gw_first_output_slot(plan) * code.width, GW_ALIGNMENT);
         const size_t first_spill = assembly.spare_at + GW_ALIGNMENT;

@@ -105,9 +105,14 @@ static void allocate_call(allocator_state *a, const gw_vector_op *op) {
         a->emitter->move(a->out, k, a->values[op->in[k]].home, a->ops[op->in[k]].lanes);
     for (uint8_t reg = 0; reg < a->emitter->registers; reg++)
         if (!(a->free_registers >> reg & 1)) leave_register(a, a->held[reg]);
+    if (op->kind == GW_VECTOR_CALL) {
+        a->emitter->call_out(a->out, op->at);
+        return;
+    }
     const gw_kernels *kernels = a->out->code->plan->kernels;
     gw_code *on_scalar = kernels->on_scalar[op->primitive];
-    a->emitter->call(a->out, on_scalar ? on_scalar : kernels->on_vector[op->primitive], !on_scalar);
+    a->emitter->call(a->out, on_scalar ? on_scalar : kernels->on_vector[op->primitive], !on_scalar,
+                     op->lanes);
 }
 
 /* Loads the operands, but for one that may as well be read where it is. */
@@ -146,6 +151,11 @@ static void allocate_op(allocator_state *a, uint32_t value, uint32_t position) {
     } else if (op->kind == GW_VECTOR_COMPUTE && op->primitive >= GW_DO_EXP) {
         allocate_call(a, op);
         to = 0;
+    } else if (op->kind == GW_VECTOR_CALL) {
+        allocate_call(a, op);
+    } else if (op->kind == GW_VECTOR_CHECK) {
+        locate_operands(a, op, position, in);
+        a->emitter->apply(a->out, op, to, in);
     } else if (op->kind == GW_VECTOR_STORE) {
         locate_operands(a, op, position, in);
         a->emitter->store(a->out, (gw_location){GW_IN_MEMORY, op->base, false, op->at}, in[0].reg,

@@ -8,13 +8,19 @@
  * by its number of instructions, and reading a lane back from memory is part of another. */
 enum { MOST_VALUES_IN_SHORT_CODE = 600 };
 
+/* A value that waits for its operands, and how many of them it has. */
+typedef struct {
+    uint32_t value;
+    size_t ready;
+} waiting_value;
+
 typedef struct {
     gw_vector_code *code;
     const gw_packing *packing;
     uint32_t *holder;   /* for each value: the op that computes it or its pack, plus one */
     uint32_t *as_first; /* an op with the value in lane 0, plus one */
     gw_interner tuples; /* the note is the op */
-    uint32_t *path;
+    waiting_value *path;
     size_t path_capacity;
 } op_selector;
 
@@ -34,9 +40,10 @@ static uint32_t memory_op(op_selector *s, gw_base base, size_t at, size_t lanes,
 }
 
 static uint32_t leaf_op(op_selector *s, uint32_t value, size_t first, size_t lanes, bool repeats) {
-    const bool is_input = s->code->ir->values[value].kind == GW_IR_INPUT;
-    return memory_op(s, is_input ? GW_BASE_IN : GW_BASE_MEMORY, first * s->code->width, lanes,
-                     repeats);
+    const gw_ir_kind kind = s->code->ir->values[value].kind;
+    if (kind == GW_IR_ELEMENT) first += gw_first_number_slot(s->code->plan);
+    return memory_op(s, kind == GW_IR_INPUT ? GW_BASE_IN : GW_BASE_MEMORY, first * s->code->width,
+                     lanes, repeats);
 }
 
 /* The numbers of a tuple, each in its own lane. */
@@ -153,13 +160,71 @@ static void compute_op(op_selector *s, uint32_t value) {
     for (size_t l = 0; l < count; l++) s->holder[lanes[l]] = made + 1;
 }
 
-static uint32_t first_missing_operand(const op_selector *s, uint32_t value) {
-    const gw_ir_value *values = s->code->ir->values;
+/* Stores as many of the first `count` values as are cheaper to store as one vector, or else one.
+ * Returns how many. */
+static size_t store_run(op_selector *s, gw_tuple tuple, size_t count, gw_base base, size_t offset) {
+    size_t lanes = s->code->most_lanes;
+    for (; lanes * s->code->width >= 16; lanes /= 2) {
+        for (size_t l = lanes; l < GW_MOST_LANES; l++) tuple.lanes[l] = GW_NONE;
+        if (lanes <= count && gw_tuple_cost(s->code, s->packing, &tuple) <= lanes / 2) break;
+    }
+    if (lanes * s->code->width < 16) lanes = 1;
+    uint32_t from = lanes == 1 ? scalar_op(s, tuple.lanes[0]) : tuple_op(s, &tuple);
+    /* Old state must be in a register before anything overwrites it. */
+    if (gw_ir_ok(s->code->ir) && s->code->ops[from].kind == GW_VECTOR_MEMORY &&
+        s->code->ir->values[tuple.lanes[0]].kind == GW_IR_STATE)
+        from = add_op(s, (gw_vector_op){.kind = GW_VECTOR_COMPUTE,
+                                        .primitive = GW_DO_COPY,
+                                        .lanes = (uint8_t)lanes,
+                                        .in = {from}});
+    add_op(s, (gw_vector_op){.kind = GW_VECTOR_STORE,
+                             .lanes = (uint8_t)lanes,
+                             .base = (uint8_t)base,
+                             .in = {from},
+                             .at = (uint32_t)(offset * s->code->width)});
+    return lanes;
+}
+
+static void store_array(op_selector *s, const gw_ir_link *links, size_t size, size_t slot) {
+    for (size_t done = 0; done < size && gw_ir_ok(s->code->ir);) {
+        gw_tuple tuple = {{0}};
+        const size_t count = gw_smaller(size - done, s->code->most_lanes);
+        for (size_t l = 0; l < count; l++) tuple.lanes[l] = links[done + l].value;
+        done += store_run(s, tuple, count, GW_BASE_MEMORY, slot + done);
+    }
+}
+
+static void call_op(op_selector *s, uint32_t value) {
+    const gw_ir *ir = s->code->ir;
+    gw_vector_op op = {.kind = GW_VECTOR_CALL, .lanes = 1, .at = ir->values[value].in[0]};
+    const gw_scalar_call *call = &s->code->plan->scalars.calls[op.at];
+    const gw_ir_link *links = ir->links + ir->calls[op.at].first_link;
+    if (call->operation.op == GW_OP_BRANCH) {
+        op.kind = GW_VECTOR_CHECK, op.primitive = ir->values[value].primitive;
+        for (size_t k = 0; k < 2; k++) op.in[k] = scalar_op(s, links[k].value);
+    }
+    for (size_t k = 0; k < call->n_arrays; k++) {
+        const size_t size = gw_extent_size(call->arrays[k].source.shape);
+        if (call->arrays[k].is_copied) store_array(s, links, size, call->arrays[k].slot);
+        links += size;
+    }
+    s->holder[value] = add_op(s, op) + 1;
+}
+
+static bool needs_computing(const op_selector *s, uint32_t value) {
+    const gw_ir_kind kind = s->code->ir->values[value].kind;
+    return !s->holder[value] && (kind == GW_IR_MAP || kind == GW_IR_CALL);
+}
+
+static uint32_t next_missing_operand(const op_selector *s, waiting_value *waiting) {
+    const gw_ir *ir = s->code->ir;
     size_t count;
-    const uint32_t *lanes = lanes_of(s, &value, &count);
-    for (size_t i = 0; i < 3 * count; i++) {
-        const uint32_t operand = values[lanes[i / 3]].in[i % 3];
-        if (!s->holder[operand] && values[operand].kind == GW_IR_MAP) return operand;
+    const uint32_t *lanes = lanes_of(s, &waiting->value, &count);
+    for (const size_t n = gw_ir_operand_count(ir, *lanes); waiting->ready < n * count;
+         waiting->ready++) {
+        uint32_t operand = gw_ir_operand(ir, lanes[waiting->ready / n], waiting->ready % n);
+        if (ir->values[operand].kind == GW_IR_ELEMENT) operand = ir->values[operand].in[0];
+        if (needs_computing(s, operand)) return operand;
     }
     return GW_NONE;
 }
@@ -167,54 +232,33 @@ static uint32_t first_missing_operand(const op_selector *s, uint32_t value) {
 /* A pack's later lanes may need values that have not had their turn. */
 static void compute_with_operands(op_selector *s, uint32_t value) {
     const gw_ir *ir = s->code->ir;
+    waiting_value next = {value, 0};
     for (size_t depth = 0; gw_ir_ok(ir);) {
-        const uint32_t missing = first_missing_operand(s, value);
+        const uint32_t missing = next_missing_operand(s, &next);
         if (missing == GW_NONE) {
-            compute_op(s, value);
+            (ir->values[next.value].kind == GW_IR_MAP ? compute_op : call_op)(s, next.value);
             if (depth == 0) return;
-            value = s->path[--depth];
+            next = s->path[--depth];
         } else if (GW_IR_ROOM(ir, s->path, depth, s->path_capacity)) {
-            s->path[depth++] = value;
-            value = missing;
+            s->path[depth++] = next;
+            next = (waiting_value){missing, 0};
         }
     }
 }
 
-/* The longest run of results from `first` that is cheaper to store as one vector. */
-static size_t choose_stored_run(const op_selector *s, const gw_ir_result *first, size_t left,
-                                gw_tuple *tuple) {
-    memset(tuple, -1, sizeof *tuple);
-    size_t count = 0;
-    for (; count < gw_smaller(left, s->code->most_lanes) &&
-           first[count].is_state == first->is_state && first[count].offset == first->offset + count;
-         count++)
-        tuple->lanes[count] = first[count].value;
-    for (size_t lanes = s->code->most_lanes; lanes * s->code->width >= 16; lanes /= 2) {
-        for (size_t l = lanes; l < GW_MOST_LANES; l++) tuple->lanes[l] = GW_NONE;
-        if (lanes <= count && gw_tuple_cost(s->code, s->packing, tuple) <= lanes / 2) return lanes;
-    }
-    return 1;
-}
-
 static void store_results(op_selector *s) {
     const gw_ir *ir = s->code->ir;
-    for (size_t done = 0, lanes; done < ir->n_results && gw_ir_ok(ir); done += lanes) {
-        const gw_ir_result *result = &ir->results[done];
-        gw_tuple tuple;
-        lanes = choose_stored_run(s, result, ir->n_results - done, &tuple);
-        uint32_t from = lanes == 1 ? scalar_op(s, result->value) : tuple_op(s, &tuple);
-        /* Old state must be in a register before anything overwrites it. */
-        if (gw_ir_ok(ir) && s->code->ops[from].kind == GW_VECTOR_MEMORY &&
-            s->code->ops[from].base == GW_BASE_MEMORY)
-            from = add_op(s, (gw_vector_op){.kind = GW_VECTOR_COMPUTE,
-                                            .primitive = GW_DO_COPY,
-                                            .lanes = (uint8_t)lanes,
-                                            .in = {from}});
-        add_op(s, (gw_vector_op){.kind = GW_VECTOR_STORE,
-                                 .lanes = (uint8_t)lanes,
-                                 .base = result->is_state ? GW_BASE_MEMORY : GW_BASE_OUT,
-                                 .in = {from},
-                                 .at = (uint32_t)(result->offset * s->code->width)});
+    for (size_t done = 0; done < ir->n_results && gw_ir_ok(ir);) {
+        const gw_ir_result *first = &ir->results[done];
+        gw_tuple tuple = {{0}};
+        size_t count = 0;
+        for (; count < gw_smaller(ir->n_results - done, s->code->most_lanes) &&
+               first[count].is_state == first->is_state &&
+               first[count].offset == first->offset + count;
+             count++)
+            tuple.lanes[count] = first[count].value;
+        done += store_run(s, tuple, count, first->is_state ? GW_BASE_MEMORY : GW_BASE_OUT,
+                          first->offset);
     }
 }
 
@@ -225,8 +269,7 @@ void gw_select_ops(gw_vector_code *code, const gw_packing *packing) {
     if (!s.holder) return;
     s.as_first = s.holder + ir->count;
     for (uint32_t value = 0; value < ir->count; value++)
-        if (ir->values[value].kind == GW_IR_MAP && !s.holder[value])
-            compute_with_operands(&s, value);
+        if (needs_computing(&s, value)) compute_with_operands(&s, value);
     const size_t first_trailing = code->n_ops;
     store_results(&s);
     gw_order_ops(code, first_trailing);

@@ -37,7 +37,9 @@ gw_tuple gw_operand_tuple(const gw_ir *ir, const gw_tuple *pack, size_t k) {
 static void choose_window(const gw_vector_code *code, const gw_tuple *wanted, size_t count,
                           gw_tuple_source *source) {
     const gw_ir_value *values = code->ir->values, *leaf = &values[source->value];
-    const size_t size = leaf->kind == GW_IR_INPUT ? code->plan->in_size : code->plan->state_span,
+    const size_t size = leaf->kind == GW_IR_INPUT   ? code->plan->in_size
+                        : leaf->kind == GW_IR_STATE ? code->plan->state_span
+                                                    : code->ir->n_elements,
                  lanes = gw_lanes_for(code, count);
     size_t lowest = leaf->offset, served = 0;
     for (size_t l = 0; l < count; l++) {
@@ -82,7 +84,7 @@ size_t gw_tuple_sources(const gw_vector_code *code, const gw_packing *packing,
         *source = (gw_tuple_source){.value = wanted.lanes[first], .in_place = true};
         memset(&source->picks, -1, sizeof source->picks);
         const gw_ir_kind kind = code->ir->values[source->value].kind;
-        if (kind == GW_IR_INPUT || kind == GW_IR_STATE) choose_window(code, &wanted, count, source);
+        if (kind != GW_IR_NUMBER && kind != GW_IR_MAP) choose_window(code, &wanted, count, source);
         for (size_t l = first; l < count; l++) {
             const int lane = wanted.lanes[l] == GW_NONE
                                  ? -1

@@ -1,5 +1,6 @@
 /* Straight-line code on vector registers, for no CPU in particular. Each op is also the value
- * that it makes. Lanes beyond those in use hold arbitrary numbers. */
+ * that it makes. Every lane of an op's width computes a value of the program, so none raises a
+ * false floating-point flag. The rest of its register holds arbitrary numbers. */
 #ifndef GW_COMPILE_NATIVE_VECTOR_CODE_H
 #define GW_COMPILE_NATIVE_VECTOR_CODE_H
 
@@ -15,7 +16,9 @@ typedef enum {
     GW_VECTOR_COMPUTE, /* a primitive */
     GW_VECTOR_PERMUTE, /* picks[at] says which lane of in[0] each lane gets */
     GW_VECTOR_MERGE,   /* the same, but a lane that picks −1 gets the lane `kept` of in[1] */
-    GW_VECTOR_STORE
+    GW_VECTOR_STORE,
+    GW_VECTOR_CALL, /* the plan's call `at`, whose arrays are in memory */
+    GW_VECTOR_CHECK /* makes that call, and ends, unless the comparison is as recorded */
 } gw_vector_kind;
 
 typedef struct {
@@ -48,15 +51,18 @@ typedef struct {
 } gw_vector_code;
 
 static inline size_t gw_vector_operands(const gw_vector_op *op) {
-    return op->kind == GW_VECTOR_COMPUTE ? gw_primitives[op->primitive].operands
-           : op->kind == GW_VECTOR_MERGE ? 2
-                                         : op->kind != GW_VECTOR_MEMORY;
+    switch (op->kind) {
+    case GW_VECTOR_COMPUTE: return gw_primitives[op->primitive].operands;
+    case GW_VECTOR_MERGE:
+    case GW_VECTOR_CHECK: return 2;
+    default: return op->kind != GW_VECTOR_MEMORY && op->kind != GW_VECTOR_CALL;
+    }
 }
 
 /* The offset of these bytes, at most 64, among the constants. */
 uint32_t gw_vector_constant(gw_vector_code *code, const void *bytes, size_t size);
 
-/* Scalars of the IR that run as the lanes of one op. Unused lanes are GW_NONE. */
+/* Scalars of the IR that run as the lanes of one op. Lanes past its width are GW_NONE. */
 typedef struct {
     uint32_t lanes[GW_MOST_LANES];
 } gw_tuple;

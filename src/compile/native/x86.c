@@ -8,6 +8,7 @@ enum {
     X86_LOAD = 0x10,
     X86_STORE = 0x11,
     X86_MOVE = 0x28,
+    X86_ORDER = 0x2E, /* compares quietly, into the flags */
     X86_SQRT = 0x51,
     X86_AND = 0x54,
     X86_XOR = 0x57,
@@ -28,11 +29,16 @@ enum {
     X86_FMS_132 = 0x9A,
     X86_FNMA_132 = 0x9C,
     /* Map 0F3A */
+    X86_PERMUTE_HALVES = 0x06,
     X86_BLEND = 0x0C,
+    X86_PERMUTE_QUARTERS = 0x23,
     X86_BLEND_BY_SIGN = 0x4A
 };
 
 enum { X86_EQUAL = 0, X86_LESS = 1, X86_LESS_EQUAL = 2, X86_NOT_EQUAL = 4, X86_K1 = 1 };
+
+/* The second byte of a jump. Flipping its lowest bit negates the condition. */
+enum { X86_IF_NOT_BELOW = 0x83, X86_IF_NOT_ZERO = 0x85, X86_IF_ABOVE = 0x87 };
 
 static bool has_avx512(const gw_assembly *out) {
     return out->code->plan->kernels->isa == GW_ISA_AVX512;
@@ -45,6 +51,17 @@ static size_t register_bytes(const gw_assembly *out, size_t lanes) {
 }
 static void emit_byte(gw_assembly *out, unsigned byte) {
     gw_x86_bytes(out, &(uint8_t){(uint8_t)byte}, 1);
+}
+
+/* An instruction that ends in 32 bits of a number or an offset. */
+static void emit_with_word(gw_assembly *out, const char *opcode, size_t word) {
+    gw_x86_bytes(out, opcode, strlen(opcode));
+    gw_x86_bytes(out, &(uint32_t){(uint32_t)word}, sizeof(uint32_t));
+    out->instructions++;
+}
+
+static void emit_jump(gw_assembly *out, unsigned condition, size_t to) {
+    emit_with_word(out, (const char[]){0x0F, (char)condition, 0}, to - (out->length + 6));
 }
 
 /* The packed form, or the scalar form for one lane. */
@@ -83,17 +100,21 @@ static size_t packed_lanes(const gw_assembly *out, size_t lanes) {
     return register_bytes(out, lanes) / out->code->width;
 }
 
+static void emit_broadcast(gw_assembly *out, uint8_t to, gw_location from, size_t lanes) {
+    /* Doubles have no 16-byte form. */
+    gw_x86_instruction broadcast =
+        in_map(GW_X86_0F38,
+               arithmetic(out, X86_BROADCAST + has_doubles(out), gw_larger(lanes, 4), to, 0, from));
+    broadcast.broadcasts = false;
+    gw_x86_encode(out, &broadcast);
+}
+
 static void x86_move(gw_assembly *out, uint8_t to, gw_location from, size_t lanes) {
     if (from.reg != GW_IN_MEMORY) {
         if (from.reg != to)
             emit_arithmetic(out, X86_MOVE, packed_lanes(out, lanes), to, 0, in_register(from.reg));
     } else if (from.repeats && lanes > 1) {
-        /* Doubles have no 16-byte form. */
-        gw_x86_instruction broadcast =
-            in_map(GW_X86_0F38, arithmetic(out, X86_BROADCAST + has_doubles(out),
-                                           gw_larger(lanes, 4), to, 0, from));
-        broadcast.broadcasts = false;
-        gw_x86_encode(out, &broadcast);
+        emit_broadcast(out, to, from, lanes);
     } else {
         emit_arithmetic(out, X86_LOAD, lanes, to, 0, from);
     }
@@ -245,6 +266,18 @@ static void emit_shuffle(gw_assembly *out, const gw_vector_op *op, uint8_t to,
     }
 }
 
+/* a < b is "b is above a", which NaN never is. */
+static void emit_check(gw_assembly *out, const gw_vector_op *op, const gw_location *in) {
+    gw_x86_instruction order =
+        arithmetic(out, X86_ORDER, 1, into_register(out, in[1], 1), 0, in[0]);
+    order.prefix = has_doubles(out) ? GW_X86_66 : GW_X86_PLAIN;
+    emit_with_word(out, "\xBE", op->at); /* mov esi */
+    gw_x86_encode(out, &order);
+    const unsigned holds = op->primitive == GW_DO_LESS ? X86_IF_ABOVE : X86_IF_NOT_BELOW;
+    emit_jump(out, holds ^ (out->code->plan->scalars.calls[op->at].operation.constant != 0),
+              out->failed_at);
+}
+
 static void x86_apply(gw_assembly *out, const gw_vector_op *op, uint8_t to, const gw_location *in) {
     static const uint8_t codes[GW_PRIMITIVE_COUNT] = {[GW_DO_ADD] = X86_ADD,
                                                       [GW_DO_SUB] = X86_SUB,
@@ -264,7 +297,10 @@ static void x86_apply(gw_assembly *out, const gw_vector_op *op, uint8_t to, cons
     const size_t lanes = op->lanes;
     const uint8_t code = codes[op->primitive];
     if (op->kind != GW_VECTOR_COMPUTE) {
-        emit_shuffle(out, op, to, in);
+        if (op->kind == GW_VECTOR_CHECK)
+            emit_check(out, op, in);
+        else
+            emit_shuffle(out, op, to, in);
         return;
     }
     switch ((gw_primitive)op->primitive) {
@@ -295,48 +331,106 @@ static void x86_apply(gw_assembly *out, const gw_vector_op *op, uint8_t to, cons
 
 static const uint8_t x86_vzeroupper[] = {0xC5, 0xF8, 0x77};
 
-static void x86_call(gw_assembly *out, gw_code *function, bool takes_vectors) {
-    /* libm may use SSE, which is slow while upper halves are in use. */
-    if (!takes_vectors) gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
+static void emit_call(gw_assembly *out, gw_code *function) {
+    /* call [rbp + ...] */
+    emit_with_word(out, "\xFF\x95", gw_vector_constant(out->code, &function, sizeof function));
+}
+
+/* A function of vectors works on all of register 0, so the lanes in use are repeated. */
+static void fill_argument(gw_assembly *out, size_t lanes) {
+    const size_t bytes = out->code->most_lanes * out->code->width;
+    if (lanes == 1) emit_broadcast(out, 0, in_register(0), out->code->most_lanes);
+    if (lanes == 1 || lanes == out->code->most_lanes) return;
+    gw_x86_encode(out,
+                  &(gw_x86_instruction){GW_X86_66, GW_X86_0F3A,
+                                        has_avx512(out) ? X86_PERMUTE_QUARTERS : X86_PERMUTE_HALVES,
+                                        .bytes = bytes, .reads = bytes});
+    emit_byte(out, lanes * out->code->width == 16 ? 0 : 0x44);
+}
+
+static void x86_call(gw_assembly *out, gw_code *function, bool takes_vectors, size_t lanes) {
+    if (takes_vectors)
+        fill_argument(out, lanes);
+    else /* libm may use SSE, which is slow while upper halves are in use. */
+        gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
     const bool by_address = takes_vectors && GW_VECTORS_BY_ADDRESS;
     const gw_location spare = {GW_IN_MEMORY, GW_BASE_MEMORY, false, out->spare_at};
     if (by_address) {
         x86_store(out, spare, 0, out->code->most_lanes);
-        gw_x86_bytes(out, (const uint8_t[]){0x48, 0x8D, 0xBB}, 3); /* lea rdi, [rbx + spare] */
-        gw_x86_bytes(out, &spare.at, sizeof spare.at);
+        emit_with_word(out, "\x48\x8D\xBB", spare.at); /* lea rdi, [rbx + ...] */
     }
-    const uint32_t at = gw_vector_constant(out->code, &function, sizeof function);
-    gw_x86_bytes(out, (const uint8_t[]){0xFF, 0x95}, 2); /* call [rbp + at] */
-    gw_x86_bytes(out, &at, sizeof at);
-    out->instructions++;
+    emit_call(out, function);
     if (by_address) x86_move(out, 0, spare, out->code->most_lanes);
+}
+
+/* The call's index is in esi. */
+static void emit_general_call(gw_assembly *out) {
+    gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
+    gw_x86_bytes(out, "\x48\x8B\x3C\x24\x4C\x89\xF2", 7); /* mov rdi, [rsp]; mov rdx, r14 */
+    emit_call(out, (gw_code *)gw_run_scalar_call);
+}
+
+static void x86_call_out(gw_assembly *out, uint32_t index) {
+    const gw_plan *plan = out->code->plan;
+    const gw_scalar_call *call = &plan->scalars.calls[index];
+    if (!call->is_direct) {
+        emit_with_word(out, "\xBE", index); /* mov esi */
+        emit_general_call(out);
+        gw_x86_bytes(out, "\x85\xC0", 2); /* test eax, eax */
+        emit_jump(out, X86_IF_NOT_ZERO, out->exit_at);
+        return;
+    }
+    const gw_custom_op *op = call->operation.custom;
+    const size_t slot = call->arrays->slot, input = slot - plan->state_span;
+    if (input < plan->in_size)
+        emit_with_word(out, "\x49\x8D\xBE", input * sizeof(double)); /* lea rdi, [r14 + ...] */
+    else
+        emit_with_word(out, "\x48\x8D\xBB", slot * sizeof(double)); /* lea rdi, [rbx + ...] */
+    /* mov rsi, [rbp + ...] */
+    emit_with_word(out, "\x48\x8B\xB5", gw_vector_constant(out->code, &op->data, sizeof op->data));
+    x86_call(out, (gw_code *)op->scalar, false, 1);
+    x86_store(out,
+              (gw_location){GW_IN_MEMORY, GW_BASE_MEMORY, false,
+                            (uint32_t)(call->result_slot * sizeof(double))},
+              0, 1);
 }
 
 /* clang-format off */
 static const uint8_t x86_prologue[] = {
     0xF3, 0x0F, 0x1E, 0xFA,                   /* endbr64 */
-    0x53, 0x55, 0x41, 0x56, 0x41, 0x57, 0x50, /* push rbx, rbp, r14, r15; rax aligns the stack */
+    0x53, 0x55, 0x41, 0x56, 0x41, 0x57, 0x51, /* push rbx, rbp, r14, r15; and rcx, the program */
     0x49, 0x89, 0xFE,                         /* mov r14, rdi */
     0x49, 0x89, 0xF7,                         /* mov r15, rsi */
     0x48, 0x89, 0xD3,                         /* mov rbx, rdx */
     0x48, 0x8D, 0x2D, 0, 0, 0, 0};            /* lea rbp, [rip + the constants] */
 static const uint8_t x86_epilogue[] = {
-    0x58, 0x41, 0x5F, 0x41, 0x5E, 0x5D, 0x5B, /* pop them */
-    0x31, 0xC0,                               /* xor eax, eax */
+    0x59, 0x41, 0x5F, 0x41, 0x5E, 0x5D, 0x5B, /* pop them */
     0xC3};
 /* clang-format on */
 
-static void x86_begin(gw_assembly *out) { gw_x86_bytes(out, x86_prologue, sizeof x86_prologue); }
+/* The way out after a failure comes before the body, so that jumps to it know their length. */
+static void x86_begin(gw_assembly *out) {
+    gw_x86_bytes(out, x86_prologue, sizeof x86_prologue);
+    if (out->code->plan->scalars.n_calls == 0) return;
+    gw_x86_bytes(out, "\xEB\x00", 2); /* jmp to the body */
+    out->failed_at = out->length;
+    emit_general_call(out);
+    out->exit_at = out->length;
+    gw_x86_bytes(out, x86_epilogue, sizeof x86_epilogue);
+    if (gw_ir_ok(out->code->ir))
+        out->bytes[out->failed_at - 1] = (uint8_t)(out->length - out->failed_at);
+}
 
 static void x86_end(gw_assembly *out, size_t constants_before) {
     gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
+    gw_x86_bytes(out, "\x31\xC0", 2); /* xor eax, eax */
     gw_x86_bytes(out, x86_epilogue, sizeof x86_epilogue);
     const int32_t distance = -(int32_t)(constants_before + sizeof x86_prologue);
     if (out->length > sizeof x86_prologue)
         memcpy(out->bytes + sizeof x86_prologue - sizeof distance, &distance, sizeof distance);
 }
 
-const gw_emitter gw_avx2_emitter = {14,       false,     x86_begin, x86_end,
-                                    x86_move, x86_store, x86_apply, x86_call};
-const gw_emitter gw_avx512_emitter = {30,       true,      x86_begin, x86_end,
-                                      x86_move, x86_store, x86_apply, x86_call};
+const gw_emitter gw_avx2_emitter = {14,        false,     x86_begin, x86_end,     x86_move,
+                                    x86_store, x86_apply, x86_call,  x86_call_out};
+const gw_emitter gw_avx512_emitter = {30,        true,      x86_begin, x86_end,     x86_move,
+                                      x86_store, x86_apply, x86_call,  x86_call_out};
