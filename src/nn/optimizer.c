@@ -55,17 +55,15 @@ static const char *optimizer_problem(const gw_optimizer_options *o) {
     return NULL;
 }
 
-static bool holds_floats(gw_node x) { return gw_graph_options_of(x.graph).type == GW_FLOAT; }
-
-/* factor·x, plus the addend if there is one. However long x decays, this is never a denormal
- * number, on which processors are very slow. Adding a constant and taking it away rounds to a
- * multiple of its last bit, which is 1e-31 in float. A zero stays a zero, and no number above 1e-16
- * changes. */
-static gw_node decayed(gw_node x, double factor, gw_node addend) {
-    const double coarse = holds_floats(x) ? 0x1p-80 : 0x1p-918;
-    const gw_node raised = gw_shift(gw_scale(x, factor), coarse);
-    return gw_shift(addend.graph ? gw_add(raised, addend) : raised, -coarse);
+/* Processors are very slow on denormal numbers, so nothing that decays may become one. Adding this
+ * tiny number and taking it away rounds to a multiple of its last bit, 1e-25 in float. A zero stays
+ * a zero, and a number above 1e-10 does not change. Its square is normal too. */
+static double tiny_for(gw_node x) {
+    return gw_graph_options_of(x.graph).type == GW_FLOAT ? 0x1p-60 : 0x1p-508;
 }
+
+static gw_node plus_tiny(gw_node x) { return gw_shift(x, tiny_for(x)); }
+static gw_node minus_tiny(gw_node x) { return gw_shift(x, -tiny_for(x)); }
 
 /* State of zeros with the shape of `like`. As unnamed data, it is neither trained nor saved. */
 static gw_node zero_state(gw_node like) {
@@ -78,32 +76,29 @@ static gw_node keep_state(optimizer_step *step, gw_node leaf, gw_node value) {
     return value;
 }
 
-/* mean ← β·mean + (1 − β)·x, for an x that keeps away from 0. */
-static gw_node running_mean(optimizer_step *step, gw_node x, double beta) {
-    const gw_node mean = zero_state(x);
-    const gw_node kept = gw_scale(mean, beta);
-    return keep_state(step, mean, gw_add(kept, gw_scale(x, 1 - beta)));
+/* sum ← β·sum + x, where `finish` may round the result. */
+static gw_node decaying_sum(optimizer_step *step, gw_node x, double beta,
+                            gw_node (*finish)(gw_node)) {
+    const gw_node sum = zero_state(x), next = gw_add(x, gw_scale(sum, beta));
+    return keep_state(step, sum, finish ? finish(next) : next);
 }
 
-/* The corrections 1 − βᵗ are the running means of 1. Folded into two scalars, they leave each
- * weight with one root and one division: η m̂ / (√v̂ + ε) = (η √c₂ / c₁) m / (√v + ε √c₂). */
+/* Adam's corrected means are m̂ = m / c₁ and v̂ = v / c₂, where m and v are the decaying sums of g
+ * and g², and c₁ and c₂ those of 1. Folded into two scalars, they leave each weight with one root
+ * and one division: η m̂ / (√v̂ + ε) = (η √c₂ / c₁) m / (√v + ε √c₂). */
 static void prepare_adam(optimizer_step *step, gw_node rate) {
     const gw_optimizer_options *o = &step->options;
     const gw_node one = gw_number(rate.graph, 1);
-    const gw_node first = running_mean(step, one, o->momentum);
-    const gw_node root_of_second = gw_sqrt(running_mean(step, one, o->beta2));
+    const gw_node first = decaying_sum(step, one, o->momentum, NULL);
+    const gw_node root_of_second = gw_sqrt(decaying_sum(step, one, o->beta2, NULL));
     step->adam_rate = gw_div(gw_mul(rate, root_of_second), first);
     step->adam_gap = gw_scale(root_of_second, o->epsilon);
 }
 
-/* The gradient is moved by 7e-18 in float before it is squared, which keeps v a normal number. */
 static gw_node adam_change(optimizer_step *step, gw_node g) {
-    const gw_optimizer_options *o = &step->options;
-    const double least = sqrt(4 * (holds_floats(g) ? FLT_MIN : DBL_MIN) / (1 - o->beta2));
-    const gw_node mean = zero_state(g);
-    const gw_node m =
-        keep_state(step, mean, decayed(mean, o->momentum, gw_scale(g, 1 - o->momentum)));
-    const gw_node v = running_mean(step, gw_square(gw_shift(g, least)), o->beta2);
+    const gw_node raised = plus_tiny(g);
+    const gw_node m = decaying_sum(step, raised, step->options.momentum, minus_tiny);
+    const gw_node v = decaying_sum(step, gw_square(raised), step->options.beta2, NULL);
     return gw_mul(step->adam_rate, gw_div(m, gw_add(gw_sqrt(v), step->adam_gap)));
 }
 
@@ -111,15 +106,17 @@ static gw_node next_weights(optimizer_step *step, gw_node w, gw_node g) {
     const gw_optimizer_options *o = &step->options;
     const gw_node rate = step->block->optimizer.rate;
     if (o->clip_norm > 0) g = gw_mul(step->clip, g);
-    if (o->weight_decay > 0 && o->method == GW_ADAMW)
-        w = gw_sub(w, gw_mul(rate, decayed(w, o->weight_decay, (gw_node){0})));
-    else if (o->weight_decay > 0)
-        g = decayed(w, o->weight_decay, g);
-    if (is_adam(o->method)) return gw_sub(w, adam_change(step, g));
-    if (o->method == GW_MOMENTUM) {
-        const gw_node velocity = zero_state(w);
-        g = keep_state(step, velocity, decayed(velocity, o->momentum, g));
+    if (o->weight_decay > 0) {
+        gw_node decay = gw_scale(w, o->weight_decay);
+        const bool is_rounded_in_sum = o->method == GW_ADAM || o->method == GW_MOMENTUM;
+        if (!is_rounded_in_sum) decay = minus_tiny(plus_tiny(decay));
+        if (o->method == GW_ADAMW)
+            w = gw_sub(w, gw_mul(rate, decay));
+        else
+            g = gw_add(g, decay);
     }
+    if (is_adam(o->method)) return gw_sub(w, adam_change(step, g));
+    if (o->method == GW_MOMENTUM) g = decaying_sum(step, plus_tiny(g), o->momentum, minus_tiny);
     return gw_sub(w, gw_mul(rate, g));
 }
 

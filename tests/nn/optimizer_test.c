@@ -127,7 +127,7 @@ START_TEST(decaying_state_never_becomes_denormal) {
             if (state[i] != 0 && !(fabs(state[i]) >= (_i & 8 ? FLT_MIN : DBL_MIN)))
                 ck_abort_msg("element %zu is %g after step %d", i, state[i], step);
     }
-    ck_assert(_i & 4 ? fabs(state[0]) < 1e-28 : state[0] < -0.1);
+    ck_assert(_i & 4 ? fabs(state[0]) < 1e-20 : state[0] < -0.1);
     ck_assert(state[2] == 0);
     gw_program_free(program);
     gw_optimizer_free(optimizer);
