@@ -34,19 +34,28 @@ static gw_status measure_lane(gw_feed *feed, size_t i) {
     return GW_OK;
 }
 
-/* A batch that no rows fill would silently stay as it is: zeros, or a mask that drops nothing. */
-static gw_status check_batches_are_fed(const gw_feed *feed, gw_node loss) {
+static bool needs_feeding(gw_node node) {
+    const gw_node_info info = gw_inspect(node);
+    const char *scope =
+        info.kind == GW_NODE_DATA ? gw_scope_at(node.graph, gw_scope_of(node)).name : NULL;
+    return info.is_batch || (scope && !strcmp(scope, GW_MASK_SCOPE));
+}
+
+/* A batch that no rows fill would silently hold zeros, and a mask would drop nothing. */
+static gw_status check_leaves_are_fed(const gw_feed *feed, gw_node loss) {
     bool *marks = gw_ancestors_except(loss, feed_lane_count(feed), feed->leaves);
     if (!marks) return gw_nn_failed(feed->graph);
     size_t i = 0;
-    while (i <= loss.index && !(marks[i] && gw_inspect(gw_node_at(feed->graph, i)).is_batch)) i++;
+    while (i <= loss.index && !(marks[i] && needs_feeding(gw_node_at(feed->graph, i)))) i++;
     gw_release(&feed->allocator, marks);
     if (i > loss.index) return GW_OK;
-    const char *name = gw_name_of(gw_node_at(feed->graph, i));
+    const gw_node unfed = gw_node_at(feed->graph, i);
+    const char *name = gw_name_of(unfed);
+    const bool is_batch = gw_inspect(unfed).is_batch;
     return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
-                     "training: the loss depends on the batch %s, which is not among the "
+                     "training: the loss depends on the %s %s, which is not among the "
                      "objective's inputs or masks",
-                     name ? name : "without a name");
+                     is_batch ? "batch" : GW_MASK_SCOPE, name ? name : "without a name");
 }
 
 static size_t lane_buffer_bytes(const gw_feed *feed, size_t i) {
@@ -97,7 +106,7 @@ static gw_status set_up_feed(gw_feed *feed, const gw_objective *objective) {
     }
     gw_status status = GW_OK;
     for (size_t i = 0; i < n && status == GW_OK; i++) status = measure_lane(feed, i);
-    if (status == GW_OK) status = check_batches_are_fed(feed, objective->loss);
+    if (status == GW_OK) status = check_leaves_are_fed(feed, objective->loss);
     if (status == GW_OK)
         status = gw_find_probability_targets(objective->loss, feed->n_data, feed->leaves,
                                              feed->holds_probabilities);
@@ -138,6 +147,38 @@ gw_program *gw_feed_compile(gw_feed *feed, gw_node rate, gw_node loss,
     return gw_compile_with(rate.graph ? n + 1 : n, feed->leaves, 1, &loss, options);
 }
 
+/* Whether the bits of each number under the mask, read as unsigned, are at most those of `most`.
+ * A greater one carries into the sign. For floats, both halves of mask and most are alike. */
+static bool bits_are_at_most(const char *values, size_t bytes, uint64_t mask, uint64_t most,
+                             bool floats) {
+    typedef uint64_t word_pair __attribute__((vector_size(16)));
+    const uint64_t signs = floats ? 0x8000000080000000U : 0x8000000000000000U, gap = ~signs - most;
+    word_pair carries = {0}, words = {0};
+    size_t at = 0;
+#pragma GCC unroll 4
+    for (; at + sizeof words <= bytes; at += sizeof words) {
+        memcpy(&words, values + at, sizeof words);
+        carries |= (words & mask) | ((words & mask) + gap);
+    }
+    word_pair rest = {0};
+    memcpy(&rest, values + at, bytes - at);
+    carries |= (rest & mask) | ((rest & mask) + gap);
+    return !((carries[0] | carries[1]) & signs);
+}
+
+bool gw_are_finite(const void *values, size_t n, bool floats) {
+    return floats
+               ? bits_are_at_most(values, 4 * n, 0x7F8000007F800000U, 0x7F7FFFFF7F7FFFFFU, true)
+               : bits_are_at_most(values, 8 * n, 0x7FF0000000000000U, 0x7FEFFFFFFFFFFFFFU, false);
+}
+
+static bool are_from_0_to_1(const gw_rows *rows, size_t input, size_t n) {
+    const char *floats = (const char *)rows->floats[input],
+               *doubles = (const char *)rows->doubles[input];
+    return floats ? bits_are_at_most(floats, 4 * n, UINT64_MAX, 0x3F8000003F800000U, true)
+                  : bits_are_at_most(doubles, 8 * n, UINT64_MAX, 0x3FF0000000000000U, false);
+}
+
 static gw_status refuse_element(const gw_feed *feed, const gw_rows *rows, const char *what,
                                 size_t input, size_t i, const char *reason) {
     const size_t width = feed->lanes[input].width;
@@ -155,8 +196,8 @@ static gw_status refuse_element(const gw_feed *feed, const gw_rows *rows, const 
 static gw_status check_probabilities(const gw_feed *feed, const gw_rows *rows, const char *what) {
     const double slack = 1e-6;
     for (size_t input = 0; input < feed->n_data; input++) {
-        const size_t size =
-            feed->holds_probabilities[input] ? rows->count * feed->lanes[input].width : 0;
+        const size_t size = rows->count * feed->lanes[input].width;
+        if (!feed->holds_probabilities[input] || are_from_0_to_1(rows, input, size)) continue;
         for (size_t i = 0; i < size; i++)
             if (isgreater(fabs(gw_rows_at(rows, input, i) - 0.5), 0.5 + slack))
                 return refuse_element(feed, rows, what, input, i,
@@ -195,25 +236,6 @@ gw_status gw_feed_check_finite(const gw_feed *feed, gw_selection rows, const cha
         }
     }
     return GW_OK;
-}
-
-/* Adding 1 to an exponent of all ones carries into the sign. Compilers vectorise the blocks. */
-bool gw_are_finite(const void *values, size_t n, bool floats) {
-    enum { BLOCK = 16 };
-    const uint64_t exponents = floats ? 0x7F8000007F800000U : 0x7FF0000000000000U;
-    const uint64_t ones = exponents & ~(exponents << 1), signs = exponents + ones;
-    const size_t in_block = floats ? 2 * BLOCK : BLOCK, whole = n / in_block;
-    uint64_t carries = 0;
-    for (size_t block = 0; block < whole; block++)
-        for (size_t k = 0; k < BLOCK; k++) {
-            uint64_t word;
-            memcpy(&word, (const char *)values + (block * BLOCK + k) * sizeof word, sizeof word);
-            carries |= (word & exponents) + ones;
-        }
-    for (size_t i = whole * in_block; i < n; i++)
-        if (floats ? !isfinite(((const float *)values)[i]) : !isfinite(((const double *)values)[i]))
-            return false;
-    return !(carries & signs);
 }
 
 gw_selection gw_feed_next(const gw_feed *feed, gw_selection *rest, size_t most_steps) {

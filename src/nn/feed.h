@@ -6,6 +6,9 @@
 
 #include "base/random.h"
 
+/* Around a mask that is no batch, so that it can be told from other data. */
+#define GW_MASK_SCOPE "dropout mask"
+
 enum { GW_CHUNK_STEPS = 1024 }; /* at most */
 
 /* Rows first to first + count, counted through `order` unless that is NULL. */

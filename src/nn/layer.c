@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "nn/feed.h"
 #include "nn/outcome.h"
 
 static gw_node activate_linear(gw_node x) { return x; }
@@ -85,6 +86,15 @@ static bool follows_batch(gw_node x) {
     return gw_shape_of(x).rank > 0 && gw_inspect(gw_row_count(x)).id == GW_OP_ROW_COUNT;
 }
 
+/* It has no name, or it would be saved. */
+static gw_node mask_of_one_row(gw_graph *graph, gw_shape shape) {
+    const gw_status status = gw_scope_begin(graph, GW_MASK_SCOPE);
+    if (status != GW_OK) return gw_fail(graph, status, "gw_dropout: its mask could not be made");
+    const gw_node leaf = gw_const_tensor(graph, NULL, shape, NULL);
+    gw_scope_end(graph);
+    return leaf;
+}
+
 gw_node gw_dropout(gw_node x, double probability, gw_mask *mask) {
     if (!mask) return gw_fail(x.graph, GW_ERROR_ARGUMENT, "gw_dropout: the mask is NULL");
     if (!(probability >= 0 && probability < 1))
@@ -94,7 +104,7 @@ gw_node gw_dropout(gw_node x, double probability, gw_mask *mask) {
     const gw_shape shape = gw_shape_of(x);
     mask->probability = probability;
     mask->leaf = leaf_of_ones(follows_batch(x) ? gw_batch(x.graph, "mask", shape)
-                                               : gw_const_tensor(x.graph, NULL, shape, NULL));
+                                               : mask_of_one_row(x.graph, shape));
     return gw_nn_whole(mark, gw_mul(x, mask->leaf));
 }
 

@@ -131,7 +131,8 @@ static gw_node clipping_factor(size_t n, const gw_node *gradients, double clip_n
 static void build_updates(optimizer_step *step, size_t n, const gw_node *variables,
                           const gw_node *gradients) {
     optimizer_block *block = step->block;
-    const gw_node rate = gw_const(variables[0].graph, step->options.rate);
+    const gw_node rate =
+        gw_const_tensor(variables[0].graph, NULL, (gw_shape){0}, &step->options.rate);
     block->optimizer = (gw_optimizer){.n_updates = n, .updates = block->updates, .rate = rate};
     if (step->options.clip_norm > 0)
         step->clip = clipping_factor(n, gradients, step->options.clip_norm);

@@ -54,8 +54,8 @@ static void replay_journal(gw_trainer *trainer) {
     }
 }
 
-/* Finite numbers give one that is not only by raising one of these flags. A short call that raises
- * none therefore need not look at the weights. */
+/* Arithmetic that turns finite numbers into others raises one of these flags. A short call that
+ * raises none therefore need not look at the weights. */
 static bool steps_succeed(gw_trainer *trainer, step_sequence *sequence) {
     const int watched = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
     fexcept_t callers_flags;
@@ -66,7 +66,8 @@ static bool steps_succeed(gw_trainer *trainer, step_sequence *sequence) {
     const bool raised = fetestexcept(watched);
     if (were_raised || raised) fesetexceptflag(&callers_flags, watched);
     if (!ran) return false;
-    return (!raised && gw_journal_add(&trainer->journal, trainer->feed, sequence->rest.rows)) ||
+    return (!raised && !trainer->fails_quietly &&
+            gw_journal_add(&trainer->journal, trainer->feed, sequence->rest.rows)) ||
            gw_trainer_checkpoint(trainer, false);
 }
 

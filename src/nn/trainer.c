@@ -41,7 +41,13 @@ static gw_status make_trainer_optimizer(gw_trainer *trainer, const gw_objective 
     return trainer->optimizer ? GW_OK : gw_nn_failed(trainer->graph);
 }
 
-static gw_status find_untrained_leaves(gw_trainer *trainer) {
+static bool op_fails_quietly(gw_node_info info) {
+    return info.id == GW_OP_CUSTOM || info.id == GW_OP_POW ||
+           (info.id == GW_OP_POWER && info.constant < 1);
+}
+
+/* Finds the untrained leaves, and whether the loss fails quietly. */
+static gw_status survey_loss(gw_trainer *trainer) {
     const gw_feed *feed = trainer->feed;
     const gw_optimizer *optimizer = trainer->optimizer;
     bool *marks = gw_ancestors_except(trainer->loss, feed->n_data + feed->n_masks, feed->leaves);
@@ -52,6 +58,7 @@ static gw_status find_untrained_leaves(gw_trainer *trainer) {
     for (size_t i = 0, capacity = 0; i <= trainer->loss.index && status == GW_OK; i++) {
         const gw_node leaf = gw_node_at(trainer->graph, i);
         const gw_node_info info = marks[i] ? gw_inspect(leaf) : (gw_node_info){0};
+        trainer->fails_quietly |= op_fails_quietly(info);
         if (info.kind != GW_NODE_VARIABLE && info.kind != GW_NODE_DATA) continue;
         if (GW_RESERVE(&trainer->allocator, trainer->untrained, capacity, trainer->n_untrained + 1))
             trainer->untrained[trainer->n_untrained++] =
@@ -132,7 +139,7 @@ static gw_status set_up_trainer(gw_trainer *trainer, const gw_objective *objecti
                          gw_size(objective->loss));
     trainer->feed = gw_feed_new(objective);
     if (!trainer->feed || make_trainer_optimizer(trainer, objective) != GW_OK ||
-        find_untrained_leaves(trainer) != GW_OK || renew_trainer_step(trainer) != GW_OK)
+        survey_loss(trainer) != GW_OK || renew_trainer_step(trainer) != GW_OK)
         return gw_nn_failed(trainer->graph);
     trainer->rate = gw_value(trainer->optimizer->rate);
     for (size_t i = 0; i < trainer->n_variables; i++)

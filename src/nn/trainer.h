@@ -31,6 +31,7 @@ struct gw_trainer {
     double rate;
     gw_random random;
     bool has_stepped;
+    bool fails_quietly; /* an op of the loss can give infinity and raise no floating-point flag */
 
     gw_untrained_leaf *untrained;
     size_t n_untrained;

@@ -4,6 +4,7 @@
 #include <fenv.h>
 
 #include "base/memory.h"
+#include "nn/feed.h"
 
 enum { ROWS = 3000, WIDE = 700 };
 
@@ -193,6 +194,8 @@ START_TEST(steps_taken_again_drop_the_same_units) {
         const gw_node x = gw_const_tensor(g, "x", (gw_shape){1, {9}}, NULL);
         gw_mask mask;
         gw_objective objective = adding(x, gw_dropout(x, 0.5, &mask), 9);
+        ck_assert_ptr_null(gw_trainer_new(&objective, &sgd));
+        ASSERT_ERROR(g, "dropout mask");
         objective.n_masks = 1;
         objective.masks = &mask;
         gw_trainer_free(trainer);
@@ -205,6 +208,20 @@ START_TEST(steps_taken_again_drop_the_same_units) {
         sums[run] = gw_value(gw_norm(gw_find(g, "w")));
     }
     ASSERT_RELATIVE(sums[1], sums[0], 0);
+}
+END_TEST
+
+START_TEST(the_quick_test_finds_each_number_that_is_not_finite) {
+    enum { SIZE = 21 };
+    const double samples[] = {NAN, -INFINITY, -FLT_MAX, 0x1p-140};
+    for (size_t at = 0; at < SIZE; at++)
+        for (size_t k = 0; k < GW_LENGTH(samples); k++) {
+            double doubles[SIZE] = {-DBL_MAX};
+            float floats[SIZE] = {0};
+            doubles[at] = floats[at] = (float)samples[k];
+            ck_assert_int_eq(gw_are_finite(doubles, SIZE, false), k >= 2);
+            ck_assert_int_eq(gw_are_finite(floats, SIZE, true), k >= 2);
+        }
 }
 END_TEST
 
@@ -222,13 +239,13 @@ static bool programs_raise_flags(void) {
 
 /* Each loss is finite at its bad row, and the gradient is not. */
 START_TEST(a_finite_loss_does_not_hide_a_bad_step) {
-    SKIP_UNLESS(_i == 0 || programs_raise_flags(), "floating-point flags are not kept");
+    SKIP_UNLESS(_i < 2 || programs_raise_flags(), "floating-point flags are not kept");
     const gw_node x = gw_const(g, 0), weights = gw_vector(g, "w", WIDE, ones);
     const gw_node product = gw_mul(weights, x);
-    const gw_node losses[] = {gw_tanh(product),
-                              gw_sqrt(gw_add(gw_sub(weights, gw_stop_gradient(weights)), x)),
+    const gw_node just_x = gw_add(gw_sub(weights, gw_stop_gradient(weights)), x);
+    const gw_node losses[] = {gw_tanh(product), gw_power(just_x, 0.3), gw_sqrt(just_x),
                               gw_scale(gw_sin(product), 1e10)};
-    const double bad[] = {INFINITY, 0, 1e299};
+    const double bad[] = {INFINITY, 0, 0, 1e299};
     const gw_objective objective = {gw_sum(losses[_i]), .inputs = {x}};
     trainer = gw_trainer_new(&objective, &(gw_train_options){.optimizer = {GW_SGD, .rate = 1e-11}});
     gw_trainer_steps(trainer, &one_row, NULL);
@@ -314,7 +331,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_perceptrons_callback_sees_its_weights);
     tcase_add_loop_test(tests, a_bad_row_loses_no_step_before_it, 0, 2);
     tcase_add_test(tests, steps_taken_again_drop_the_same_units);
-    tcase_add_loop_test(tests, a_finite_loss_does_not_hide_a_bad_step, 0, 3);
+    tcase_add_loop_test(tests, a_finite_loss_does_not_hide_a_bad_step, 0, 4);
+    tcase_add_test(tests, the_quick_test_finds_each_number_that_is_not_finite);
     tcase_add_test(tests, a_bad_index_loses_no_step_before_it);
     tcase_add_test(tests, a_nan_that_the_graph_masks_is_learned_around);
     tcase_add_test(tests, short_calls_leave_the_graph_and_the_callers_flags_alone);

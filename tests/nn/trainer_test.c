@@ -252,6 +252,9 @@ START_TEST(cross_entropy_refuses_targets_that_are_no_probabilities) {
     gw_trainer *trainer = gw_mlp_trainer(mlp, &(gw_train_options){.batch = 1});
     gw_trainer_steps(trainer, &wrong, NULL);
     ASSERT_ERROR(g, place);
+    const float narrow[6] = {0, 1, _i ? -1 : 1.01F};
+    gw_trainer_steps(trainer, &(gw_rows){3, .floats = {narrow, narrow}}, NULL);
+    ASSERT_ERROR(g, _i ? "-1 at row 1, column 0" : "1.01 at row 2, column 0");
     ck_assert(gw_value_at(bias, 0) == first);
     gw_trainer_steps(trainer, &fine, NULL);
     gw_trainer_free(trainer);
