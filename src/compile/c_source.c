@@ -18,7 +18,8 @@ bool gw_is_c_name(const char *name) {
     for (const char *at = taken; (at = strstr(at, name)); at++)
         if (at[-1] == ' ' && at[length] == ' ') return false;
     for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++)
-        if (function != GW_DO_SIGMOID && strcmp(name, gw_primitives[function].name) == 0)
+        if (function != GW_DO_SIGMOID && function != GW_DO_SOFTPLUS &&
+            strcmp(name, gw_primitives[function].name) == 0)
             return false;
     return strcmp(name, "sqrt") != 0;
 }

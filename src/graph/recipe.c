@@ -7,6 +7,8 @@ typedef struct {
 
 static recipe_term recipe_step(gw_primitive primitive, recipe_term a, recipe_term b,
                                recipe_term c) {
+    if (primitive == GW_DO_WHERE && a.slot >= GW_RECIPE_NUMBERS && a.slot < GW_RECIPE_STEPS)
+        return a.recipe->numbers[a.slot - GW_RECIPE_NUMBERS] != 0 ? b : c;
     const uint32_t slot = GW_RECIPE_STEPS + (uint32_t)a.recipe->n_steps;
     a.recipe->steps[a.recipe->n_steps++] =
         (gw_instruction){primitive, slot, {a.slot, b.slot, c.slot}};

@@ -139,13 +139,13 @@ GRAD(sigmoid)  { return mul(mul(g, y), sub(NUM(1), y)); }
 VALUE(relu) { return CALL2(MAX, NUM(0), a); }
 GRAD(relu)  { return mul(g, less(NUM(0), y)); }
 
-VALUE(leaky_relu) { return where(less(NUM(0), a), a, mul(where(b, a, relu_value(a, b, c)), b)); }
+VALUE(leaky_relu) { return where(CALL2(LESS_EQUAL, a, NUM(0)), mul(where(b, a, b), b), a); }
 GRAD(leaky_relu) {
     const RULE_TERM at_kink = CALL2(MIN, CALL2(MAX, b, NUM(0)), NUM(1));
     return mul(g, where(less(NUM(0), a), NUM(1), where(less(a, NUM(0)), b, at_kink)));
 }
 
-VALUE(softplus) { return add(relu_value(a, b, c), CALL(LOG1P, CALL(EXP, neg(CALL(ABS, a))))); }
+VALUE(softplus) { return CALL(SOFTPLUS, a); }
 GRAD(softplus)  { return mul(g, CALL(SIGMOID, a)); }
 
 VALUE(normal_cdf) { return mul(NUM(0.5), CALL(ERFC, mul(a, NUM(-M_SQRT1_2)))); }
@@ -170,7 +170,7 @@ NO_GRAD(stop_gradient)
 /* softplus(a) − a·b, arranged so that nothing large cancels. */
 VALUE(bce_logits) {
     const RULE_TERM miss = sub(less(NUM(0), a), b);
-    return add(mul(where(miss, a, miss), miss), CALL(LOG1P, CALL(EXP, neg(CALL(ABS, a)))));
+    return add(mul(where(miss, a, miss), miss), CALL(SOFTPLUS, neg(CALL(ABS, a))));
 }
 GRAD(bce_logits) { return wrt == 0 ? mul(g, sub(CALL(SIGMOID, a), b)) : neg(mul(g, a)); }
 

@@ -37,6 +37,7 @@
     X(LOG,        log,        1, log(a))              \
     X(LOG1P,      log1p,      1, log1p(a))            \
     X(TANH,       tanh,       1, tanh(a))             \
+    X(SOFTPLUS,   softplus,   1, (a > 0 ? a : 0) + log1p(exp(-fabs(a)))) \
     X(SIGMOID,    sigmoid,    1, 1 / (1 + exp(-a)))
 
 /* For a lone number, it calls libm for these. */

@@ -120,6 +120,12 @@ GW_ALWAYS_INLINE vec finite_log1p(vec x) {
     return log_of_parts(k, vec_fma(x - (sum - 1), 0.5F * power_of_two(1 - (vec_unsigned)k), f));
 }
 
+GW_ALWAYS_INLINE vec vec_softplus(vec x) {
+    vec_unsigned n;
+    const vec r = reduce_by_ln2(at_most(vec_abs(x), EXP_LIMIT), -1, &n);
+    return zero_where((vec_bits)x < 0, x) + finite_log1p(scaled_exp(r, n));
+}
+
 GW_ALWAYS_INLINE vec vec_log1p(vec x) {
     const vec y = finite_log1p(zero_where(has_no_log(1 + x), x));
     return log_at_edges(1 + x, (vec)((vec_bits)y | sign_bits(x)));
