@@ -94,12 +94,32 @@ START_TEST(engines_agree_on_layers_of_calls) {
 }
 END_TEST
 
-static char *listing_of(gw_program *program) {
-    char *text;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    ck_assert_int_eq(gw_program_print(program, stream), GW_OK);
-    (void)fclose(stream);
+START_TEST(any_allocation_may_fail_while_calls_are_compiled) {
+    for (size_t failing = 1;; failing++) {
+        ledger book = {0};
+        gw_graph_free(g);
+        g = gw_graph_new_with(&(gw_graph_options){.allocator = ledger_allocator(&book)});
+        gw_node leaves[4], layer[4];
+        for (size_t i = 0; i < 4; i++) layer[i] = leaves[i] = gw_var(g, NULL, 0);
+        gw_random random = {1};
+        for (size_t depth = 0; depth < 10; depth++) add_layer(&random, 3, layer, leaves);
+        book.fail_at = book.requests + failing;
+        gw_program *program = gw_compile(4, leaves, 3, layer);
+        const bool refused = book.requests >= book.fail_at;
+        ck_assert(program ? !refused : strstr(gw_error(g), "memory") != NULL);
+        gw_program_free(program);
+        gw_graph_free(g), g = NULL;
+        ck_assert_uint_eq(book.blocks, 0);
+        if (!refused) break;
+    }
+}
+END_TEST
+
+/* Frees the program. The text lasts until the next call. */
+static const char *short_listing(gw_program *program) {
+    static char text[512];
+    FILE *stream = fmemopen(text, sizeof text, "w");
+    ck_assert(gw_program_print(program, stream) == GW_OK && fclose(stream) == 0);
     gw_program_free(program);
     return text;
 }
@@ -108,12 +128,10 @@ START_TEST(listings_show_calls_and_constant_indices_need_none) {
     const gw_node in[] = {gw_var(g, "a", 1), gw_var(g, "b", 2), gw_const(g, 0)},
                   table = gw_stack(2, in);
     const gw_node out[] = {gw_gather(table, in[2]), gw_custom(&turn_op, &in[1])};
-    char *text = listing_of(gw_compile(3, in, 2, out));
+    const char *text = short_listing(gw_compile(3, in, 2, out));
     ASSERT_CONTAINS(text, "call[0] = gather(in[0](2), in[2]);\ncall[1] = turn(in[1]);\n");
-    free(text);
-    text = listing_of(gw_compile(2, in, 1, out));
+    text = short_listing(gw_compile(2, in, 1, out));
     ASSERT_CONTAINS(text, "\nout[0] = in[0];\n");
-    free(text);
 }
 END_TEST
 
@@ -194,9 +212,8 @@ END_TEST
 START_TEST(a_branch_on_frozen_leaves_is_checked_when_compiling) {
     const gw_node x = gw_var(g, "x", 1), mode = gw_var(g, "mode", 1);
     const gw_node y = gw_branch(mode) ? gw_neg(x) : gw_exp(x);
-    char *text = listing_of(gw_compile(1, &x, 1, &y));
+    const char *text = short_listing(gw_compile(1, &x, 1, &y));
     ck_assert_ptr_null(strstr(text, "failed"));
-    free(text);
     gw_set(mode, 0);
     ck_assert_ptr_null(gw_compile(1, &x, 1, &y));
     ASSERT_ERROR(g, "mode, was true");
@@ -265,6 +282,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
     tcase_add_loop_test(tests, engines_agree_on_layers_of_calls, 0, 2);
+    tcase_add_test(tests, any_allocation_may_fail_while_calls_are_compiled);
     tcase_add_test(tests, listings_show_calls_and_constant_indices_need_none);
     tcase_add_test(tests, a_long_chain_of_custom_ops_takes_a_few_instructions_each);
     tcase_add_loop_test(tests, a_recorded_loop_fails_where_it_would_turn_otherwise, 0,

@@ -152,6 +152,7 @@ START_TEST(unused_lanes_raise_no_flags) {
             const gw_node ratio =
                 gw_div(gw_shift(xs[i], (double)i), gw_scale(xs[i], (double)i + 2));
             ys[i] = gw_div(gw_log(gw_sqrt(ratio)), gw_mul(gw_exp(gw_neg(xs[i])), gw_square(xs[i])));
+            ys[i] = gw_mul(gw_sin(ys[i]), gw_pow(ratio, gw_cosh(xs[i])));
         }
         for (size_t i = n; i < MOST; i++) ys[i] = gw_neg(xs[i]);
         gw_program *program = gw_compile(MOST, xs, MOST, ys);

@@ -19,7 +19,7 @@ typedef struct {
     uint8_t *bytes;
     size_t length, capacity, instructions;
     size_t failed_at, exit_at; /* in the code, for the back end itself */
-    uint32_t spare_at; /* in GW_BASE_MEMORY: room for one register, for the back end itself */
+    uint32_t spare_at; /* in GW_BASE_MEMORY: room for two registers, for the back end itself */
 } gw_assembly;
 
 typedef struct {
@@ -32,10 +32,9 @@ typedef struct {
     void (*store)(gw_assembly *out, gw_location to, uint8_t from, size_t lanes);
     /* Arithmetic, shuffles and checks. At most one operand is in memory. */
     void (*apply)(gw_assembly *out, const gw_vector_op *op, uint8_t to, const gw_location *in);
-    /* Operands are in registers 0 and 1, the result comes in 0, and all others are lost. */
-    void (*call)(gw_assembly *out, gw_code *function, bool takes_vectors, size_t lanes);
-    /* One of the plan's calls. All registers are lost, and the code ends if the call fails. */
-    void (*call_out)(gw_assembly *out, uint32_t index);
+    /* A function has its operands in registers 0 and 1, and its result in 0. One of the plan's
+     * calls works on memory, and ends the code if it fails. All other registers are lost. */
+    void (*call)(gw_assembly *out, const gw_vector_op *op);
 } gw_emitter;
 
 /* NULL for an instruction set that has none. */

@@ -86,9 +86,7 @@ static void pack_class(lane_packer *p, uint32_t class, const uint32_t *members, 
     gw_packing *out = p->out;
     const gw_ir_value *like = &ir->values[members[0]];
     const size_t weight = weight_of(like->primitive), first_pack = out->n_packs;
-    if (like->kind != GW_IR_MAP || p->code->plan->kernels->on_scalar[like->primitive] ||
-        count * weight < 3 || count < 2)
-        return;
+    if (like->kind != GW_IR_MAP || count * weight < 3 || count < 2) return;
     size_t cost = 0;
     for (size_t done = 0, length; done < count; done += length) {
         gw_tuple pack = cut_pack(p, members + done, count - done);

@@ -69,7 +69,7 @@ void gw_make_native(const gw_ir *ir, gw_plan *plan) {
         /* Spills follow the numbers, which calls and a run across rows read from their slots. */
         assembly.spare_at =
             (uint32_t)gw_round_up(gw_first_output_slot(plan) * code.width, GW_ALIGNMENT);
-        const size_t first_spill = assembly.spare_at + GW_ALIGNMENT;
+        const size_t first_spill = assembly.spare_at + 2 * GW_ALIGNMENT;
         emitter->begin(&assembly);
         plan->native.memory_bytes =
             first_spill + gw_allocate_registers(&assembly, emitter, first_spill);

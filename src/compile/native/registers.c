@@ -105,14 +105,7 @@ static void allocate_call(allocator_state *a, const gw_vector_op *op) {
         a->emitter->move(a->out, k, a->values[op->in[k]].home, a->ops[op->in[k]].lanes);
     for (uint8_t reg = 0; reg < a->emitter->registers; reg++)
         if (!(a->free_registers >> reg & 1)) leave_register(a, a->held[reg]);
-    if (op->kind == GW_VECTOR_CALL) {
-        a->emitter->call_out(a->out, op->at);
-        return;
-    }
-    const gw_kernels *kernels = a->out->code->plan->kernels;
-    gw_code *on_scalar = kernels->on_scalar[op->primitive];
-    a->emitter->call(a->out, on_scalar ? on_scalar : kernels->on_vector[op->primitive], !on_scalar,
-                     op->lanes);
+    a->emitter->call(a->out, op);
 }
 
 /* Loads the operands, but for one that may as well be read where it is. */

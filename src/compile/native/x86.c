@@ -336,50 +336,51 @@ static void emit_call(gw_assembly *out, gw_code *function) {
     emit_with_word(out, "\xFF\x95", gw_vector_constant(out->code, &function, sizeof function));
 }
 
-/* A function of vectors works on all of register 0, so the lanes in use are repeated. */
-static void fill_argument(gw_assembly *out, size_t lanes) {
+/* libm and users' code may use SSE, which is slow while upper halves are in use. */
+static void emit_plain_call(gw_assembly *out, gw_code *function) {
+    gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
+    emit_call(out, function);
+}
+
+/* A function of vectors works on the whole register, so the lanes in use are repeated. */
+static void fill_register(gw_assembly *out, uint8_t reg, size_t lanes) {
     const size_t bytes = out->code->most_lanes * out->code->width;
-    if (lanes == 1) emit_broadcast(out, 0, in_register(0), out->code->most_lanes);
+    if (lanes == 1) emit_broadcast(out, reg, in_register(reg), out->code->most_lanes);
     if (lanes == 1 || lanes == out->code->most_lanes) return;
-    gw_x86_encode(out,
-                  &(gw_x86_instruction){GW_X86_66, GW_X86_0F3A,
-                                        has_avx512(out) ? X86_PERMUTE_QUARTERS : X86_PERMUTE_HALVES,
-                                        .bytes = bytes, .reads = bytes});
+    const uint8_t opcode = has_avx512(out) ? X86_PERMUTE_QUARTERS : X86_PERMUTE_HALVES;
+    gw_x86_encode(out, &(gw_x86_instruction){GW_X86_66, GW_X86_0F3A, opcode, .bytes = bytes,
+                                             .reads = bytes, .reg = reg, .source = reg,
+                                             .last = in_register(reg)});
     emit_byte(out, lanes * out->code->width == 16 ? 0 : 0x44);
 }
 
-static void x86_call(gw_assembly *out, gw_code *function, bool takes_vectors, size_t lanes) {
-    if (takes_vectors)
-        fill_argument(out, lanes);
-    else /* libm may use SSE, which is slow while upper halves are in use. */
-        gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
-    const bool by_address = takes_vectors && GW_VECTORS_BY_ADDRESS;
-    const gw_location spare = {GW_IN_MEMORY, GW_BASE_MEMORY, false, out->spare_at};
-    if (by_address) {
-        x86_store(out, spare, 0, out->code->most_lanes);
-        emit_with_word(out, "\x48\x8D\xBB", spare.at); /* lea rdi, [rbx + ...] */
+static void call_function(gw_assembly *out, const gw_vector_op *op) {
+    const gw_kernels *kernels = out->code->plan->kernels;
+    if (op->lanes == 1 && kernels->on_scalar[op->primitive]) {
+        emit_plain_call(out, kernels->on_scalar[op->primitive]);
+        return;
     }
-    emit_call(out, function);
-    if (by_address) x86_move(out, 0, spare, out->code->most_lanes);
+    const gw_location spare = {GW_IN_MEMORY, GW_BASE_MEMORY, false, out->spare_at};
+    for (size_t k = 0; k < gw_vector_operands(op); k++) {
+        gw_location to = spare;
+        to.at += (uint32_t)(k * kernels->lanes * out->code->width);
+        fill_register(out, (uint8_t)k, op->lanes);
+        if (GW_VECTORS_BY_ADDRESS) x86_store(out, to, (uint8_t)k, kernels->lanes);
+    }
+    if (GW_VECTORS_BY_ADDRESS)
+        emit_with_word(out, "\x48\x8D\xBB", spare.at); /* lea rdi, [rbx + ...] */
+    emit_call(out, kernels->on_vector[op->primitive]);
+    if (GW_VECTORS_BY_ADDRESS) x86_move(out, 0, spare, kernels->lanes);
 }
 
 /* The call's index is in esi. */
 static void emit_general_call(gw_assembly *out) {
-    gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
     gw_x86_bytes(out, "\x48\x8B\x3C\x24\x4C\x89\xF2", 7); /* mov rdi, [rsp]; mov rdx, r14 */
-    emit_call(out, (gw_code *)gw_run_scalar_call);
+    emit_plain_call(out, (gw_code *)gw_run_scalar_call);
 }
 
-static void x86_call_out(gw_assembly *out, uint32_t index) {
+static void call_custom_op(gw_assembly *out, const gw_scalar_call *call) {
     const gw_plan *plan = out->code->plan;
-    const gw_scalar_call *call = &plan->scalars.calls[index];
-    if (!call->is_direct) {
-        emit_with_word(out, "\xBE", index); /* mov esi */
-        emit_general_call(out);
-        gw_x86_bytes(out, "\x85\xC0", 2); /* test eax, eax */
-        emit_jump(out, X86_IF_NOT_ZERO, out->exit_at);
-        return;
-    }
     const gw_custom_op *op = call->operation.custom;
     const size_t slot = call->arrays->slot, input = slot - plan->state_span;
     if (input < plan->in_size)
@@ -388,11 +389,25 @@ static void x86_call_out(gw_assembly *out, uint32_t index) {
         emit_with_word(out, "\x48\x8D\xBB", slot * sizeof(double)); /* lea rdi, [rbx + ...] */
     /* mov rsi, [rbp + ...] */
     emit_with_word(out, "\x48\x8B\xB5", gw_vector_constant(out->code, &op->data, sizeof op->data));
-    x86_call(out, (gw_code *)op->scalar, false, 1);
+    emit_plain_call(out, (gw_code *)op->scalar);
     x86_store(out,
               (gw_location){GW_IN_MEMORY, GW_BASE_MEMORY, false,
                             (uint32_t)(call->result_slot * sizeof(double))},
               0, 1);
+}
+
+static void x86_call(gw_assembly *out, const gw_vector_op *op) {
+    const gw_scalar_call *calls = out->code->plan->scalars.calls;
+    if (op->kind == GW_VECTOR_COMPUTE) {
+        call_function(out, op);
+    } else if (calls[op->at].is_direct) {
+        call_custom_op(out, &calls[op->at]);
+    } else {
+        emit_with_word(out, "\xBE", op->at); /* mov esi */
+        emit_general_call(out);
+        gw_x86_bytes(out, "\x85\xC0", 2); /* test eax, eax */
+        emit_jump(out, X86_IF_NOT_ZERO, out->exit_at);
+    }
 }
 
 /* clang-format off */
@@ -430,7 +445,7 @@ static void x86_end(gw_assembly *out, size_t constants_before) {
         memcpy(out->bytes + sizeof x86_prologue - sizeof distance, &distance, sizeof distance);
 }
 
-const gw_emitter gw_avx2_emitter = {14,        false,     x86_begin, x86_end,     x86_move,
-                                    x86_store, x86_apply, x86_call,  x86_call_out};
-const gw_emitter gw_avx512_emitter = {30,        true,      x86_begin, x86_end,     x86_move,
-                                      x86_store, x86_apply, x86_call,  x86_call_out};
+const gw_emitter gw_avx2_emitter = {14,       false,     x86_begin, x86_end,
+                                    x86_move, x86_store, x86_apply, x86_call};
+const gw_emitter gw_avx512_emitter = {30,       true,      x86_begin, x86_end,
+                                      x86_move, x86_store, x86_apply, x86_call};
