@@ -10,8 +10,6 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-enum { MOST_INPUT_RANK = 2 };
-
 /* `first` is the first axis that ops may choose: 1 if axis 0 is the batch, and otherwise 0. */
 typedef struct {
     gw_node node;
@@ -143,7 +141,7 @@ static gw_node operand(builder *b, gw_shape shape) { /* NOLINT(misc-no-recursion
     if (kind == 2 && rank >= 1 && may_grow) {
         const size_t begin = below(b, 3);
         whole.dims[axis] += 2;
-        return gw_slice(operand(b, whole), axis, begin, begin + shape.dims[axis]);
+        return gw_slice(operand(b, whole), (int)axis, begin, begin + shape.dims[axis]);
     }
     if (kind == 3 && rank < RANDOM_MOST_RANK && may_grow) {
         const size_t i = below(b, 2);
@@ -196,7 +194,7 @@ static gw_node any_elementwise_op(builder *b, gw_node x) {
     for (size_t k = 1; k < op.operands; k++)
         operands[k] = b->tensors ? partner(b, x) : pick(b)->node;
     if (op.operands > 1 && strcmp(op.name, "bce_logits") != 0) {
-        const size_t place = below(b, strcmp(op.name, "clamp") == 0 ? 2 : op.operands);
+        const size_t place = below(b, op.operands);
         operands[0] = operands[place], operands[place] = x;
     }
     bool narrow = false;
@@ -225,7 +223,7 @@ static gw_node any_transpose(builder *b, gw_node x) {
 static gw_node any_slice(builder *b, gw_node x) {
     const size_t axis = any_axis(b, x), length = length_of(x, axis);
     const size_t begin = below(b, (length + 1) / 2);
-    return gw_slice(x, axis, begin, length - below(b, (length - begin + 1) / 2));
+    return gw_slice(x, (int)axis, begin, length - below(b, (length - begin + 1) / 2));
 }
 
 /* Deals the prime factors of the size among the new axes. */
@@ -238,26 +236,26 @@ static gw_node any_reshape(builder *b, gw_node x) {
 }
 
 static gw_node any_expand(builder *b, gw_node x) {
-    return gw_expand(x, b->first + below(b, free_axes(b, x) + 1));
+    return gw_expand(x, (int)(b->first + below(b, free_axes(b, x) + 1)));
 }
 
 static gw_node any_broadcast(builder *b, gw_node x) {
     const size_t axis = b->first + below(b, free_axes(b, x) + 1);
     const gw_shape shape = with_axis(gw_shape_of(x), axis, random_length(b, room(b, x)));
-    return gw_broadcast(axis ? gw_expand(x, axis) : x, shape);
+    return gw_broadcast(axis ? gw_expand(x, (int)axis) : x, shape);
 }
 
 static gw_node any_at(builder *b, gw_node x) { return gw_at(x, below(b, length_of(x, 0))); }
 
 static gw_node any_pad(builder *b, gw_node x) {
     const size_t axis = any_axis(b, x), extra = 1 + below(b, 2);
-    return gw_pad(x, axis, below(b, extra + 1), length_of(x, axis) + extra);
+    return gw_pad(x, (int)axis, below(b, extra + 1), length_of(x, axis) + extra);
 }
 
 static gw_node any_concat(builder *b, gw_node x) {
     const size_t axis = any_axis(b, x), end = 1 + below(b, length_of(x, axis));
-    const gw_node parts[] = {gw_slice(twin(b, x), axis, 0, end), x, x};
-    return gw_concat(2 + below(b, 2), parts, axis);
+    const gw_node parts[] = {gw_slice(twin(b, x), (int)axis, 0, end), x, x};
+    return gw_concat(2 + below(b, 2), parts, (int)axis);
 }
 
 static gw_node any_stack(builder *b, gw_node x) {
@@ -271,16 +269,16 @@ static gw_node any_axis_reduction(builder *b, gw_node x) {
     const size_t axis = below(b, rank_of(x));
     if (axis == 0) b->first = 0;
     switch (below(b, 3)) {
-    case 0: return gw_sum_axis(x, axis);
-    case 1: return gw_mean_axis(x, axis);
-    default: return gw_max_axis(x, axis);
+    case 0: return gw_sum_axis(x, (int)axis);
+    case 1: return gw_mean_axis(x, (int)axis);
+    default: return gw_max_axis(x, (int)axis);
     }
 }
 
 /* The reduced axis comes back as a broadcast, in the middle as often as at an end. */
 static gw_node centre(builder *b, gw_node x) {
     const size_t axis = any_axis(b, x);
-    return gw_sub(x, gw_expand(gw_scale(gw_mean_axis(x, axis), 0.9), axis));
+    return gw_sub(x, gw_expand(gw_scale(gw_mean_axis(x, (int)axis), 0.9), (int)axis));
 }
 
 static gw_node any_softmax(builder *b, gw_node x) {
@@ -417,7 +415,7 @@ static void add_inputs(builder *b, random_graph *made) {
     /* Most inputs are small, because tests take whole Hessians. */
     const size_t most = below(b, 4) ? 36 : RANDOM_MOST_ELEMENTS;
     for (size_t i = 0; i < RANDOM_INPUTS; i++) {
-        const size_t rank = b->tensors && i ? below(b, MOST_INPUT_RANK) + (i > 1) : 0;
+        const size_t rank = b->tensors && i ? below(b, RANDOM_MOST_RANK) + (i > 1) : 0;
         const size_t share = (most - made->input_size) / (i + 1 < RANDOM_INPUTS ? 2 : 1);
         const char name[] = {(char)('a' + i), 0};
         const gw_node leaf = gw_tensor(b->graph, name, random_shape(b, rank, share), NULL);

@@ -19,10 +19,14 @@
 #define GW_END_DECLS _Pragma("GCC visibility pop")
 #endif
 
+#define GW_INLINE inline __attribute__((always_inline))
 #define GW_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 
 #define GW_VERSION "0.2.0"
-#define GW_MAX_RANK 4
+#define GW_MAX_RANK 8
+
+/* Changes whenever code built with older headers would not work with the library. */
+#define GW_BINARY_INTERFACE 2
 
 GW_BEGIN_DECLS
 

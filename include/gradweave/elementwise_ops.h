@@ -44,6 +44,7 @@
     X(GELU,                  gelu,                  UNARY,    PLAIN)      \
     X(SIGN,                  sign,                  UNARY,    BLOCKS)     \
     X(STRAIGHT_THROUGH_SIGN, straight_through_sign, UNARY,    PLAIN)      \
+    X(COPY,                  copy,                  UNARY,    PLAIN)      \
     X(STOP_GRADIENT,         stop_gradient,         UNARY,    BLOCKS)     \
     X(BCE_LOGITS,            bce_logits,            BINARY,   LOSS)       \
     X(ABS,                   abs,                   UNARY,    PLAIN)      \

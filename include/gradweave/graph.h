@@ -27,9 +27,16 @@ typedef struct gw_position {
     size_t scopes;
 } gw_position;
 
-/* Both return NULL when out of memory; later calls take that NULL as an error. */
-gw_graph *gw_graph_new(void);
-gw_graph *gw_graph_new_with(const gw_graph_options *options);
+/* Not for direct use. Inline code writes into the graph, so the header says which one it is. */
+gw_graph *gw_tape_new_graph(const gw_graph_options *options, int binary_interface);
+
+/* Both return NULL when out of memory; later calls take that NULL as an error. The graph holds an
+ * error if the program was built with the headers of another version of the library. */
+GW_INLINE gw_graph *gw_graph_new_with(const gw_graph_options *options) {
+    return gw_tape_new_graph(options, GW_BINARY_INTERFACE);
+}
+GW_INLINE gw_graph *gw_graph_new(void) { return gw_graph_new_with(NULL); }
+
 void gw_graph_free(gw_graph *graph);
 gw_graph_options gw_graph_options_of(const gw_graph *graph);
 size_t gw_node_count(const gw_graph *graph);
@@ -84,6 +91,7 @@ gw_status gw_scope_end(gw_graph *graph);
 double gw_value(gw_node node);
 double gw_value_at(gw_node node, size_t i);
 gw_status gw_values(gw_node node, size_t n, double *values); /* n is the node's size */
+gw_status gw_values_float(gw_node node, size_t n, float *values);
 
 /* Whether a scalar comparison holds, for C's `if` and `while`. The graph records the answer. If
  * it later comes out otherwise, reads and programs fail with GW_ERROR_BRANCH. */
@@ -92,6 +100,11 @@ bool gw_branch(gw_node comparison);
 gw_status gw_set(gw_node leaf, double value);
 gw_status gw_set_at(gw_node leaf, size_t i, double value);
 gw_status gw_set_values(gw_node leaf, size_t n, const double *values);
+
+/* The same from other types, with no copy in double on the way. */
+gw_status gw_set_floats(gw_node leaf, size_t n, const float *values);
+gw_status gw_set_ints(gw_node leaf, size_t n, const int32_t *values);
+gw_status gw_set_bytes(gw_node leaf, size_t n, const uint8_t *values);
 
 GW_END_DECLS
 

@@ -24,8 +24,11 @@ typedef struct gw_node_info {
     size_t operands;
     bool has_constant; /* as for scale, shift, power and leaky_relu */
     double constant;
-    size_t axis;              /* of sum_axis, mean_axis, max_axis, concat, slice and pad */
-    size_t begin;             /* of slice; the entry of at */
+    size_t axis;                /* of an op that takes one, counted from 0 */
+    size_t begin;               /* of slice; the entry of at */
+    size_t step;                /* of slice and pad */
+    uint8_t order[GW_MAX_RANK]; /* of permute and transpose */
+    gw_node body; /* the simpler nodes that give an op such as softmax its value; or zeroed */
     bool blocks_gradient;     /* as sign, the comparisons and stop_gradient do */
     bool is_batch;            /* made by gw_batch */
     bool transposed_in_files; /* see gw_mark_transposed */

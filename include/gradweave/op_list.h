@@ -13,7 +13,7 @@
     X(MATMUL,                matmul,                PRODUCT,  BILINEAR)   \
     X(SUM,                   sum,                   REDUCE,   MOVES)      \
     X(SUM_AXIS,              sum_axis,              REDUCE,   MOVES)      \
-    X(MAX_AXIS,              max_axis,              REDUCE,   ALONG_AXIS) \
+    X(MAX_AXIS,              max_axis,              REDUCE,   SELECTS)    \
     X(MEAN,                  mean,                  BODY,     MOVES)      \
     X(MEAN_AXIS,             mean_axis,             BODY,     MOVES)      \
     X(NORM,                  norm,                  BODY,     MIXES)      \
@@ -22,18 +22,19 @@
     X(LOGSUMEXP,             logsumexp,             BODY,     ALONG_AXIS) \
     X(CROSS_ENTROPY,         cross_entropy,         BODY,     MIXES)      \
     X(SQUARED_ERROR,         squared_error,         BODY,     MIXES)      \
-    X(TRANSPOSE,             transpose,             SWAP,     MOVES)      \
-    X(RESHAPE,               reshape,               ALIAS,    MOVES)      \
-    X(BROADCAST,             broadcast,             MAP,      MOVES)      \
+    X(TRANSPOSE,             transpose,             VIEW,     MOVES)      \
+    X(PERMUTE,               permute,               VIEW,     MOVES)      \
+    X(RESHAPE,               reshape,               VIEW,     MOVES)      \
+    X(BROADCAST,             broadcast,             VIEW,     MOVES)      \
     X(STACK,                 stack,                 PLACE,    MOVES)      \
     X(CONCAT,                concat,                PLACE,    MOVES)      \
     X(PAD,                   pad,                   PLACE,    MOVES)      \
-    X(AT,                    at,                    CUT,      MOVES)      \
-    X(SLICE,                 slice,                 CUT,      MOVES)      \
-    X(GATHER,                gather,                GATHER,   MOVES)      \
-    X(SCATTER,               scatter,               SCATTER,  MOVES)      \
-    X(CUSTOM,                custom,                CALLBACK, MIXES)      \
-    X(BRANCH,                branch,                CHECK,    BLOCKS)
+    X(AT,                    at,                    VIEW,     MOVES)      \
+    X(SLICE,                 slice,                 VIEW,     MOVES)      \
+    X(GATHER,                gather,                ROUTINE,  MOVES)      \
+    X(SCATTER,               scatter,               ROUTINE,  MOVES)      \
+    X(CUSTOM,                custom,                ROUTINE,  MIXES)      \
+    X(BRANCH,                branch,                ROUTINE,  BLOCKS)
 
 /* clang-format on */
 

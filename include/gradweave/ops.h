@@ -58,6 +58,7 @@ gw_node gw_softplus(gw_node x);                 /* ln(1 + eˣ) */
 gw_node gw_gelu(gw_node x);                     /* x · Φ(x), with the exact normal Φ */
 gw_node gw_sign(gw_node x);                     /* +1 if x ≥ 0, else −1; passes no gradient */
 gw_node gw_straight_through_sign(gw_node x);    /* sign x; passes the gradient unchanged */
+gw_node gw_copy(gw_node x);                     /* x, as a node of its own */
 gw_node gw_stop_gradient(gw_node x);            /* x; passes no gradient */
 
 /* −t ln σ(z) − (1 − t) ln(1 − σ(z)). The target has the shape of z, or is a scalar. */

@@ -5,8 +5,6 @@
 
 #include <gradweave/graph.h>
 
-#define GW_INLINE inline __attribute__((always_inline))
-
 GW_BEGIN_DECLS
 
 /* These numbers are part of the binary interface. */

@@ -1,4 +1,5 @@
-/* Ops that mix or move elements. Axes count from 0. */
+/* Ops that mix or move elements. Axes count from 0, and negative ones from the end.
+ * Those that only select or rearrange elements are views, and copy nothing. */
 #ifndef GRADWEAVE_TENSOR_H
 #define GRADWEAVE_TENSOR_H
 
@@ -15,6 +16,8 @@ gw_node gw_matmul(gw_node a, gw_node b);
 
 /* Swaps the last two axes. A scalar or vector comes back as it is. */
 gw_node gw_transpose(gw_node x);
+/* Axis i of the result is axis order[i] of x. */
+gw_node gw_permute(gw_node x, const size_t *order);
 
 /* Over all elements. */
 gw_node gw_sum(gw_node x);
@@ -22,9 +25,9 @@ gw_node gw_mean(gw_node x);
 gw_node gw_norm(gw_node x); /* √(Σ xᵢ²), without overflow */
 
 /* Along one axis, which the result lacks. Ties for the maximum share its gradient. */
-gw_node gw_sum_axis(gw_node x, size_t axis);
-gw_node gw_mean_axis(gw_node x, size_t axis);
-gw_node gw_max_axis(gw_node x, size_t axis);
+gw_node gw_sum_axis(gw_node x, int axis);
+gw_node gw_mean_axis(gw_node x, int axis);
+gw_node gw_max_axis(gw_node x, int axis);
 
 /* Along the last axis. */
 gw_node gw_softmax(gw_node x);     /* exp xᵢ / Σ exp xⱼ */
@@ -37,17 +40,17 @@ gw_node gw_squared_error(gw_node outputs, gw_node targets); /* ½ Σ (t − o)²
 
 gw_node gw_reshape(gw_node x, gw_shape shape);   /* the same elements in the same order */
 gw_node gw_broadcast(gw_node x, gw_shape shape); /* repeats x along new axes and axes of 1 */
-gw_node gw_expand(gw_node x, size_t axis);       /* inserts an axis of 1, keeping a batch a batch */
+gw_node gw_expand(gw_node x, int axis);          /* inserts an axis of 1, keeping a batch a batch */
 
 /* Joins n nodes of one shape along a new first axis: scalars into a vector. */
 gw_node gw_stack(size_t n, const gw_node *parts);
 /* Entry i of the first axis: a scalar of a vector, a row of a matrix. */
 gw_node gw_at(gw_node x, size_t i);
 
-gw_node gw_concat(size_t n, const gw_node *parts, size_t axis);
-gw_node gw_slice(gw_node x, size_t axis, size_t begin, size_t end); /* begin ≤ i < end */
+gw_node gw_concat(size_t n, const gw_node *parts, int axis);
+gw_node gw_slice(gw_node x, int axis, size_t begin, size_t end); /* begin ≤ i < end */
 /* Zeros, `length` long on the axis, with x placed at `begin`: the reverse of gw_slice. */
-gw_node gw_pad(gw_node x, size_t axis, size_t begin, size_t length);
+gw_node gw_pad(gw_node x, int axis, size_t begin, size_t length);
 
 /* Entries of the table's first axis, picked by a node of whole numbers: an embedding. */
 gw_node gw_gather(gw_node table, gw_node indices);

@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/base/arena.h \
 	src/base/atomic_file.c \
 	src/base/atomic_file.h \
+	src/base/buffers.c \
+	src/base/buffers.h \
 	src/base/failure.c \
 	src/base/failure.h \
 	src/base/fold.c \

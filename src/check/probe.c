@@ -24,7 +24,8 @@ bool gw_probe_begin(gw_probe *probe, gw_node root, const char *caller) {
     probe->epsilon = options.type == GW_FLOAT ? FLT_EPSILON : DBL_EPSILON;
     probe->tiny = options.type == GW_FLOAT ? FLT_MIN : DBL_MIN;
     probe->start = gw_mark(root.graph);
-    return gw_set_gradients_aside(&probe->gradients, root.graph);
+    gw_set_gradients_aside(&probe->gradients, root.graph);
+    return true;
 }
 
 bool gw_probe_needs_scalar(const gw_probe *probe, gw_node node) {

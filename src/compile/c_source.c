@@ -5,12 +5,13 @@
 
 bool gw_is_c_name(const char *name) {
     /* C's keywords, and the names that the source itself uses. */
-    static const char taken[] = " auto break case char const continue default do double else enum "
-                                "extern float for goto if inline int long "
-                                "register restrict return short signed sizeof static struct switch "
-                                "typedef union unsigned void volatile while "
-                                "main in out state constants work rows t x y h s i j k sum entry "
-                                "arrays sizes fabs floor size_t NAN INFINITY NULL ";
+    static const char taken[] =
+        " auto break case char const continue default do double else enum "
+        "extern float for goto if inline int long "
+        "register restrict return short signed sizeof static struct switch "
+        "typedef union unsigned void volatile while "
+        "main in out state constants work band t x y i k i0 i1 i2 i3 i4 i5 i6 i7 sum entry "
+        "arrays sizes fabs floor size_t NAN INFINITY NULL ";
     const size_t length = name ? strlen(name) : 0;
     if (length == 0 || strspn(name, "0123456789") > 0 ||
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != length)
@@ -47,7 +48,6 @@ static void put_body(gw_text *text, gw_program *program, const char *name) {
     if (plan->has_tensors) {
         put_array(text, type, "const ", "constants", gw_align(plan->tensors.constant_block),
                   plan->tensors.constant_size);
-        put_array(text, type, "const ", "rows", &program->row_count, plan->rows > 1);
         put_array(text, type, "", "work", NULL, plan->tensors.buffer_size);
         gw_put_step_loops(text, program, name);
         return;
@@ -68,6 +68,7 @@ gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream
             name ? name : "");
     const gw_plan *plan = program->plan;
     const char *type = gw_c_type(plan->kernels->type);
+    gw_join_graph(program, false);
     gw_bind_steps(program, plan->rows);
     gw_text text = {.allocator = &plan->allocator};
     gw_text_printf(

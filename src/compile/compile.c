@@ -52,21 +52,21 @@ static bool check_request(compile_request *request) {
 }
 
 static gw_port port_of(gw_node node, size_t *offset) {
-    const gw_port port = {*offset, gw_size(node), gw_is_batch_axis(gw_extent_of(node), 0),
-                          false,   node.index,    node.stamp};
+    const gw_port port = {*offset,
+                          gw_size(node),
+                          gw_is_batch_axis(gw_extent_of(node), 0) ? gw_extent_of(node).dims[0] : 0,
+                          false,
+                          node.index,
+                          node.stamp};
     *offset += port.size;
     return port;
 }
 
 static void lay_out_ports(const compile_request *request, gw_plan *plan, size_t *state_offsets) {
     gw_port *port = plan->ports;
-    for (size_t i = 0, batch = 0; i < request->n_in; i++, port++) {
+    for (size_t i = 0; i < request->n_in; i++, port++) {
         *port = port_of(request->in[i], &plan->in_size);
-        if (!port->has_rows) continue;
-        if (!plan->rows) plan->rows = gw_extent_of(request->in[batch = i]).dims[0];
-        if (plan->rows != gw_extent_of(request->in[i]).dims[0])
-            gw_fail_shapes("compile", request->in[batch], request->in[i],
-                           "are batches with different numbers of rows");
+        if (!plan->rows) plan->rows = port->rows;
     }
     for (size_t i = 0; i < request->n_out; i++) *port++ = port_of(request->out[i], &plan->out_size);
     const size_t line = GW_ALIGNMENT / gw_type_width(plan->kernels->type);
@@ -92,25 +92,61 @@ static void plan_scalars(gw_ir *ir, gw_plan *plan) {
     if (gw_ir_ok(ir) && gw_ir_wants(ir, GW_PASS_NATIVE)) gw_make_native(ir, plan);
 }
 
+/* Only the first axis of an input or output can be short. */
+static const char *leaf_that_fixes_rows(const gw_ir *ir) {
+    for (uint32_t value = 0; value < ir->count; value++) {
+        const gw_ir_kind kind = ir->values[value].kind;
+        const uint32_t batch = gw_ir_extent(ir, value).batch;
+        if (batch && (kind == GW_IR_ARRAY || kind == GW_IR_STATE))
+            return "a batch that is not an input";
+        if (batch > 1 && kind == GW_IR_INPUT) return "an input whose rows are not its first axis";
+    }
+    for (size_t i = 0; i < ir->n_results; i++)
+        if (gw_ir_extent(ir, ir->results[i].value).batch > !ir->results[i].is_state)
+            return ir->results[i].is_state ? "an update"
+                                           : "an output whose rows are not its first axis";
+    return NULL;
+}
+
+static void unroll_steps(gw_ir *ir, gw_binding *binding, gw_plan *plan) {
+    gw_ir scalars;
+    gw_ir_begin(&scalars, ir->graph, ir->without, ir->rows);
+    gw_unroll(ir, binding, &scalars);
+    plan_scalars(&scalars, plan);
+    gw_ir_free(&scalars);
+    gw_bind(binding, plan->rows);
+}
+
 static void plan_tensors(gw_ir *ir, gw_plan *plan) {
     gw_prune(ir);
     if (!gw_ir_ok(ir)) return;
-    if (plan->rows > 1) plan->fixed_rows = gw_find_fixed_rows(ir);
-    for (size_t i = 0; i < ir->n_calls; i++)
-        plan->can_fail |= gw_can_fail(gw_ops[ir->calls[i].operation.op].method);
-    const bool native = gw_ir_wants(ir, GW_PASS_NATIVE) && gw_has_emitter(plan->kernels->isa);
-    if (gw_ir_wants(ir, GW_PASS_UNROLL) && plan->in_size + plan->state_span < INT32_MAX &&
-        gw_unrolling_pays(ir, native)) {
-        gw_ir scalars;
-        gw_ir_begin(&scalars, ir->graph, ir->without, ir->rows);
-        gw_unroll(ir, &scalars);
-        plan_scalars(&scalars, plan);
-        gw_ir_free(&scalars);
-        if (ir->shapes.count == 1 && ir->n_calls == ir->n_checks) return;
+    if (plan->rows > 1) plan->fixed_rows = leaf_that_fixes_rows(ir);
+    for (const gw_ir_call *call = ir->calls; call < ir->calls + ir->n_calls; call++) {
+        plan->can_fail |= gw_can_fail(call->operation.op);
+        plan->most_sources = gw_larger(plan->most_sources, call->n_links);
     }
+    const bool native = gw_ir_wants(ir, GW_PASS_NATIVE) && gw_has_emitter(plan->kernels->isa);
+    const bool unrolls = gw_ir_wants(ir, GW_PASS_UNROLL) &&
+                         plan->in_size + plan->state_span < INT32_MAX &&
+                         gw_unrolling_pays(ir, native);
     contract_and_prune(ir);
     if (gw_ir_ok(ir)) gw_schedule_tensors(ir, plan);
-    if (gw_ir_ok(ir) && gw_ir_wants(ir, GW_PASS_FUSE)) gw_defer_updates(plan);
+    char *memory = gw_ir_allocate(ir, gw_binding_bytes(plan), 1);
+    if (!memory) return;
+    gw_binding binding = gw_binding_in(plan, memory);
+    gw_bind(&binding, plan->rows);
+    if (unrolls) unroll_steps(ir, &binding, plan);
+    if (unrolls && !ir->has_tensors && ir->n_calls == ir->n_checks) {
+        plan->has_tensors = false;
+        gw_free_tensor_plan(&plan->tensors, ir->allocator);
+    } else {
+        if (gw_ir_ok(ir) && gw_ir_wants(ir, GW_PASS_FUSE))
+            gw_form_bands(ir, &binding, &plan->tensors);
+        if (gw_ir_ok(ir)) gw_place_arrays(ir, &binding, &plan->tensors);
+        if (gw_ir_ok(ir) && gw_ir_wants(ir, GW_PASS_FUSE) && !gw_bind(&binding, plan->rows))
+            gw_defer_updates(&binding, &plan->tensors);
+    }
+    gw_release(ir->allocator, memory);
 }
 
 /* A program outlives its graph. */
@@ -142,7 +178,7 @@ static void run_passes(const compile_request *request, gw_plan *plan) {
         copy_labels(&ir, plan);
         for (size_t i = 0; i < plan->n_inputs; i++)
             plan->has_targets |= gw_limits_targets(plan->losses[i]);
-        if (ir.shapes.count == 1 && ir.n_calls == 0)
+        if (!ir.has_tensors && ir.n_calls == 0)
             plan_scalars(&ir, plan);
         else
             plan_tensors(&ir, plan);

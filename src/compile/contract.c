@@ -53,7 +53,7 @@ static sum_freedom freedom_of_operand(const gw_ir *ir, uint32_t value, size_t k,
     if (gw_ir_method(ir, value) == GW_BY_PRODUCT) return MAY_CONTRACT;
     const gw_ir_call *call = gw_ir_call_of(ir, value);
     /* Among scalars, any link may be an index. */
-    return call->operation.op == GW_OP_MAX_AXIS ||
+    return gw_ops[call->operation.op].trait == GW_TRAIT_SELECTS ||
                    gw_op_blocks(call->operation.op, call->n_arrays ? 1 : k)
                ? AS_WRITTEN
                : own;

@@ -1,6 +1,7 @@
 /* Computes what is constant, and rewrites only where the result is the same for NaN, infinities
  * and signed zeros too. So x·0 and x + 0 stay. */
 #include "compile/ir.h"
+#include "graph/compute.h"
 
 static bool is_constant(const gw_ir *ir, uint32_t value) {
     return ir->values[value].kind <= GW_IR_ARRAY;
@@ -9,56 +10,48 @@ static bool is_number(const gw_ir *ir, uint32_t value) {
     return ir->values[value].kind == GW_IR_NUMBER;
 }
 
-static void *constant_data(const gw_ir *ir, uint32_t value, gw_one_element *spare) {
-    if (!is_number(ir, value)) return (void *)ir->values[value].data;
-    gw_set_element(ir->type, spare, 0, ir->values[value].number);
-    return spare;
+static gw_source constant_source(const gw_ir *ir, uint32_t value, gw_one_element *spare) {
+    const gw_ir_value *v = &ir->values[value];
+    if (is_number(ir, value)) gw_set_element(ir->type, spare, 0, v->number);
+    return (gw_source){is_number(ir, value) ? spare : (void *)v->data,
+                       gw_shape_at(ir->graph, v->shape), NULL, 0};
 }
 
-/* Memory for a folded result, with the graph's workers ready. NULL on failure. */
-static void *begin_folding(gw_ir *ir, gw_extent shape, gw_needs needs) {
+/* NULL on failure. */
+static void *room_for_folding(gw_ir *ir, uint32_t shape) {
     void *data =
-        gw_arena_take(&ir->folded, ir->allocator, gw_extent_size(shape), gw_type_width(ir->type));
-    if (data &&
-        gw_workers_reserve(&ir->graph->workers, ir->allocator, needs, ir->graph->options.threads))
-        return data;
-    gw_out_of_memory(ir->graph);
-    return NULL;
+        gw_arena_take(&ir->folded, ir->allocator, gw_extent_size(*gw_shape_at(ir->graph, shape)),
+                      gw_type_width(ir->type));
+    if (!data) gw_out_of_memory(ir->graph);
+    return data;
 }
 
-static uint32_t folded_value(gw_ir *ir, gw_extent shape, const void *data) {
-    if (shape.rank == 0) return gw_ir_number(ir, gw_element(ir->type, data, 0));
-    return gw_ir_append(
-        ir, (gw_ir_value){.kind = GW_IR_ARRAY, .shape = gw_ir_shape(ir, shape), .data = data});
+static uint32_t folded_value(gw_ir *ir, uint32_t shape, const void *data) {
+    if (!gw_ir_ok(ir)) return 0;
+    if (shape == 0) return gw_ir_number(ir, gw_element(ir->type, data, 0));
+    return gw_ir_append(ir, (gw_ir_value){.kind = GW_IR_ARRAY, .shape = shape, .data = data});
 }
 
 static uint32_t fold_constant_map(gw_ir *ir, const gw_ir_value *map) {
     const gw_ir_value *values = ir->values;
-    if (is_number(ir, map->in[0]) && is_number(ir, map->in[1]) && is_number(ir, map->in[2])) {
-        if (map->primitive == GW_DO_COPY && map->shape) return GW_NONE;
+    if (is_number(ir, map->in[0]) && is_number(ir, map->in[1]) && is_number(ir, map->in[2]))
         return gw_ir_number(ir, gw_primitive_value(map->primitive, values[map->in[0]].number,
                                                    values[map->in[1]].number,
                                                    values[map->in[2]].number));
-    }
+    if (map->primitive == GW_DO_COPY) return map->in[0];
     /* Only an operand of the full shape shows that folding makes nothing larger. */
     size_t widest = 0;
     while (widest < 3 && values[map->in[widest]].shape != map->shape) widest++;
     if (widest == 3) return GW_NONE;
-    const gw_extent shape = gw_ir_extent(ir, map->in[widest]);
     gw_one_element spare[3];
-    gw_view views[4];
-    for (size_t k = 0; k < 3; k++) {
-        views[k].data = constant_data(ir, map->in[k], &spare[k]);
-        gw_extent_strides(gw_ir_extent(ir, map->in[k]), views[k].strides);
-    }
+    gw_source arrays[4];
+    for (size_t k = 0; k < 3; k++) arrays[k] = constant_source(ir, map->in[k], &spare[k]);
+    arrays[3] = (gw_source){room_for_folding(ir, map->shape), arrays[widest].shape, NULL, 0};
     const gw_instruction step = {map->primitive, 3, {0, 1, 2}};
-    gw_map run = {{0}, 3, 1, 4, 1, views, &step};
-    gw_extent_dims(shape, run.dims);
-    views[3] = views[widest];
-    views[3].data = begin_folding(ir, shape, gw_map_needs(&run));
-    if (!views[3].data) return 0;
-    ir->graph->kernels->map(&run, &ir->graph->workers);
-    return folded_value(ir, shape, views[3].data);
+    gw_view views[4];
+    gw_loop loop = {0, {0}, 3, 1, 0, 4, 1, views, .code = &step};
+    if (arrays[3].data) gw_run_over(ir->graph, &loop, arrays[3].shape, arrays);
+    return folded_value(ir, map->shape, arrays[3].data);
 }
 
 /* The algebra of one map. Its results may have a smaller shape. */
@@ -103,14 +96,48 @@ static uint32_t fold_power(folder f, uint32_t a, double exponent) {
     return exponent == 2 ? square : fold_to(f, GW_DO_MUL, square, exponent == 3 ? a : square);
 }
 
+/* state ± s · scatter(x) touches only the entries that x goes to, as an embedding's update should.
+ */
+static uint32_t fold_sparse_update(folder f, gw_primitive primitive, uint32_t state,
+                                   uint32_t change) {
+    gw_ir *ir = f.ir;
+    uint32_t scale = GW_NONE;
+    if (ir->values[state].kind != GW_IR_STATE || ir->values[state].shape != f.shape) return GW_NONE;
+    if (gw_ir_is(ir, change, GW_DO_MUL)) {
+        const uint32_t *in = ir->values[change].in, which = ir->values[in[1]].shape == 0;
+        if (ir->values[in[which]].shape == 0) scale = in[which], change = in[!which];
+    }
+    if (!gw_ir_is_call(ir, change, GW_OP_SCATTER) || ir->values[change].shape != f.shape ||
+        gw_ir_operand_count(ir, change) % 2)
+        return GW_NONE;
+    const gw_ir_call scatter = *gw_ir_call_of(ir, change);
+    const size_t first = ir->n_links;
+    for (size_t k = 0; k < scatter.n_links; k++)
+        gw_ir_add_link(ir, ir->links[scatter.first_link + k]);
+    gw_ir_add_link(ir, (gw_ir_link){state, 0});
+    for (size_t k = 0; k < scatter.n_links && gw_ir_ok(ir); k += 2) {
+        uint32_t x = ir->links[first + k].value;
+        const folder entries = {ir, ir->values[x].shape};
+        if (scale != GW_NONE) x = fold_to(entries, GW_DO_MUL, x, scale);
+        if (primitive == GW_DO_SUB) x = negation(entries, x);
+        ir->links[first + k].value = x;
+    }
+    for (size_t k = 0; k <= scatter.n_links && gw_ir_ok(ir); k++)
+        gw_ir_add_link(ir, ir->links[first + k]);
+    return gw_ir_add_call(ir, &scatter.operation, f.shape, scatter.n_links + 1);
+}
+
 static uint32_t fold_algebra(folder f, gw_primitive primitive, uint32_t a, uint32_t b, uint32_t c) {
     switch (primitive) {
-    case GW_DO_COPY: return f.ir->values[a].shape == f.shape ? a : GW_NONE;
+    case GW_DO_COPY: return a;
     case GW_DO_NEG: return is_negation(f, a) ? negated(f, a) : GW_NONE;
     case GW_DO_ADD:
         if (is_negation(f, b)) return fold_to(f, GW_DO_SUB, a, negated(f, b));
-        return is_negation(f, a) ? fold_to(f, GW_DO_SUB, b, negated(f, a)) : GW_NONE;
-    case GW_DO_SUB: return is_negation(f, b) ? fold_to(f, GW_DO_ADD, a, negated(f, b)) : GW_NONE;
+        return is_negation(f, a) ? fold_to(f, GW_DO_SUB, b, negated(f, a))
+                                 : fold_sparse_update(f, primitive, a, b);
+    case GW_DO_SUB:
+        return is_negation(f, b) ? fold_to(f, GW_DO_ADD, a, negated(f, b))
+                                 : fold_sparse_update(f, primitive, a, b);
     case GW_DO_MUL:
     case GW_DO_DIV: return fold_product(f, primitive, a, b);
     case GW_DO_POW: return fold_power(f, a, number_or_nan(f, b));
@@ -125,18 +152,17 @@ uint32_t gw_fold_map(gw_ir *ir, const gw_ir_value *map) {
     uint32_t in[3];
     bool constant = true, bypassed = false;
     for (size_t k = 0; k < 3; k++) {
-        /* A map broadcasts by itself, so it can skip a copy. */
-        const bool copy = gw_ir_is(ir, map->in[k], GW_DO_COPY);
-        in[k] = copy ? ir->values[map->in[k]].in[0] : map->in[k];
-        bypassed |= copy;
+        /* A map broadcasts by itself. */
+        const bool skips = gw_ir_is_call(ir, map->in[k], GW_OP_BROADCAST);
+        in[k] = skips ? gw_ir_operand(ir, map->in[k], 0) : map->in[k];
+        bypassed |= skips;
         constant &= is_constant(ir, in[k]);
     }
     if (bypassed) return gw_ir_map(ir, map->primitive, map->shape, in[0], in[1], in[2]);
     const uint32_t folded =
         constant ? fold_constant_map(ir, map)
                  : fold_algebra((folder){ir, map->shape}, map->primitive, in[0], in[1], in[2]);
-    if (folded == GW_NONE || ir->values[folded].shape == map->shape) return folded;
-    return gw_ir_map(ir, GW_DO_COPY, map->shape, folded, folded, folded);
+    return folded == GW_NONE ? GW_NONE : gw_ir_broadcast(ir, folded, map->shape);
 }
 
 static uint32_t fold_constant_call(gw_ir *ir, const gw_ir_call *call) {
@@ -144,25 +170,34 @@ static uint32_t fold_constant_call(gw_ir *ir, const gw_ir_call *call) {
         gw_ir_allocate(ir, call->n_links, sizeof(gw_source) + sizeof(gw_one_element));
     if (!sources) return 0;
     gw_one_element *spare = (gw_one_element *)(sources + call->n_links);
-    for (size_t k = 0; k < call->n_links; k++) {
-        sources[k] = gw_ir_source(ir, call, k);
-        sources[k].data = constant_data(ir, ir->links[call->first_link + k].value, &spare[k]);
+    const gw_op op = call->operation.op;
+    const size_t n = call->n_links - (op == GW_OP_PAD);
+    for (size_t k = 0; k < n; k++) {
+        sources[k] = constant_source(ir, ir->links[call->first_link + k].value, &spare[k]);
+        sources[k].begin = ir->links[call->first_link + k].begin;
     }
-    gw_call run = {&call->operation, sources, call->n_links, NULL};
-    run.result = begin_folding(ir, call->operation.shape, gw_call_needs(&run, ir->type));
-    if (run.result) gw_call_run(&run, ir->graph->kernels, &ir->graph->workers, &ir->graph->failure);
+    const gw_call run = {&call->operation, gw_shape_at(ir->graph, call->shape), sources, n,
+                         room_for_folding(ir, call->shape)};
+    gw_layout layout = gw_dense_layout(sources->shape);
+    if (gw_ops[op].method == GW_BY_VIEW) {
+        gw_view_layout(&call->operation, sources->shape, run.shape, &layout);
+        *sources = (gw_source){(char *)sources->data + layout.offset * gw_type_width(ir->type),
+                               run.shape, layout.strides, 0};
+    }
+    if (run.result) gw_run_call(ir->graph, &run);
     gw_release(ir->allocator, sources);
-    return run.result ? folded_value(ir, call->operation.shape, run.result) : 0;
+    return folded_value(ir, call->shape, run.result);
 }
 
 uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call) {
     gw_ir_link *links = &ir->links[call->first_link];
-    if (call->operation.op == GW_OP_RESHAPE) {
-        if (gw_ir_method(ir, links->value) == GW_BY_ALIAS)
-            links->value = gw_ir_operand(ir, links->value, 0);
-        if (gw_extent_identical(gw_ir_extent(ir, links->value), call->operation.shape))
-            return links->value;
+    const gw_op op = call->operation.op;
+    if (op == GW_OP_RESHAPE || op == GW_OP_BROADCAST) {
+        if (gw_ir_is_call(ir, links->value, op)) links->value = gw_ir_operand(ir, links->value, 0);
+        if (ir->values[links->value].shape == call->shape) return links->value;
     }
+    /* Folding would make a broadcast larger, and fix the length of a batch. */
+    if (op == GW_OP_BROADCAST || gw_shape_at(ir->graph, call->shape)->batch) return GW_NONE;
     for (size_t k = 0; k < call->n_links; k++)
         if (!is_constant(ir, links[k].value)) return GW_NONE;
     return fold_constant_call(ir, call);

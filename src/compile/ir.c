@@ -9,16 +9,16 @@ void gw_ir_begin(gw_ir *ir, gw_graph *graph, unsigned without, size_t rows) {
                   graph->options.type,
                   without,
                   rows,
-                  .shapes = {.allocator = allocator, .words = sizeof(gw_extent) / sizeof(uint32_t)},
+                  .attributes = {.allocator = allocator,
+                                 .words = offsetof(gw_operation, constant) / sizeof(uint32_t)},
                   .shared = {.allocator = allocator, .words = 5}};
-    gw_ir_shape(ir, (gw_extent){0});
     gw_ir_number(ir, 0);
 }
 
 void gw_ir_free(gw_ir *ir) {
     void *const blocks[] = {ir->values, ir->calls, ir->links, ir->results, ir->checks, ir->arrays};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(ir->allocator, blocks[i]);
-    gw_interner_free(&ir->shapes);
+    gw_interner_free(&ir->attributes);
     gw_interner_free(&ir->shared);
     gw_arena_free(&ir->folded, ir->allocator);
 }
@@ -30,16 +30,8 @@ void *gw_ir_allocate(const gw_ir *ir, size_t count, size_t width) {
 }
 
 uint32_t gw_ir_shape(gw_ir *ir, gw_extent extent) {
-    uint32_t key[sizeof extent / sizeof(uint32_t)];
-    memcpy(key, &extent, sizeof extent);
-    const uint32_t id = gw_intern(&ir->shapes, key);
-    return id == GW_NONE ? gw_out_of_memory(ir->graph) : id;
-}
-
-gw_extent gw_ir_extent(const gw_ir *ir, uint32_t value) {
-    gw_extent extent;
-    memcpy(&extent, gw_interned(&ir->shapes, ir->values[value].shape), sizeof extent);
-    return extent;
+    const uint32_t id = gw_shape_id(ir->graph, GW_OP_RESHAPE, extent);
+    return id == GW_NONE ? 0 : id;
 }
 
 uint32_t gw_ir_append(gw_ir *ir, gw_ir_value value) {
@@ -47,6 +39,7 @@ uint32_t gw_ir_append(gw_ir *ir, gw_ir_value value) {
         gw_fail(ir->graph, GW_ERROR_LIMIT, "compile: a program holds at most 2^31 steps");
     if (!gw_ir_ok(ir) || !GW_IR_ROOM(ir, ir->values, ir->count, ir->capacity)) return 0;
     ir->values[ir->count] = value;
+    ir->has_tensors |= value.shape != 0;
     return (uint32_t)ir->count++;
 }
 
@@ -69,15 +62,56 @@ void gw_ir_add_link(gw_ir *ir, gw_ir_link link) {
     if (GW_IR_ROOM(ir, ir->links, ir->n_links, ir->link_capacity)) ir->links[ir->n_links++] = link;
 }
 
-uint32_t gw_ir_add_call(gw_ir *ir, const gw_operation *operation, size_t n_links) {
-    const uint32_t shape = gw_ir_shape(ir, operation->shape);
-    if (!gw_ir_ok(ir) || !GW_IR_ROOM(ir, ir->calls, ir->n_calls, ir->call_capacity)) return 0;
-    const gw_ir_call call = {*operation, .first_link = ir->n_links - n_links, .n_links = n_links};
+static gw_extent extent_at_scale(gw_extent extent, size_t doubled) {
+    for (size_t axis = 0; axis < extent.rank; axis++)
+        extent.dims[axis] <<= doubled & gw_is_batch_axis(extent, axis);
+    return extent;
+}
+
+/* Gives a view its layouts. False if the op cannot read the value as it lies. */
+static bool reads_as_it_lies(const gw_ir *ir, gw_ir_call *call, uint32_t value) {
+    const bool is_view = gw_ops[call->operation.op].method == GW_BY_VIEW,
+               reads_view = gw_ir_method(ir, value) == GW_BY_VIEW;
+    if (is_view) call->owner = gw_ir_owner(ir, value);
+    for (size_t doubled = 0; doubled < 2 && (is_view || reads_view); doubled++) {
+        const gw_extent from = extent_at_scale(gw_ir_extent(ir, value), doubled),
+                        to = extent_at_scale(*gw_shape_at(ir->graph, call->shape), doubled);
+        gw_layout *layout = &call->layouts[doubled];
+        *layout = reads_view ? gw_ir_call_of(ir, value)->layouts[doubled] : gw_dense_layout(&from);
+        /* Where the sizes differ, the batch can have no other length anyway. */
+        if (call->operation.op == GW_OP_RESHAPE && gw_extent_size(from) != gw_extent_size(to))
+            *layout = call->layouts[0];
+        else if (is_view ? !gw_view_layout(&call->operation, &from, &to, layout)
+                         : !gw_reads_strides(call->operation.op, &from, layout->strides))
+            return false;
+    }
+    return true;
+}
+
+uint32_t gw_ir_add_call(gw_ir *ir, const gw_operation *operation, uint32_t shape, size_t n_links) {
+    if (!gw_ir_ok(ir)) return 0;
+    gw_ir_call call = {*operation, shape, .first_link = ir->n_links - n_links, .n_links = n_links};
     const uint32_t folded = gw_ir_wants(ir, GW_PASS_FOLD) ? gw_fold_call(ir, &call) : GW_NONE;
     if (folded != GW_NONE) return folded;
+    for (size_t k = 0; k < n_links && gw_ir_ok(ir); k++) {
+        uint32_t *value = &ir->links[call.first_link + k].value;
+        while (gw_ir_ok(ir) && !reads_as_it_lies(ir, &call, *value))
+            *value = gw_share(ir, (gw_ir_value){GW_IR_MAP,
+                                                GW_DO_COPY,
+                                                ir->values[*value].shape,
+                                                {*value, *value, *value},
+                                                {0}});
+    }
+    if (!gw_ir_ok(ir) || !GW_IR_ROOM(ir, ir->calls, ir->n_calls, ir->call_capacity)) return 0;
     ir->calls[ir->n_calls] = call;
     return gw_share(
         ir, (gw_ir_value){.kind = GW_IR_CALL, .shape = shape, .in = {(uint32_t)ir->n_calls++}});
+}
+
+uint32_t gw_ir_broadcast(gw_ir *ir, uint32_t value, uint32_t shape) {
+    if (!gw_ir_ok(ir) || ir->values[value].shape == shape) return value;
+    gw_ir_add_link(ir, (gw_ir_link){value, 0});
+    return gw_ir_add_call(ir, &(gw_operation){.op = GW_OP_BROADCAST}, shape, 1);
 }
 
 void gw_ir_add_result(gw_ir *ir, gw_ir_result result) {
@@ -88,11 +122,6 @@ void gw_ir_add_result(gw_ir *ir, gw_ir_result result) {
 void gw_ir_add_check(gw_ir *ir, uint32_t value) {
     if (GW_IR_ROOM(ir, ir->checks, ir->n_checks, ir->check_capacity))
         ir->checks[ir->n_checks++] = value;
-}
-
-gw_source gw_ir_source(const gw_ir *ir, const gw_ir_call *call, size_t k) {
-    const gw_ir_link *link = &ir->links[call->first_link + k];
-    return (gw_source){NULL, gw_ir_extent(ir, link->value), link->begin, link->transposed};
 }
 
 uint32_t *gw_ir_count_uses(const gw_ir *ir) {

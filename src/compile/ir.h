@@ -6,6 +6,7 @@
 
 #include <gradweave/program.h>
 
+#include "base/arena.h"
 #include "base/interner.h"
 #include "graph/handles.h"
 
@@ -14,7 +15,7 @@ typedef enum {
     GW_IR_ARRAY, /* a constant tensor */
     GW_IR_INPUT,
     GW_IR_STATE,
-    GW_IR_ROWS, /* the rows in this step's batch */
+    GW_IR_ROWS, /* what is left in this step of a batch axis whose full length is `number` */
     GW_IR_MAP,
     GW_IR_CALL,
     GW_IR_ELEMENT /* of the result of a call on scalars */
@@ -22,7 +23,7 @@ typedef enum {
 
 typedef struct {
     uint8_t kind, primitive;
-    uint32_t shape; /* 0 is a scalar */
+    uint32_t shape; /* one of the graph's; 0 is a scalar */
     /* MAP: operands, the unused equal to the first. CALL: which. INPUT: the port. ELEMENT: the
      * call's value. */
     uint32_t in[3];
@@ -35,13 +36,17 @@ typedef struct {
 
 typedef struct {
     uint32_t value;
-    bool transposed;
     size_t begin;
 } gw_ir_link;
 
 typedef struct {
     gw_operation operation;
+    uint32_t shape; /* of the result */
     size_t first_link, n_links;
+    /* Of a view: the value whose memory it shows, and its layouts there at the full batch and at
+     * twice that. What holds at both holds for any number of rows. */
+    uint32_t owner;
+    gw_layout layouts[2];
     size_t first_array, n_arrays; /* of a call on scalars, whose links are their elements */
 } gw_ir_call;
 
@@ -70,9 +75,10 @@ typedef struct {
     size_t n_results, result_capacity;
     uint32_t *checks; /* values that every step computes, as it may fail on them */
     size_t n_checks, check_capacity;
-    gw_source *arrays;
+    gw_extent *arrays;
     size_t n_arrays, array_capacity, n_elements;
-    gw_interner shapes, shared;
+    bool has_tensors;
+    gw_interner attributes, shared;
     gw_arena folded;
 } gw_ir;
 
@@ -90,31 +96,35 @@ void *gw_ir_allocate(const gw_ir *ir, size_t count, size_t width);
     (GW_RESERVE((ir)->allocator, items, capacity, (count) + 1) || gw_out_of_memory((ir)->graph))
 
 uint32_t gw_ir_shape(gw_ir *ir, gw_extent extent);
-gw_extent gw_ir_extent(const gw_ir *ir, uint32_t value);
+static inline gw_extent gw_ir_extent(const gw_ir *ir, uint32_t value) {
+    return *gw_shape_at(ir->graph, ir->values[value].shape);
+}
 
 uint32_t gw_ir_append(gw_ir *ir, gw_ir_value value);
 uint32_t gw_ir_number(gw_ir *ir, double number);
 uint32_t gw_ir_map(gw_ir *ir, gw_primitive primitive, uint32_t shape, uint32_t a, uint32_t b,
                    uint32_t c);
 void gw_ir_add_link(gw_ir *ir, gw_ir_link link);
-uint32_t gw_ir_add_call(gw_ir *ir, const gw_operation *operation,
-                        size_t n_links); /* the last added */
+/* Its links are the last added. Where the op cannot read one as it lies, it gets a copy. */
+uint32_t gw_ir_add_call(gw_ir *ir, const gw_operation *operation, uint32_t shape, size_t n_links);
+/* The value, or its broadcast. */
+uint32_t gw_ir_broadcast(gw_ir *ir, uint32_t value, uint32_t shape);
 void gw_ir_add_result(gw_ir *ir, gw_ir_result result);
 void gw_ir_add_check(gw_ir *ir, uint32_t value);
 
 /* A dense array whose elements are scalar values. */
 typedef struct {
-    gw_source source; /* without data */
+    gw_extent shape;
     const uint32_t *elements;
 } gw_scalar_array;
 
 /* Applies an op that scalar code lacks, and lists the elements of its result. A branch becomes a
  * check: a call whose value's primitive, LESS or LESS_EQUAL, compares its two links. */
-void gw_call_on_scalars(gw_ir *ir, const gw_operation *operation, size_t n,
+void gw_call_on_scalars(gw_ir *ir, const gw_operation *operation, gw_extent shape, size_t n,
                         const gw_scalar_array *arrays, uint32_t *result);
 
-static inline bool gw_can_fail(gw_evaluation method) {
-    return method == GW_BY_GATHER || method == GW_BY_SCATTER || method == GW_BY_CHECK;
+static inline bool gw_can_fail(gw_op op) {
+    return gw_ops[op].method == GW_BY_ROUTINE && op != GW_OP_CUSTOM;
 }
 
 static inline const gw_ir_call *gw_ir_call_of(const gw_ir *ir, uint32_t value) {
@@ -144,8 +154,13 @@ static inline uint32_t gw_ir_operand(const gw_ir *ir, uint32_t value, size_t k) 
     return call ? ir->links[call->first_link + k].value : ir->values[value].in[k];
 }
 
-/* Operand k of a call, without its data. */
-gw_source gw_ir_source(const gw_ir *ir, const gw_ir_call *call, size_t k);
+static inline bool gw_ir_is_call(const gw_ir *ir, uint32_t value, gw_op op) {
+    return gw_ir_call_of(ir, value) && gw_ir_call_of(ir, value)->operation.op == op;
+}
+
+static inline uint32_t gw_ir_owner(const gw_ir *ir, uint32_t value) {
+    return gw_ir_method(ir, value) == GW_BY_VIEW ? gw_ir_call_of(ir, value)->owner : value;
+}
 
 /* How often each value is an operand, a result or a check. NULL on failure. */
 uint32_t *gw_ir_count_uses(const gw_ir *ir);
@@ -166,11 +181,7 @@ uint32_t gw_share(gw_ir *ir, gw_ir_value value);
 
 void gw_prune(gw_ir *ir);
 
-/* The name of an op that ties the batch to its full length, or NULL. */
-const char *gw_find_fixed_rows(const gw_ir *ir);
-
 bool gw_unrolling_pays(const gw_ir *ir, bool native);
-void gw_unroll(const gw_ir *ir, gw_ir *scalars);
 
 void gw_contract(gw_ir *ir);
 

@@ -56,10 +56,10 @@ void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive, cons
 static void list_call(gw_text *text, const gw_plan *plan, const gw_scalar_call *call) {
     const gw_operation *operation = &call->operation;
     gw_text_printf(text, "%s%s = %s(", gw_slot_term(plan, call->result_slot).text,
-                   operation->shape.rank ? gw_extent_print(operation->shape).text : "",
+                   call->shape.rank ? gw_extent_print(call->shape).text : "",
                    operation->custom ? operation->custom->name : gw_ops[operation->op].name);
     for (size_t k = 0; k < call->n_arrays; k++) {
-        const gw_extent shape = call->arrays[k].source.shape;
+        const gw_extent shape = call->arrays[k].shape;
         gw_text_printf(text, "%s%s%s", k ? ", " : "", gw_slot_term(plan, call->arrays[k].slot).text,
                        shape.rank ? gw_extent_print(shape).text : "");
     }
@@ -85,8 +85,9 @@ void gw_put_scalar_code(gw_text *text, const gw_plan *plan, const char *indent) 
     }
 }
 
-void gw_put_map_code(gw_text *text, gw_type type, const gw_map *map, const char *indent) {
-    for (const gw_instruction *next = map->code; next < map->code + map->n_code; next++) {
+void gw_put_loop_code(gw_text *text, gw_type type, const gw_loop *loop, const char *indent) {
+    for (size_t i = 0; i < loop->n_code; i++) {
+        const gw_instruction *next = &loop->code[i];
         gw_term terms[4];
         for (size_t k = 0; k < 4; k++)
             gw_format(terms[k].text, sizeof terms[k].text, "v%u",
@@ -96,13 +97,18 @@ void gw_put_map_code(gw_text *text, gw_type type, const gw_map *map, const char 
     }
 }
 
-const char *gw_array_of_place(const gw_plan *plan, gw_place place, size_t *offset) {
+const char *gw_array_of_operand(const gw_program *program, size_t operand, size_t *offset) {
     static const char *const arrays[] = {[GW_IN_INPUT] = "in",     [GW_IN_OUTPUT] = "out",
                                          [GW_IN_STATE] = "state",  [GW_IN_CONSTANTS] = "constants",
                                          [GW_IN_BUFFERS] = "work", [GW_IN_ROW_COUNT] = "rows"};
+    const gw_plan *plan = program->plan;
+    const uint32_t array = plan->tensors.operands[operand];
+    if (array == GW_NONE) return NULL;
+    const gw_place place = plan->tensors.arrays[plan->tensors.arrays[array].owner].place;
     *offset = place.at;
     if (place.region == GW_IN_INPUT) *offset = plan->ports[place.at].offset;
     if (place.region == GW_IN_OUTPUT) *offset = plan->ports[plan->n_inputs + place.at].offset;
+    *offset += program->binding.arrays[array].layout.offset;
     return arrays[place.region];
 }
 
@@ -118,47 +124,55 @@ gw_status gw_deliver_text(const char *caller, gw_program *program, gw_text *text
     return status;
 }
 
-static void list_operand(gw_text *text, const gw_plan *plan, const char *before,
-                         const gw_step_operand *operand) {
+static void list_operand(gw_text *text, const gw_program *program, const char *before,
+                         size_t operand) {
     size_t offset;
-    const char *array = gw_array_of_place(plan, operand->place, &offset);
-    if (array)
-        gw_text_printf(text, "%s%s[%zu]%s%s", before, array, offset,
-                       operand->source.shape.rank ? gw_extent_print(operand->source.shape).text
-                                                  : "",
-                       operand->source.transposed ? " transposed" : "");
+    const char *array = gw_array_of_operand(program, operand, &offset);
+    if (!array) return;
+    const gw_bound_array *bound =
+        &program->binding.arrays[program->plan->tensors.operands[operand]];
+    gw_extent strides = {.rank = bound->shape.rank};
+    memcpy(strides.dims, bound->layout.strides, sizeof strides.dims);
+    gw_text_printf(text, "%s%s[%zu]%s", before, array, offset,
+                   strides.rank ? gw_extent_print(bound->shape).text : "");
+    if (!gw_is_dense(&bound->shape, strides.dims))
+        gw_text_printf(text, " by strides %s", gw_extent_print(strides).text);
 }
 
 static void list_step(gw_text *text, const gw_program *program, size_t s) {
-    const gw_plan *plan = program->plan;
-    const gw_step *step = &plan->tensors.steps[s];
-    const gw_step_operand *operands = plan->tensors.operands + step->first_operand,
-                          *extras = operands + step->n_sources;
-    gw_text_printf(text, "%zu: %s %s", s, step->n_sources ? gw_ops[step->operation.op].name : "map",
-                   gw_extent_print(step->operation.shape).text);
+    const gw_step *step = &program->plan->tensors.steps[s];
+    const gw_loop *loop = &program->binding.steps[s].loop;
+    const char *const of_product[] = {" of ", ", ",
+                                      step->subtract ? ", taken from " : ", added to ", ", times "};
+    gw_text_printf(text, "%zu: %s %s", s,
+                   step->n_sources ? gw_ops[step->operation.op].name : "loop",
+                   gw_extent_print(step->shape).text);
     for (size_t k = 0; k < step->n_sources; k++)
-        list_operand(text, plan, k ? ", " : " of ", &operands[k]);
-    if (step->n_sources) {
-        list_operand(text, plan, ", times ", &extras[GW_STEP_SCALE]);
-        list_operand(text, plan, step->subtract ? ", taken from " : ", added to ",
-                     &extras[GW_STEP_ADDEND]);
-        list_operand(text, plan, ", into ", &extras[GW_STEP_RESULT]);
-    }
+        list_operand(text, program, of_product[gw_is_product(step) ? k : k > 0],
+                     step->first_operand + k);
+    const size_t first_view = step->first_operand + step->n_sources;
+    if (step->n_sources) list_operand(text, program, ", into ", first_view);
     if (step->applied_by)
         gw_text_printf(text, "; waits for the next step %zu", step->applied_by - 1);
+    if (step->band_rows) gw_text_printf(text, "; in bands of %zu rows", step->band_rows);
     gw_text_put(text, step->n_sources && step->n_code ? ", as v0\n" : "\n");
-    const gw_step_operand *views = plan->tensors.operands + gw_first_view(step);
-    for (size_t v = step->n_sources > 0; v < step->n_inputs + step->n_outputs; v++) {
-        gw_text_printf(text, "    v%zu", v);
-        list_operand(text, plan, v < step->n_inputs ? " reads " : " writes ", &views[v]);
+    for (size_t v = step->n_sources > 0; v < gw_loop_views(loop); v++) {
+        const size_t n_slots = loop->n_inputs + loop->n_outputs;
+        if (v >= n_slots)
+            gw_text_printf(text, "    %s over",
+                           gw_primitives[loop->folds[v - n_slots].primitive].name);
+        gw_text_printf(text, v < n_slots ? "    v%zu" : " v%zu",
+                       v < n_slots ? v : loop->folds[v - n_slots].slot);
+        list_operand(text, program, v < loop->n_inputs ? " reads " : " writes ", first_view + v);
         gw_text_put(text, "\n");
     }
-    if (step->n_code) gw_put_map_code(text, plan->kernels->type, &program->steps[s].map, "    ");
+    gw_put_loop_code(text, program->plan->kernels->type, loop, "    ");
 }
 
 gw_status gw_program_print(gw_program *program, FILE *stream) {
     if (!program) return GW_ERROR_HANDLE;
     const gw_plan *plan = program->plan;
+    gw_bind_steps(program, plan->rows);
     gw_text text = {.allocator = &plan->allocator};
     gw_text_printf(&text, "%s program: %zu in, %zu out, %zu of state\n",
                    gw_c_type(plan->kernels->type), plan->in_size, plan->out_size, plan->state_size);

@@ -20,11 +20,12 @@ void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive, cons
                        const gw_term in[3]);
 void gw_put_scalar_code(gw_text *text, const gw_plan *plan, const char *indent);
 
-/* A map's code, on the slots v0, v1 ... */
-void gw_put_map_code(gw_text *text, gw_type type, const gw_map *map, const char *indent);
+/* A loop's code, on the slots v0, v1 ... */
+void gw_put_loop_code(gw_text *text, gw_type type, const gw_loop *loop, const char *indent);
 
-/* The array that holds a place, and where in it the place begins. */
-const char *gw_array_of_place(const gw_plan *plan, gw_place place, size_t *offset);
+/* The C array that holds an operand, and where in it the operand begins; NULL if it is absent. For
+ * a row count that is "rows", and the count. */
+const char *gw_array_of_operand(const gw_program *program, size_t operand, size_t *offset);
 
 /* Writes the text and frees it. */
 gw_status gw_deliver_text(const char *caller, gw_program *program, gw_text *text, FILE *stream);

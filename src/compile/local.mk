@@ -1,11 +1,13 @@
 libcore_la_SOURCES += \
+	src/compile/bands.c \
+	src/compile/bind.c \
+	src/compile/bind.h \
 	src/compile/c_loops.c \
 	src/compile/c_source.c \
 	src/compile/calls.c \
 	src/compile/compile.c \
 	src/compile/contract.c \
 	src/compile/defer.c \
-	src/compile/fixed_rows.c \
 	src/compile/fold.c \
 	src/compile/fuse.c \
 	src/compile/fuse.h \
@@ -26,7 +28,6 @@ libcore_la_SOURCES += \
 	src/compile/native/x86_encode.c \
 	src/compile/native/x86_encode.h \
 	src/compile/place.c \
-	src/compile/place.h \
 	src/compile/plan.h \
 	src/compile/program.c \
 	src/compile/program.h \

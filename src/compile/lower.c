@@ -16,9 +16,8 @@ static uint32_t lower_leaf(gw_ir *ir, size_t index, uint32_t shape) {
                                               .shape = shape,
                                               .data = gw_numbers_at(graph, index).data});
     const double value = graph->tape.values[index];
-    if (gw_op_of_index(graph, index) == GW_OP_ROW_COUNT && ir->rows > 1 &&
-        value == (double)ir->rows)
-        return gw_share(ir, (gw_ir_value){.kind = GW_IR_ROWS});
+    if (gw_op_of_index(graph, index) == GW_OP_ROW_COUNT && ir->rows > 1)
+        return gw_share(ir, (gw_ir_value){.kind = GW_IR_ROWS, .number = value});
     return gw_ir_number(ir, value);
 }
 
@@ -43,22 +42,19 @@ static uint32_t lower_elementwise(gw_ir *ir, size_t index, uint32_t shape,
 static uint32_t lower_node(gw_ir *ir, size_t index, const uint32_t *lowered) {
     const gw_graph *graph = ir->graph;
     const gw_detail *detail = gw_detail_at(graph, index);
-    const uint32_t shape = detail ? gw_ir_shape(ir, detail->operation.shape) : 0;
+    const uint32_t shape = gw_shape_id_at(graph, index);
     const gw_evaluation method = gw_ops[gw_op_of_index(graph, index)].method;
     if (method == GW_BY_LEAF) return lower_leaf(ir, index, shape);
     if (method == GW_BY_MAP || !detail) return lower_elementwise(ir, index, shape, lowered);
     if (method == GW_BY_BODY) return lowered[detail->body] - FIRST_VALUE;
     for (size_t k = 0; k < detail->n_links; k++) {
         const gw_link link = graph->links[detail->first_link + k];
-        /* A product reads through a transpose, unless that is an input. */
-        const bool is_input = lowered[link.node] != UNUSED_NODE &&
-                              ir->values[lowered[link.node] - FIRST_VALUE].kind == GW_IR_INPUT;
-        const uint32_t read = is_input ? link.node : gw_input_at(graph, index, k);
-        gw_ir_add_link(ir,
-                       (gw_ir_link){lowered[read] - FIRST_VALUE, read != link.node, link.begin});
+        gw_ir_add_link(ir, (gw_ir_link){lowered[link.node] - FIRST_VALUE, link.begin});
     }
-    const uint32_t value = gw_ir_add_call(ir, &detail->operation, detail->n_links);
-    if (gw_ir_method(ir, value) == GW_BY_CHECK) gw_ir_add_check(ir, value);
+    const bool is_pad = detail->operation.op == GW_OP_PAD;
+    if (is_pad) gw_ir_add_link(ir, (gw_ir_link){gw_ir_number(ir, 0), 0});
+    const uint32_t value = gw_ir_add_call(ir, &detail->operation, shape, detail->n_links + is_pad);
+    if (gw_ir_ok(ir) && gw_ir_is_call(ir, value, GW_OP_BRANCH)) gw_ir_add_check(ir, value);
     return value;
 }
 
@@ -87,7 +83,7 @@ static void declare_node(gw_ir *ir, gw_node node, gw_ir_value value, uint32_t *l
     if (lowered[node.index] != UNUSED_NODE)
         gw_fail(ir->graph, GW_ERROR_ARGUMENT,
                 "compile: %s is listed twice among the inputs and updates", gw_describe(node).text);
-    value.shape = gw_ir_shape(ir, gw_extent_of(node));
+    value.shape = gw_shape_id_of(node);
     lowered[node.index] = gw_ir_append(ir, value) + FIRST_VALUE;
 }
 
@@ -134,7 +130,7 @@ static void lower_ancestors(gw_ir *ir, size_t n_out, const gw_node *out,
         roots[i] = i < n_out ? out[i] : options->updates[i - n_out].value;
     gw_node_list needed = {0};
     gw_list_ancestors(ir->graph, n, roots,
-                      &(gw_walk_options){.by_inputs = true,
+                      &(gw_walk_options){.follows = GW_FOLLOW_BODIES,
                                          .with_branches = true,
                                          .leaves_out = is_declared,
                                          .context = lowered},

@@ -8,22 +8,23 @@
 
 /* An input, an output, or a leaf of the state. */
 typedef struct {
-    size_t offset, size; /* in elements, for a full batch */
-    bool has_rows;
+    size_t offset, size;   /* in elements, for a full batch */
+    size_t rows;           /* of a full batch; 0 if its first axis is none */
     bool is_updated;       /* state that a step changes */
     uint32_t index, stamp; /* of its node */
 } gw_port;
 
 /* A source of a call from scalar code. */
 typedef struct {
-    gw_source source; /* without data */
-    size_t slot;      /* of its first element */
-    bool is_copied;   /* there before the call; otherwise its elements lie there anyway */
+    gw_extent shape;
+    size_t slot;    /* of its first element */
+    bool is_copied; /* there before the call; otherwise its elements lie there anyway */
 } gw_call_array;
 
 /* It runs once `position` instructions have. For a branch, the last of them is its comparison. */
 typedef struct {
     gw_operation operation;
+    gw_extent shape;
     size_t position, result_slot;
     gw_call_array *arrays;
     size_t n_arrays;
@@ -39,7 +40,7 @@ typedef struct {
     size_t n_numbers, n_call_slots;
     gw_scalar_call *calls;
     gw_call_array *arrays;
-    size_t n_calls, most_arrays;
+    size_t n_calls;
 } gw_scalar_plan;
 
 /* The same as machine code. Its memory is the slots up to the outputs, then room for what spills.
@@ -67,55 +68,90 @@ typedef enum {
 
 typedef struct {
     gw_region region;
-    size_t at; /* a port, or an offset in elements */
+    size_t at; /* a port, an offset in elements, or a row count at the full batch */
 } gw_place;
 
+/* A dense array with a place of its own, or a view of an earlier array. */
 typedef struct {
+    gw_extent shape; /* at the full batch */
+    uint32_t owner, viewed;
+    gw_operation view;
     gw_place place;
-    gw_source source; /* without data */
-} gw_step_operand;
+    uint32_t value;   /* of the IR, for a leaf */
+    size_t band_rows; /* if not 0, it only ever holds this many rows, of one band */
+} gw_plan_array;
 
-/* A call, a map, or a product that hands its result to a map. Its operands are the call's
- * sources and the three below, then the map's inputs and outputs. */
-enum { GW_STEP_RESULT, GW_STEP_SCALE, GW_STEP_ADDEND, GW_STEP_EXTRAS };
+/* A product's k, where a step names an axis. */
+enum { GW_ALONG_K = GW_MAX_RANK };
 
+/* A loop, a product with a loop as its epilogue, or a routine. Its operands are arrays or GW_NONE:
+ * first the sources, which for a product are its own views, then the loop's views. A routine's
+ * result counts as the one output of a loop. */
 typedef struct {
-    gw_operation operation; /* only the shape, if there are no sources */
+    gw_operation operation; /* of a product or routine; otherwise what the step is called */
+    gw_extent shape;
     bool subtract;
+    bool is_last; /* it updates the state, after all that reads the old one */
     size_t first_operand, n_sources;
-    size_t n_inputs, n_outputs, n_slots, first_code, n_code;
+    size_t n_inputs, n_outputs, n_folds, n_slots, first_code, n_code, first_fold;
+    /* The first step of a band has its steps, and all have the rows of one turn and their axis. */
+    size_t band_steps, band_rows, band_axis;
     /* Of an update that may wait for the next step: the product that then applies it, counted
      * from 1, and the buffer where its factors wait. */
     size_t applied_by, waits_at;
 } gw_step;
 
 typedef struct {
+    gw_plan_array *arrays;
+    size_t n_arrays, array_capacity;
     gw_step *steps;
     size_t n_steps, step_capacity;
-    gw_step_operand *operands;
+    uint32_t *operands;
     size_t n_operands, operand_capacity;
     gw_instruction *code;
     size_t n_code, code_capacity;
+    gw_fold *folds;
+    size_t n_folds, fold_capacity;
     char *constant_block; /* aligned within */
     size_t constant_size, buffer_size;
 } gw_tensor_plan;
 
-static inline size_t gw_first_view(const gw_step *step) {
-    return step->first_operand + (step->n_sources ? step->n_sources + GW_STEP_EXTRAS : 0);
+static inline bool gw_is_product(const gw_step *step) {
+    return step->n_sources && gw_ops[step->operation.op].method == GW_BY_PRODUCT;
+}
+
+static inline bool gw_is_routine(const gw_step *step) {
+    return step->n_sources && !gw_is_product(step);
+}
+
+static inline size_t gw_operand_count(const gw_step *step) {
+    return step->n_sources + step->n_inputs + step->n_outputs + step->n_folds;
+}
+
+/* The operands from here on are written. A product without code writes its sum. */
+static inline size_t gw_first_written(const gw_step *step) {
+    return step->n_sources + (gw_is_product(step) && !step->n_code ? 0 : step->n_inputs);
+}
+
+/* The owner of operand i, or GW_NONE. */
+static inline uint32_t gw_owner_of_operand(const gw_tensor_plan *plan, const gw_step *step,
+                                           size_t i) {
+    const uint32_t array = plan->operands[step->first_operand + i];
+    return array == GW_NONE ? GW_NONE : plan->arrays[array].owner;
 }
 
 typedef struct {
     atomic_size_t users;
     gw_allocator allocator;
     const gw_kernels *kernels;
-    uintptr_t graph; /* only to be compared */
-    size_t threads;
+    uintptr_t graph;              /* only to be compared */
+    size_t threads, most_sources; /* of a routine */
 
     gw_port *ports; /* the inputs, the outputs, then the state */
     size_t n_inputs, n_outputs, n_states;
     size_t in_size, out_size, state_size, state_span; /* the span includes padding */
     size_t rows;
-    const char *fixed_rows; /* why a shorter batch cannot run, or NULL */
+    const char *fixed_rows; /* a leaf or result that rules out a shorter batch, or NULL */
     bool updates;           /* a step changes the state */
     bool can_fail;          /* on a branch or an index */
     bool has_targets;
@@ -130,10 +166,10 @@ typedef struct {
     gw_tensor_plan tensors;
 } gw_plan;
 
-static inline gw_extent gw_with_rows(gw_extent extent, size_t rows) {
-    for (size_t axis = 0; axis < extent.rank; axis++)
-        if (gw_is_batch_axis(extent, axis)) extent.dims[axis] = rows;
-    return extent;
+/* Every batch axis shrinks in proportion to the first input's, and is rounded up. */
+static inline size_t gw_scaled_length(const gw_plan *plan, size_t length, size_t rows) {
+    if (rows == plan->rows) return length;
+    return length / plan->rows * rows + (length % plan->rows * rows + plan->rows - 1) / plan->rows;
 }
 
 static inline size_t gw_plan_width(const gw_plan *plan) {
@@ -141,8 +177,9 @@ static inline size_t gw_plan_width(const gw_plan *plan) {
 }
 
 static inline size_t gw_port_size(const gw_plan *plan, size_t port, size_t rows) {
-    const size_t size = plan->ports[port].size;
-    return rows != plan->rows && plan->ports[port].has_rows ? size / plan->rows * rows : size;
+    const gw_port *p = &plan->ports[port];
+    return rows != plan->rows && p->rows ? p->size / p->rows * gw_scaled_length(plan, p->rows, rows)
+                                         : p->size;
 }
 
 static inline gw_port *gw_state_ports(const gw_plan *plan) {
@@ -159,7 +196,7 @@ static inline size_t gw_first_output_slot(const gw_plan *plan) {
 /* The last passes. Each fills its part of the plan. */
 void gw_schedule_scalars(const gw_ir *ir, gw_plan *plan);
 void gw_schedule_tensors(const gw_ir *ir, gw_plan *plan);
-void gw_defer_updates(gw_plan *whole);
+void gw_free_tensor_plan(gw_tensor_plan *plan, const gw_allocator *allocator);
 
 /* Leaves `run` NULL where the CPU has no emitter, or the system refuses executable pages. */
 void gw_make_native(const gw_ir *ir, gw_plan *plan);

@@ -11,6 +11,7 @@ void gw_plan_release(gw_plan *plan) {
     if (--plan->users > 0) return;
     const gw_allocator allocator = plan->allocator;
     if (plan->native.pages) munmap(plan->native.pages, plan->native.page_bytes);
+    gw_free_tensor_plan(&plan->tensors, &allocator);
     gw_arena_free(&plan->labels, &allocator);
     void *const blocks[] = {plan->ports,
                             plan->losses,
@@ -18,10 +19,6 @@ void gw_plan_release(gw_plan *plan) {
                             plan->scalars.arrays,
                             plan->scalars.code,
                             plan->scalars.numbers,
-                            plan->tensors.steps,
-                            plan->tensors.operands,
-                            plan->tensors.code,
-                            plan->tensors.constant_block,
                             plan};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&allocator, blocks[i]);
 }
@@ -41,13 +38,12 @@ static size_t lay_out_memory(gw_program *program, char *base) {
                             gw_staged_steps(plan) * plan->in_size * width,
                             gw_staged_steps(plan) * plan->out_size * width,
                             (plan->n_inputs + plan->n_outputs) * sizeof(char *),
-                            plan->tensors.n_steps * sizeof(gw_bound_step),
-                            plan->tensors.n_operands * sizeof(gw_source),
-                            plan->tensors.n_operands * sizeof(gw_view),
+                            gw_binding_bytes(plan),
+                            plan->tensors.n_operands * sizeof(gw_port_use),
                             gw_runs_across_rows(plan)
                                 ? (gw_first_output_slot(plan) + plan->out_size) * sizeof(gw_view)
                                 : 0,
-                            plan->scalars.most_arrays * sizeof(gw_source),
+                            plan->most_sources * sizeof(gw_source),
                             (plan->n_inputs + plan->n_outputs) * sizeof(gw_array_span)};
     char *parts[GW_LENGTH(sizes)];
     size_t total = 0;
@@ -60,12 +56,11 @@ static size_t lay_out_memory(gw_program *program, char *base) {
     program->staged_in = parts[2];
     program->staged_out = parts[3];
     program->ports = (char **)parts[4];
-    program->steps = (gw_bound_step *)parts[5];
-    program->sources = (gw_source *)parts[6];
-    program->views = (gw_view *)parts[7];
-    program->row_views = sizes[8] ? (gw_view *)parts[8] : NULL;
-    program->call_sources = (gw_source *)parts[9];
-    program->spans = (gw_array_span *)parts[10];
+    if (base) program->binding = gw_binding_in(plan, memset(parts[5], 0, sizes[5]));
+    program->port_uses = (gw_port_use *)parts[6];
+    program->row_views = sizes[7] ? (gw_view *)parts[7] : NULL;
+    program->call_sources = (gw_source *)parts[8];
+    program->spans = (gw_array_span *)parts[9];
     return total;
 }
 

@@ -2,17 +2,12 @@
 #ifndef GW_COMPILE_PROGRAM_H
 #define GW_COMPILE_PROGRAM_H
 
-#include "compile/plan.h"
+#include "compile/bind.h"
 
-/* A step with its shapes worked out for a number of rows, and its arrays found. */
+/* An operand that lies in one of the user's arrays, `offset` bytes into it. */
 typedef struct {
-    gw_operation operation;
-    gw_call call;
-    gw_product_plan product;
-    gw_reduction reduction;
-    gw_map map;
-    bool touches_ports;
-} gw_bound_step;
+    size_t operand, port, offset;
+} gw_port_use;
 
 /* The bytes of a port's array in a call of gw_run_rows. */
 typedef struct {
@@ -31,15 +26,12 @@ struct gw_program {
     char *state, *buffers;
     char *staged_in, *staged_out; /* for arrays of the other type, or that are absent */
     char **ports;                 /* this step's arrays: the inputs, then the outputs */
-    gw_bound_step *steps;
-    gw_source *sources; /* these two run beside the plan's operands */
-    gw_view *views;
+    gw_binding binding;
+    gw_port_use *port_uses;
+    size_t n_port_uses;
     gw_view *row_views; /* NULL if the scalars do not run across rows */
     gw_source *call_sources;
     gw_array_span *spans; /* one for each port, in the last call's order of addresses */
-
-    size_t bound_rows;
-    gw_one_element row_count, one;
 };
 
 /* The caller fills its state. NULL when out of memory. */
@@ -51,8 +43,9 @@ gw_status gw_program_fail(gw_program *program, gw_status status, const char *for
 /* An attached program calls this before it reads its state, or `changes` it. */
 void gw_join_graph(gw_program *program, bool changes);
 
-/* Readies the tensor steps for a batch of that many rows. */
-void gw_bind_steps(gw_program *program, size_t rows);
+/* Readies the tensor steps for a batch of that many rows. Returns what rules that out, or NULL. */
+const char *gw_bind_steps(gw_program *program, size_t rows);
+gw_call gw_bound_call(const gw_program *program, const gw_step *routine);
 gw_needs gw_bound_needs(const gw_program *program);
 
 /* Runs the tensor steps once, on `ports`. If `more_to_come`, they may leave work for the next. */

@@ -16,6 +16,8 @@ void gw_prune(gw_ir *ir) {
             for (size_t k = call->first_link; k < call->first_link + call->n_links; k++)
                 ir->links[k].value = moved[ir->links[k].value];
             ir->calls[kept_calls] = *call;
+            if (gw_ops[call->operation.op].method == GW_BY_VIEW)
+                ir->calls[kept_calls].owner = moved[call->owner];
             value.in[0] = kept_calls++;
         }
         ir->values[kept] = value;

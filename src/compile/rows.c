@@ -24,7 +24,7 @@ static gw_status run_tensor_step(gw_program *program, const gw_user_arrays *user
         if (i < plan->n_inputs)
             gw_convert(type, program->ports[i], user->type, array, gw_port_size(plan, i, rows));
     }
-    if (program->bound_rows != rows) gw_bind_steps(program, rows);
+    if (program->binding.rows != rows) gw_bind_steps(program, rows);
     const gw_status status = gw_run_steps(program, more_to_come);
     for (size_t i = plan->n_inputs; i < n_ports && stages_outputs && status == GW_OK; i++) {
         char *array = gw_user_array(plan, user, i, step);
@@ -52,12 +52,14 @@ static gw_status run_user_rows(gw_program *program, size_t rows, gw_user_arrays 
     if ((double)steps * (double)(plan->in_size + plan->out_size + 1) >
         (double)PTRDIFF_MAX / (double)GW_ALIGNMENT / GW_MAX_THREADS)
         return gw_program_fail(program, GW_ERROR_LIMIT, "run_rows: no array holds %zu rows", rows);
-    if (rest && plan->fixed_rows)
+    const char *culprit =
+        rest && program->binding.rows != rest ? gw_bind_steps(program, rest) : NULL;
+    if (culprit)
         return gw_program_fail(program, GW_ERROR_SHAPE,
                                "run_rows: %zu rows are not a multiple of the batch of %zu, and a "
                                "shorter batch cannot run: "
                                "its length is fixed by %s",
-                               rows, plan->rows, plan->fixed_rows);
+                               rows, plan->rows, culprit);
     const gw_status status = rows ? gw_check_user_arrays(program, user, steps, rest) : GW_OK;
     if (status != GW_OK) return status;
     if (program->attachment.graph) gw_join_graph(program, plan->updates);

@@ -8,11 +8,11 @@ static gw_call bind_scalar_call(gw_program *program, const gw_scalar_call *call,
     const size_t width = gw_plan_width(plan);
     for (size_t k = 0; k < call->n_arrays; k++) {
         const size_t slot = call->arrays[k].slot, input = slot - plan->state_span;
-        program->call_sources[k] = call->arrays[k].source;
-        program->call_sources[k].data = in && input < plan->in_size ? (char *)in + input * width
-                                                                    : program->state + slot * width;
+        char *data = in && input < plan->in_size ? (char *)in + input * width
+                                                 : program->state + slot * width;
+        program->call_sources[k] = (gw_source){data, &call->arrays[k].shape, NULL, 0};
     }
-    return (gw_call){&call->operation, program->call_sources, call->n_arrays,
+    return (gw_call){&call->operation, &call->shape, program->call_sources, call->n_arrays,
                      program->state + call->result_slot * width};
 }
 
@@ -21,7 +21,7 @@ gw_needs gw_scalar_call_needs(gw_program *program) {
     gw_needs needs = {0};
     for (size_t i = 0; i < plan->scalars.n_calls; i++) {
         const gw_call call = bind_scalar_call(program, &plan->scalars.calls[i], NULL);
-        needs = gw_needs_of_both(needs, gw_call_needs(&call, plan->kernels->type));
+        needs = gw_needs_of_both(needs, gw_routine_needs(&call, plan->kernels->type));
     }
     return needs;
 }
@@ -32,7 +32,7 @@ gw_status gw_run_scalar_call(gw_program *program, uint32_t index, const void *in
     if (call.operation->op == GW_OP_BRANCH)
         gw_set_element(plan->kernels->type, call.result, 0, call.operation->constant == 0);
     program->failure.status = GW_OK;
-    return gw_call_run(&call, plan->kernels, &program->workers, &program->failure);
+    return gw_run_routine(&call, plan->kernels, &program->workers, &program->failure);
 }
 
 static gw_status interpret_call(gw_program *program, uint32_t index) {
@@ -75,7 +75,7 @@ gw_status gw_run_scalars(gw_program *program, const void *in, void *out, char *m
 static gw_status run_flat(gw_program *program, const void *in, void *out) {
     const gw_plan *plan = program->plan;
     if (plan->has_scalars) return gw_run_scalars(program, in, out, program->state);
-    if (program->bound_rows != plan->rows) gw_bind_steps(program, plan->rows);
+    if (program->binding.rows != plan->rows) gw_bind_steps(program, plan->rows);
     for (size_t i = 0; i < plan->n_inputs + plan->n_outputs; i++)
         program->ports[i] = (i < plan->n_inputs ? (char *)in : (char *)out) +
                             plan->ports[i].offset * gw_plan_width(plan);

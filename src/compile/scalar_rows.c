@@ -113,29 +113,35 @@ bool gw_runs_across_rows(const gw_plan *plan) {
            plan->scalars.n_slots <= MOST_SLOTS_ACROSS_ROWS && !lanes_are_full;
 }
 
-static gw_map map_across_rows(const gw_program *program, size_t steps) {
+static gw_loop loop_across_rows(const gw_program *program, size_t steps) {
     const gw_plan *plan = program->plan;
-    return (gw_map){{1, 1, 1, steps},      gw_first_output_slot(plan), plan->out_size,
-                    plan->scalars.n_slots, plan->scalars.n_code,       program->row_views,
-                    plan->scalars.code};
+    return (gw_loop){2,
+                     {steps, 1},
+                     gw_first_output_slot(plan),
+                     plan->out_size,
+                     0,
+                     plan->scalars.n_slots,
+                     plan->scalars.n_code,
+                     program->row_views,
+                     .code = plan->scalars.code};
 }
 
 /* Each slot of the scalar code holds a vector of steps. False if some array is absent. */
 static bool run_across_rows(gw_program *program, const gw_user_arrays *user, size_t steps) {
     const gw_plan *plan = program->plan;
-    const gw_map map = map_across_rows(program, steps);
-    for (size_t slot = 0; slot < map.n_inputs; slot++)
-        map.views[slot] = (gw_view){.data = program->state + slot * gw_plan_width(plan)};
+    const gw_loop loop = loop_across_rows(program, steps);
+    for (size_t slot = 0; slot < loop.n_inputs; slot++)
+        loop.views[slot] = (gw_view){.data = program->state + slot * gw_plan_width(plan)};
     for (size_t i = 0; i < plan->n_inputs + plan->n_outputs; i++) {
         const gw_port *port = &plan->ports[i];
         char *array = gw_user_array(plan, user, i, 0);
         if (!array) return false;
         gw_view *views =
-            map.views + (i < plan->n_inputs ? plan->state_span : map.n_inputs) + port->offset;
+            loop.views + (i < plan->n_inputs ? plan->state_span : loop.n_inputs) + port->offset;
         for (size_t e = 0; e < port->size; e++)
-            views[e] = (gw_view){array + e * gw_plan_width(plan), {0, 0, 0, port->size}};
+            views[e] = (gw_view){array + e * gw_plan_width(plan), {port->size}};
     }
-    plan->kernels->map(&map, &program->workers);
+    plan->kernels->loop(&loop, &program->workers);
     return true;
 }
 
@@ -146,8 +152,8 @@ gw_needs gw_needs_for_rows(const gw_program *program) {
                               gw_scalar_memory_bytes(plan) + staged_bytes(plan, plan->in_size) +
                                   staged_bytes(plan, plan->out_size),
                               true};
-    const gw_map across = map_across_rows(program, 1);
-    return program->row_views ? gw_needs_of_both(by_rows, gw_map_needs(&across)) : by_rows;
+    const gw_loop across = loop_across_rows(program, 1);
+    return program->row_views ? gw_needs_of_both(by_rows, gw_loop_needs(&across)) : by_rows;
 }
 
 size_t gw_run_scalar_rows(gw_program *program, const gw_user_arrays *user, size_t steps) {

@@ -27,9 +27,9 @@ static uint32_t slot_in_array(const gw_plan *plan, const gw_ir_value *v) {
 
 /* A call reads elements where they are if they lie in order. Others get new slots, which need no
  * copying if all are numbers. */
-static gw_call_array place_array(const gw_ir *ir, gw_plan *plan, gw_source source,
+static gw_call_array place_array(const gw_ir *ir, gw_plan *plan, gw_extent shape,
                                  const gw_ir_link *links, bool may_stay) {
-    const size_t size = gw_extent_size(source.shape);
+    const size_t size = gw_extent_size(shape);
     const gw_ir_value *first = &ir->values[links->value];
     bool in_order = may_stay && slot_in_array(plan, first) != GW_NONE, varies = false;
     for (size_t i = 0; i < size; i++) {
@@ -37,12 +37,12 @@ static gw_call_array place_array(const gw_ir *ir, gw_plan *plan, gw_source sourc
         in_order = in_order && v->kind == first->kind && v->offset == first->offset + i;
         varies |= v->kind != GW_IR_NUMBER;
     }
-    if (in_order) return (gw_call_array){source, slot_in_array(plan, first), false};
+    if (in_order) return (gw_call_array){shape, slot_in_array(plan, first), false};
     const size_t slot = gw_first_output_slot(plan);
     for (size_t i = 0; i < size; i++)
         plan->scalars.numbers[plan->scalars.n_numbers++] =
             varies ? 0 : ir->values[links[i].value].number;
-    return (gw_call_array){source, slot, varies};
+    return (gw_call_array){shape, slot, varies};
 }
 
 static void place_call(const gw_ir *ir, gw_plan *plan, const gw_ir_value *v) {
@@ -50,21 +50,23 @@ static void place_call(const gw_ir *ir, gw_plan *plan, const gw_ir_value *v) {
     const gw_custom_op *custom = call->operation.custom;
     gw_scalar_plan *scalars = &plan->scalars;
     gw_scalar_call *placed = &scalars->calls[scalars->n_calls++];
-    *placed =
-        (gw_scalar_call){call->operation, .result_slot = gw_first_number_slot(plan) + v->offset,
-                         .arrays = scalars->arrays + call->first_array, .n_arrays = call->n_arrays,
-                         .is_direct = custom && custom->scalar && ir->type == GW_DOUBLE};
-    scalars->most_arrays = gw_larger(scalars->most_arrays, call->n_arrays);
+    *placed = (gw_scalar_call){call->operation,
+                               *gw_shape_at(ir->graph, call->shape),
+                               .result_slot = gw_first_number_slot(plan) + v->offset,
+                               .arrays = scalars->arrays + call->first_array,
+                               .n_arrays = call->n_arrays,
+                               .is_direct = custom && custom->scalar && ir->type == GW_DOUBLE};
+    plan->most_sources = gw_larger(plan->most_sources, call->n_arrays);
     if (call->operation.op == GW_OP_BRANCH) {
         placed->arrays->slot = placed->result_slot;
         return;
     }
     const gw_ir_link *links = ir->links + call->first_link;
     for (size_t k = 0; k < call->n_arrays; k++) {
-        const gw_source source = ir->arrays[call->first_array + k];
+        const gw_extent shape = ir->arrays[call->first_array + k];
         placed->arrays[k] =
-            place_array(ir, plan, source, links, !placed->is_direct || call->n_arrays == 1);
-        links += gw_extent_size(source.shape);
+            place_array(ir, plan, shape, links, !placed->is_direct || call->n_arrays == 1);
+        links += gw_extent_size(shape);
     }
 }
 
@@ -99,7 +101,7 @@ static void schedule_call(slot_table *table, const gw_ir_value *v) {
     } else {
         for (const gw_call_array *array = call->arrays; array < call->arrays + call->n_arrays;
              array++) {
-            for (size_t i = 0, size = gw_extent_size(array->source.shape); i < size; i++) {
+            for (size_t i = 0, size = gw_extent_size(array->shape); i < size; i++) {
                 const uint32_t from = read_slot(table, link++->value);
                 if (array->is_copied)
                     add_instruction(table->plan, GW_DO_COPY, array->slot + i, from, from, from);

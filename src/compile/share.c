@@ -4,11 +4,12 @@
 #include "compile/ir.h"
 
 /* False for a value that is not worth looking up. */
-static bool key_of_value(const gw_ir *ir, const gw_ir_value *value, uint32_t key[5]) {
+static bool key_of_value(gw_ir *ir, const gw_ir_value *value, uint32_t key[5]) {
     key[0] = value->kind | (uint32_t)value->primitive << 8;
     key[1] = value->shape;
     memcpy(&key[2], value->in, sizeof value->in);
-    if (value->kind == GW_IR_NUMBER) memcpy(&key[2], &value->number, sizeof value->number);
+    if (value->kind == GW_IR_NUMBER || value->kind == GW_IR_ROWS)
+        memcpy(&key[2], &value->number, sizeof value->number);
     if (value->kind == GW_IR_MAP &&
         (value->primitive == GW_DO_ADD || value->primitive == GW_DO_MUL)) {
         key[2] = key[4] = (uint32_t)gw_smaller(value->in[0], value->in[1]);
@@ -19,13 +20,15 @@ static bool key_of_value(const gw_ir *ir, const gw_ir_value *value, uint32_t key
 
     const gw_ir_call *call = &ir->calls[value->in[0]];
     const gw_operation *operation = &call->operation;
-    if (call->n_links > 2 || operation->begin > UINT32_MAX || operation->custom ||
-        operation->op == GW_OP_PAD || operation->op == GW_OP_BRANCH)
+    if (call->n_links > 2 || operation->custom || operation->op == GW_OP_PAD ||
+        operation->op == GW_OP_BRANCH)
         return false;
-    const gw_ir_link *first = &ir->links[call->first_link], *last = first + call->n_links - 1;
-    key[0] |= (uint32_t)(operation->op << 8 | operation->axis << 16 | call->n_links << 20) |
-              (uint32_t)first->transposed << 24 | (uint32_t)last->transposed << 25;
-    key[2] = first->value, key[3] = last->value, key[4] = (uint32_t)operation->begin;
+    uint32_t attributes[sizeof *operation / sizeof(uint32_t)];
+    memcpy(attributes, operation, sizeof attributes);
+    key[2] = ir->links[call->first_link].value;
+    key[3] = call->n_links > 1 ? ir->links[call->first_link + 1].value : GW_NONE;
+    key[4] = gw_intern(&ir->attributes, attributes);
+    if (key[4] == GW_NONE) return gw_out_of_memory(ir->graph);
     return gw_ir_wants(ir, GW_PASS_SHARE);
 }
 

@@ -65,6 +65,13 @@ static gw_status check_state_leaves(const char *caller, gw_program *program, gw_
 }
 
 static void store_leaf(const gw_program *program, gw_graph *graph, const gw_port *port) {
+    /* Out of memory, the gradients give way: they may share the leaf's buffer. */
+    if (!gw_begin_write(graph, port->index, false)) {
+        gw_drop_held(graph, &graph->gradients.tensors);
+        gw_drop_held(graph, &graph->gradients.old);
+        graph->gradients.skipped_data = false;
+        gw_set_gradient_state(graph, GW_GRADIENTS_NONE);
+    }
     const gw_numbers leaf = gw_numbers_at(graph, port->index);
     gw_convert(leaf.type, leaf.data, graph->options.type, state_of_port(program, port), port->size);
     gw_outdate(graph, port->index);

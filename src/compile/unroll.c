@@ -1,8 +1,9 @@
-/* Turns tensors into scalars, where a kernel's start would cost more than its work. Like scalars
- * are made one after another, which is the order that the lanes pass looks for. */
+/* Runs the tensor steps on scalar values in place of numbers, where a kernel's start would cost
+ * more than its work. Like scalars are made one after another, which is the order that the lanes
+ * pass looks for. */
 #include <string.h>
 
-#include "compile/ir.h"
+#include "compile/bind.h"
 
 enum {
     /* Scalar operations that cost about as much as starting one tensor operation. */
@@ -12,20 +13,21 @@ enum {
     MOST_PARTIAL_SUMS = 16
 };
 
-static gw_product_plan product_of(const gw_ir *ir, const gw_ir_call *call) {
-    const gw_source factors[] = {gw_ir_source(ir, call, 0), gw_ir_source(ir, call, 1)};
-    return gw_plan_product(&(gw_call){&call->operation, factors, 2, NULL});
-}
-
 bool gw_unrolling_pays(const gw_ir *ir, bool native) {
     double work = 0, scalars = 0, started = 0;
     for (uint32_t value = 0; value < ir->count; value++) {
         const gw_evaluation method = gw_ir_method(ir, value);
         const double size =
             ir->values[value].shape ? (double)gw_extent_size(gw_ir_extent(ir, value)) : 1;
-        started += method != GW_BY_LEAF;
+        started += method != GW_BY_LEAF && method != GW_BY_VIEW;
+        const gw_extent first =
+            gw_ir_extent(ir, gw_ir_call_of(ir, value) ? gw_ir_operand(ir, value, 0) : value);
         if (method == GW_BY_PRODUCT)
-            work += size * (double)product_of(ir, gw_ir_call_of(ir, value)).product.k;
+            work +=
+                size *
+                (double)(gw_ir_is_call(ir, value, GW_OP_OUTER) ? 1 : first.dims[first.rank - 1]);
+        else if (method == GW_BY_REDUCE)
+            work += (double)gw_extent_size(first) / 4;
         else if (size == 1)
             scalars++;
         else
@@ -36,35 +38,24 @@ bool gw_unrolling_pays(const gw_ir *ir, bool native) {
 }
 
 typedef struct {
-    const gw_ir *from;
+    const gw_binding *binding;
     gw_ir *to;
-    size_t *first; /* of each value's elements */
+    size_t *first; /* of each owner's elements */
     uint32_t *elements;
 } unroller;
 
-static uint32_t *elements_of(const unroller *u, uint32_t value) {
-    return u->elements + u->first[value];
+/* NULL for an operand that is absent. */
+static uint32_t *elements_of(const unroller *u, const gw_step *step, size_t i) {
+    const gw_tensor_plan *plan = &u->binding->plan->tensors;
+    const uint32_t array = plan->operands[step->first_operand + i];
+    if (array == GW_NONE) return NULL;
+    return u->elements + u->first[plan->arrays[array].owner] +
+           u->binding->arrays[array].layout.offset;
 }
 
 static uint32_t scalar_op(const unroller *u, gw_primitive primitive, uint32_t a, uint32_t b,
                           uint32_t c) {
     return gw_ir_map(u->to, primitive, 0, a, b, c);
-}
-
-static void unroll_map(const unroller *u, uint32_t value, size_t size) {
-    const gw_ir_value *map = &u->from->values[value];
-    size_t dims[GW_MAX_RANK], strides[3][GW_MAX_RANK];
-    gw_extent_dims(gw_ir_extent(u->from, value), dims);
-    for (size_t k = 0; k < 3 && size > 1; k++)
-        gw_extent_strides(gw_ir_extent(u->from, map->in[k]), strides[k]);
-    for (size_t i = 0; i < size; i++) {
-        uint32_t in[3];
-        for (size_t k = 0; k < 3; k++)
-            in[k] = elements_of(u, map->in[k])[u->from->values[map->in[k]].shape == map->shape
-                                                   ? i
-                                                   : gw_strided_offset(dims, strides[k], i)];
-        elements_of(u, value)[i] = scalar_op(u, map->primitive, in[0], in[1], in[2]);
-    }
 }
 
 /* A fold of `length` terms for each of `count` results: a[i] · b[i], or a[i] alone. */
@@ -77,9 +68,10 @@ typedef struct {
 
 static uint32_t fold_in(const unroller *u, gw_primitive fold, uint32_t total, uint32_t term) {
     const uint32_t folded = scalar_op(u, fold, total, term, 0);
-    return fold == GW_DO_ADD ? folded
-                             : scalar_op(u, GW_DO_WHERE, scalar_op(u, GW_DO_EQUAL, total, total, 0),
-                                         folded, total);
+    return fold == GW_DO_ADD || fold == GW_DO_MUL
+               ? folded
+               : scalar_op(u, GW_DO_WHERE, scalar_op(u, GW_DO_EQUAL, total, total, 0), folded,
+                           total);
 }
 
 static void add_term(const unroller *u, const unrolled_fold *f, size_t result, size_t i, bool first,
@@ -133,121 +125,138 @@ static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *res
     gw_release(u->to->allocator, partial);
 }
 
-static void unroll_product(const unroller *u, uint32_t value) {
-    const gw_product_plan plan = product_of(u->from, gw_ir_call_of(u->from, value));
-    const gw_product *p = &plan.product;
-    for (size_t row = 0; row < plan.stacked * p->m; row++) {
-        const size_t matrix = row / p->m;
-        const uint32_t *a =
-            elements_of(u, gw_ir_operand(u->from, value, plan.swapped)) + matrix * p->m * p->k;
-        const uint32_t *b =
-            elements_of(u, gw_ir_operand(u->from, value, !plan.swapped)) + matrix * p->k * p->n;
-        unroll_fold(u,
-                    &(unrolled_fold){GW_DO_ADD, p->n, p->k, a + row % p->m * p->a.row, b, 0,
-                                     p->a.col, p->b.col, p->b.row},
-                    elements_of(u, value) + row * p->n);
+/* Each row of the sums, with its scale and addend. */
+static void unroll_product(const unroller *u, const gw_step *step, const gw_product *p,
+                           uint32_t *sums) {
+    const gw_loop *loop = &p->loop;
+    const gw_view *views = gw_product_views(p);
+    const size_t a = p->swapped, b = !p->swapped, n = loop->dims[0];
+    const uint32_t *scale = elements_of(u, step, GW_SCALE),
+                   *addend = elements_of(u, step, GW_ADDEND);
+    for (size_t row = 0, size = gw_loop_points(loop); row < size; row += n)
+        unroll_fold(
+            u,
+            &(unrolled_fold){GW_DO_ADD, n, p->k,
+                             elements_of(u, step, a) + gw_offset_of_point(loop, &views[a], row),
+                             elements_of(u, step, b) + gw_offset_of_point(loop, &views[b], row), 0,
+                             p->k_strides[a], views[b].strides[0], p->k_strides[b]},
+            sums + row);
+    for (size_t i = 0, size = gw_loop_points(loop); addend && i < size; i++) {
+        const uint32_t term = addend[gw_offset_of_point(loop, &views[GW_ADDEND], i)];
+        sums[i] = scale ? scalar_op(u, p->subtract ? GW_DO_FNMA : GW_DO_FMA, *scale, sums[i], term)
+                        : scalar_op(u, p->subtract ? GW_DO_SUB : GW_DO_ADD, term, sums[i], 0);
     }
 }
 
-static void unroll_reduction(const unroller *u, uint32_t value, const gw_call *call) {
-    const gw_reduction r = gw_plan_reduction(call);
-    const uint32_t *from = elements_of(u, gw_ir_operand(u->from, value, 0));
-    for (size_t o = 0; o < r.outer; o++)
-        unroll_fold(u,
-                    &(unrolled_fold){r.fold, r.inner, r.length, from + o * r.length * r.inner, NULL,
-                                     1, r.inner, 0, 0},
-                    elements_of(u, value) + o * r.inner);
-}
-
-/* One operand of an op that only moves elements. Places that nothing fills hold GW_NONE. */
-static void unroll_move(const unroller *u, uint32_t value, const gw_call *call,
-                        const uint32_t *from) {
-    const gw_evaluation method = gw_ir_method(u->from, value);
-    uint32_t *to = elements_of(u, value);
-    if (method == GW_BY_CUT || method == GW_BY_PLACE) {
-        const gw_runs runs = gw_plan_runs(call, 0);
-        for (size_t i = 0; i < runs.runs * runs.length; i++) {
-            const size_t at = runs.first + i / runs.length * runs.stride + i % runs.length;
-            if (method == GW_BY_CUT)
-                to[i] = from[at];
-            else
-                to[at] = to[at] == GW_NONE ? from[i] : scalar_op(u, GW_DO_ADD, to[at], from[i], 0);
-        }
-        return;
+/* The axes are not arranged, so the reduced ones are neighbours. */
+static void unroll_folds(const unroller *u, const gw_step *step, const gw_loop *loop,
+                         const uint32_t *slots) {
+    const size_t size = gw_loop_points(loop);
+    size_t inner = 1, length = 1;
+    for (size_t axis = 0; axis < loop->rank; axis++) {
+        if (gw_is_reduced(loop, axis))
+            length *= loop->dims[axis];
+        else if (length == 1)
+            inner *= loop->dims[axis];
     }
-    size_t dims[GW_MAX_RANK], strides[GW_MAX_RANK];
-    gw_extent_dims(call->operation->shape, dims);
-    gw_swapped_strides(call->sources->shape, strides);
-    for (size_t i = gw_extent_size(call->operation->shape); i-- > 0;)
-        to[i] = from[method == GW_BY_SWAP ? gw_strided_offset(dims, strides, i) : i];
+    for (size_t f = 0; f < loop->n_folds; f++)
+        for (size_t at = 0; at < size; at += length * inner)
+            unroll_fold(
+                u,
+                &(unrolled_fold){loop->folds[f].primitive, inner, length,
+                                 slots + loop->folds[f].slot * size + at, NULL, 1, inner, 0, 0},
+                elements_of(u, step, gw_operand_count(step) - loop->n_folds + f) + at / length);
 }
 
-static void unroll_as_call(const unroller *u, uint32_t value) {
-    const gw_ir_call *call = gw_ir_call_of(u->from, value);
-    gw_scalar_array *arrays = gw_ir_allocate(u->to, call->n_links, sizeof *arrays);
+static void unroll_loop(const unroller *u, const gw_step *step, const gw_product *bound) {
+    const gw_loop *loop = &bound->loop;
+    const size_t size = gw_loop_points(loop),
+                 first_written = gw_first_written(step) - step->n_sources;
+    uint32_t *slots = gw_ir_allocate(u->to, loop->n_slots, size * sizeof *slots);
+    if (!slots) return;
+    if (step->n_sources) unroll_product(u, step, bound, slots);
+    for (size_t v = step->n_sources > 0; v < loop->n_inputs; v++) {
+        const uint32_t *from = elements_of(u, step, step->n_sources + v);
+        for (size_t i = 0; i < size; i++)
+            slots[v * size + i] = from[gw_offset_of_point(loop, &loop->views[v], i)];
+    }
+    for (size_t c = 0; c < loop->n_code; c++) {
+        const gw_instruction *next = &loop->code[c];
+        for (uint32_t *point = slots; point < slots + size; point++)
+            point[next->out * size] =
+                next->primitive == GW_DO_COPY
+                    ? point[next->in[0] * size]
+                    : scalar_op(u, next->primitive, point[next->in[0] * size],
+                                point[next->in[1] * size], point[next->in[2] * size]);
+    }
+    for (size_t v = first_written; v < loop->n_inputs + loop->n_outputs; v++) {
+        uint32_t *to = elements_of(u, step, step->n_sources + v);
+        for (size_t i = 0; i < size; i++)
+            to[gw_offset_of_point(loop, &loop->views[v], i)] = slots[v * size + i];
+    }
+    if (loop->n_folds) unroll_folds(u, step, loop, slots);
+    gw_release(u->to->allocator, slots);
+}
+
+static void unroll_routine(const unroller *u, const gw_step *step) {
+    const gw_tensor_plan *plan = &u->binding->plan->tensors;
+    gw_scalar_array *arrays = gw_ir_allocate(u->to, step->n_sources, sizeof *arrays);
     if (!arrays) return;
-    for (size_t k = 0; k < call->n_links; k++)
-        arrays[k] = (gw_scalar_array){gw_ir_source(u->from, call, k),
-                                      elements_of(u, gw_ir_operand(u->from, value, k))};
-    gw_call_on_scalars(u->to, &call->operation, call->n_links, arrays, elements_of(u, value));
+    for (size_t k = 0; k < step->n_sources; k++)
+        arrays[k] = (gw_scalar_array){plan->arrays[plan->operands[step->first_operand + k]].shape,
+                                      elements_of(u, step, k)};
+    gw_call_on_scalars(u->to, &step->operation, step->shape, step->n_sources, arrays,
+                       elements_of(u, step, step->n_sources));
     gw_release(u->to->allocator, arrays);
 }
 
-static void unroll_call(const unroller *u, uint32_t value, size_t size) {
-    const gw_ir_call *call = gw_ir_call_of(u->from, value);
-    const gw_evaluation method = gw_ir_method(u->from, value);
-    if (method == GW_BY_PRODUCT) {
-        unroll_product(u, value);
-        return;
-    }
-    if (gw_can_fail(method) || method == GW_BY_CALLBACK) {
-        unroll_as_call(u, value);
-        return;
-    }
-    uint32_t *to = elements_of(u, value);
-    for (size_t i = 0; i < size; i++) to[i] = GW_NONE;
-    for (size_t k = 0; k < call->n_links; k++) {
-        const gw_source source = gw_ir_source(u->from, call, k);
-        const gw_call one = {&call->operation, &source, 1, NULL};
-        if (method == GW_BY_REDUCE)
-            unroll_reduction(u, value, &one);
-        else
-            unroll_move(u, value, &one, elements_of(u, gw_ir_operand(u->from, value, k)));
-    }
-    for (size_t i = 0; i < size; i++)
-        if (to[i] == GW_NONE) to[i] = gw_ir_number(u->to, 0);
-}
-
 static uint32_t unroll_leaf(const unroller *u, gw_ir_value leaf, size_t i) {
-    if (leaf.kind == GW_IR_NUMBER) return gw_ir_number(u->to, leaf.number);
-    if (leaf.kind == GW_IR_ROWS) return gw_ir_number(u->to, (double)u->from->rows);
-    if (leaf.kind == GW_IR_ARRAY)
-        return gw_ir_number(u->to, gw_element(u->from->type, leaf.data, i));
+    if (leaf.kind == GW_IR_NUMBER || leaf.kind == GW_IR_ROWS)
+        return gw_ir_number(u->to, leaf.number);
+    if (leaf.kind == GW_IR_ARRAY) return gw_ir_number(u->to, gw_element(u->to->type, leaf.data, i));
     return gw_ir_append(u->to, (gw_ir_value){.kind = leaf.kind, .offset = leaf.offset + i});
 }
 
-void gw_unroll(const gw_ir *ir, gw_ir *scalars) {
-    unroller u = {ir, scalars, gw_ir_allocate(ir, ir->count + 1, sizeof(size_t)), NULL};
-    if (!u.first) return;
-    for (uint32_t value = 0; value < ir->count; value++)
-        u.first[value + 1] = u.first[value] + gw_extent_size(gw_ir_extent(ir, value));
-    u.elements = gw_ir_allocate(ir, u.first[ir->count], sizeof *u.elements);
-    for (uint32_t value = 0; u.elements && value < ir->count && gw_ir_ok(ir); value++) {
-        const size_t size = u.first[value + 1] - u.first[value];
-        if (ir->values[value].kind == GW_IR_MAP)
-            unroll_map(&u, value, size);
-        else if (ir->values[value].kind == GW_IR_CALL)
-            unroll_call(&u, value, size);
-        else
-            for (size_t i = 0; i < size; i++)
-                elements_of(&u, value)[i] = unroll_leaf(&u, ir->values[value], i);
+/* The arrays of the results are the last ones that have a place, in the results' order. */
+static void list_unrolled_results(const gw_ir *ir, const unroller *u) {
+    const gw_tensor_plan *plan = &u->binding->plan->tensors;
+    size_t a = plan->n_arrays;
+    for (size_t found = 0; found < ir->n_results;)
+        found += plan->arrays[--a].place.region != GW_IN_NOTHING;
+    for (const gw_ir_result *result = ir->results; result < ir->results + ir->n_results;
+         result++, a++) {
+        while (plan->arrays[a].place.region == GW_IN_NOTHING) a++;
+        for (size_t i = 0; i < u->first[a + 1] - u->first[a]; i++)
+            gw_ir_add_result(u->to, (gw_ir_result){u->elements[u->first[a] + i], result->is_state,
+                                                   result->port, result->offset + i});
     }
-    for (const gw_ir_result *result = ir->results;
-         u.elements && result < ir->results + ir->n_results; result++)
-        for (size_t i = 0; i < u.first[result->value + 1] - u.first[result->value]; i++)
-            gw_ir_add_result(scalars,
-                             (gw_ir_result){elements_of(&u, result->value)[i], result->is_state,
-                                            result->port, result->offset + i});
+}
+
+void gw_unroll(const gw_ir *ir, const gw_binding *binding, gw_ir *scalars) {
+    const gw_tensor_plan *plan = &binding->plan->tensors;
+    unroller u = {binding, scalars, gw_ir_allocate(ir, plan->n_arrays + 1, sizeof(size_t)), NULL};
+    if (!u.first) return;
+    for (size_t a = 0; a < plan->n_arrays; a++)
+        u.first[a + 1] =
+            u.first[a] + (plan->arrays[a].owner == a ? gw_extent_size(plan->arrays[a].shape) : 0);
+    u.elements = gw_ir_allocate(ir, u.first[plan->n_arrays], sizeof *u.elements);
+    for (size_t a = 0, next = 0; u.elements && a < plan->n_arrays; a++) {
+        const uint32_t value = plan->arrays[a].value;
+        if (value == GW_NONE || value < next) continue; /* the results repeat earlier values */
+        next = value + 1;
+        for (size_t i = 0; gw_ir_method(ir, value) == GW_BY_LEAF && i < u.first[a + 1] - u.first[a];
+             i++)
+            u.elements[u.first[a] + i] = unroll_leaf(&u, ir->values[value], i);
+    }
+    for (size_t s = 0; u.elements && s < plan->n_steps && gw_ir_ok(ir); s++) {
+        const gw_step *step = &plan->steps[s];
+        if (gw_is_product(step)) gw_arrange_step(binding, s);
+        if (gw_is_routine(step))
+            unroll_routine(&u, step);
+        else
+            unroll_loop(&u, step, &binding->steps[s]);
+    }
+    if (u.elements && gw_ir_ok(ir)) list_unrolled_results(ir, &u);
     gw_release(ir->allocator, u.first);
     gw_release(ir->allocator, u.elements);
 }

@@ -11,8 +11,8 @@ gw_status gw_check_targets(const char *caller, gw_program *program, size_t input
         gw_limits_targets(loss) ? gw_first_bad_target(loss, type, values, count) : count;
     if (bad == count) return GW_OK;
     const gw_port *port = &plan->ports[input];
-    const size_t row = port->has_rows ? bad / (port->size / plan->rows)
-                                      : bad / port->size * gw_larger(plan->rows, 1);
+    const size_t row =
+        port->rows ? bad / (port->size / port->rows) : bad / port->size * gw_larger(plan->rows, 1);
     return gw_program_fail(program, GW_ERROR_ARGUMENT, "%s: input %zu holds %s in row %zu, but %s",
                            caller, input, gw_digits_of(gw_element(type, values, bad), type).text,
                            row, gw_target_rule(loss));

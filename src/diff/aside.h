@@ -8,12 +8,10 @@
 typedef struct {
     gw_graph *graph;
     gw_gradients gradients;
-    const void **of_details;
-    size_t n_details;
 } gw_aside;
 
-/* Takes the gradients off the graph. False when out of memory, which it records. */
-bool gw_set_gradients_aside(gw_aside *aside, gw_graph *graph);
+/* Takes the gradients off the graph. */
+void gw_set_gradients_aside(gw_aside *aside, gw_graph *graph);
 
 /* The graph must have the nodes and values again that it had when they were taken. */
 void gw_restore_gradients(const gw_aside *aside);

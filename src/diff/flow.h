@@ -1,41 +1,82 @@
 /* Gradients as nodes: sending one back through an op, and adding up those that meet.
  *
- * The branch that `where` does not take must add nothing, even if it holds NaN. A zero would not
- * do, as 0·NaN is NaN; so a gradient carries a mask of the elements that it really reaches. */
+ * What an op does not select must add nothing, even if it holds NaN. A zero would not do, as 0·NaN
+ * is NaN; so a gradient carries a mask of the elements that it really reaches. The mask of a
+ * `where` goes all the way. Those of relu, max, a slice and the like go only as far as a slope
+ * could be infinite, and so cost nothing in an ordinary network. */
 #ifndef GW_DIFF_FLOW_H
 #define GW_DIFF_FLOW_H
 
 #include "graph/build.h"
+#include "graph/draft.h"
 
 typedef struct {
-    gw_node value; /* has the shape of its node; GW_NO_NODE if nothing flows */
+    gw_node value; /* has the shape of its node */
     gw_node mask;  /* 0 or 1, a scalar or of that shape; GW_NO_NODE for everywhere */
     bool zeroed;   /* the value is already 0 outside the mask */
+    bool lasting;  /* the mask goes all the way */
 } gw_flow;
+
+/* What a pass knows about a node. Nodes are held as indices plus one. */
+typedef struct {
+    uint32_t node;
+    uint32_t value, mask, pieces; /* the flows into it so far */
+    uint32_t gradient;            /* of an x */
+    bool zeroed : 1, lasting : 1, is_x : 1, depends : 1;
+    bool studied : 1, is_risky : 1, is_nonnegative : 1, is_positive : 1; /* see risk.c */
+} gw_note;
+
+/* Start from {.graph = ...}. */
+typedef struct {
+    gw_graph *graph;
+    gw_note *notes;
+    size_t n_notes, note_capacity;
+    /* Gradients of slices and gathers wait in lists and become one node, because adding n of them
+     * one by one would pass over the whole tensor n times. */
+    struct gw_piece {
+        uint32_t value, mask, next;
+        bool lasting;
+    } * pieces;
+    size_t n_pieces, piece_capacity;
+    bool sweeps_scalars; /* so that nothing masks them */
+} gw_reverse;
+
+static inline bool gw_reverse_ok(const gw_reverse *pass) {
+    return pass->graph->failure.status == GW_OK;
+}
+void gw_reverse_end(gw_reverse *pass);
+
+/* NULL if the node has none. Valid until the next note is made. */
+static inline gw_note *gw_known_note(const gw_reverse *pass, size_t index) {
+    const gw_graph *graph = pass->graph;
+    return index < graph->note_capacity && graph->notes[index]
+               ? &pass->notes[graph->notes[index] - 1]
+               : NULL;
+}
+
+/* Makes the note if need be. NULL when out of memory. */
+gw_note *gw_note_at(gw_reverse *pass, size_t index);
+
+static inline gw_node gw_twin_operand(gw_node y, size_t k) {
+    const uint32_t operand = gw_operand_at(y.graph, y.index, k);
+    return gw_handle(y.graph, y.graph->sharing ? gw_twin_of(y.graph, operand) : operand);
+}
 
 /* The value, with zeros outside the mask. */
 gw_node gw_flow_value(gw_flow flow);
 
 /* What the gradient of y sends to operand k, which the op does not block. */
-gw_flow gw_flow_back(gw_node y, gw_flow flow, size_t k);
+gw_flow gw_flow_back(gw_reverse *pass, gw_node y, gw_flow flow, size_t k);
 
-/* The flows into one node so far, as indices plus one. The zero value has none. */
-typedef struct {
-    uint32_t value, mask, pieces;
-    bool zeroed, reached;
-} gw_inflow;
+void gw_add_inflow(gw_reverse *pass, size_t index, gw_flow flow);
 
-/* Gradients of slices and gathers wait in lists and become one node, because adding n of them
- * one by one would pass over the whole tensor n times. Start from {.graph = ...}. */
-typedef struct {
-    gw_graph *graph;
-    struct gw_piece {
-        uint32_t node, next;
-    } * items;
-    size_t count, capacity;
-} gw_pieces;
+/* The sum of what was added, which the node then forgets. */
+gw_flow gw_take_inflow(gw_reverse *pass, size_t index);
 
-void gw_inflow_add(gw_inflow *inflow, gw_flow flow, gw_pieces *pieces);
-gw_flow gw_inflow_total(const gw_inflow *inflow, const gw_pieces *pieces);
+/* Whether a gradient of 0 at x could become NaN further down, or x could be infinite. */
+bool gw_is_risky(gw_reverse *pass, gw_node x);
+
+/* What y sends to operand k, rewritten where the plain rule would lose something; or GW_NO_NODE. */
+gw_node gw_cancel_in_rule(gw_node y, gw_node g, size_t k);
 
 #endif

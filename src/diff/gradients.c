@@ -1,13 +1,30 @@
-/* Reading and using the gradients of the last backward pass. */
+/* Reading the gradients of the last backward pass. */
 #include "diff/backward.h"
 #include "diff/flow.h"
 #include "graph/draft.h"
 
-/* An error from some other call must not keep a gradient from being read. */
-static bool rerun_backward(gw_graph *graph, bool with_data) {
+static void exchange_old_values(gw_graph *graph, const gw_held_list *old) {
+    for (size_t i = 0; i < old->count; i++) gw_exchange_value(graph, &old->items[i]);
+}
+
+/* Runs the last pass again, with data, on the leaves as they were then. An error from some other
+ * call must not keep a gradient from being read. */
+static bool add_gradients_of_data(gw_graph *graph) {
+    gw_gradients *gradients = &graph->gradients;
     const gw_failure earlier = graph->failure;
     graph->failure.status = GW_OK;
-    const gw_status status = gw_run_backward(graph, graph->gradients.output, with_data);
+    gw_catch_up(graph);
+    gw_held_list old = gradients->old;
+    gradients->old = (gw_held_list){0};
+    for (size_t i = 0; i < old.count; i++) gradients->marks[old.items[i].node] = 0;
+    exchange_old_values(graph, &old);
+    const bool was_current = gradients->state == GW_GRADIENTS_CURRENT;
+    const gw_status status = gw_run_backward(gw_handle(graph, gradients->output), true);
+    if (status == GW_OK && !was_current) gradients->state = GW_GRADIENTS_OUTDATED;
+    if (status != GW_OK) gw_set_gradient_state(graph, GW_GRADIENTS_NONE);
+    exchange_old_values(graph, &old);
+    gw_drop_held(graph, &old);
+    gw_release(gw_allocator_of(graph), old.items);
     if (earlier.status != GW_OK) graph->failure = earlier;
     return status == GW_OK;
 }
@@ -23,22 +40,21 @@ bool gw_ready_gradient(const char *caller, gw_node node) {
     }
     const bool is_data = !gw_varies_at(graph, node.index);
     if (!(is_data && gradients->skipped_data && node.index < gradients->count)) return true;
-    if (gradients->output != GW_NO_INDEX) return rerun_backward(graph, is_data);
+    if (gradients->output != GW_NO_INDEX) return add_gradients_of_data(graph);
     gw_fail(graph, GW_ERROR_STATE,
-            "%s: the gradient of %s needs another backward pass, but a rewind dropped the output; "
-            "read gradients before rewinding or setting",
+            "%s: the gradient of %s, which is data, is computed when it is first read, but a "
+            "rewind has dropped the output. Read it before rewinding, or make it a variable",
             caller, gw_describe(node).text);
     return false;
 }
 
 gw_numbers gw_gradient_at(const gw_graph *graph, size_t index) {
-    gw_numbers numbers = gw_numbers_at(graph, index);
     const gw_gradients *gradients = &graph->gradients;
-    if (index >= gradients->count || !gradients->reached[index])
-        numbers.data = NULL;
-    else
-        numbers.data = gw_is_scalar_at(graph, index) ? &gradients->adjoints[index]
-                                                     : (void *)gw_detail_at(graph, index)->gradient;
+    const bool scalar = gw_is_scalar_at(graph, index);
+    gw_numbers numbers = {scalar ? GW_DOUBLE : graph->options.type, NULL, gw_size_at(graph, index)};
+    if (index < gradients->count && gradients->marks[index] & GW_HAS_GRADIENT)
+        numbers.data = scalar ? &gradients->adjoints[index]
+                              : gradients->tensors.items[(size_t)gradients->adjoints[index]].buffer;
     return numbers;
 }
 
@@ -86,51 +102,12 @@ gw_node gw_backward_output(gw_graph *graph) {
                : GW_NO_NODE;
 }
 
-static void descend_leaf(gw_graph *graph, size_t index, double rate) {
-    const gw_numbers values = gw_numbers_at(graph, index), gradient = gw_gradient_at(graph, index);
-    if (!gradient.data) return;
-    if (gw_is_scalar_at(graph, index)) {
-        graph->tape.values[index] =
-            gw_rounded(graph->options.type,
-                       graph->tape.values[index] - rate * graph->gradients.adjoints[index]);
-        return;
-    }
-    gw_one_element step;
-    gw_set_element(values.type, &step, 0, rate);
-    const gw_view leaf = {values.data, {0, 0, 0, 1}};
-    gw_view views[] = {{&step, {0}}, {gradient.data, {0, 0, 0, 1}}, leaf, leaf};
-    /* The backward pass that made this gradient has reserved the scratch memory for a map. */
-    graph->kernels->map(
-        &(gw_map){
-            {1, 1, 1, values.size}, 3, 1, 4, 1, views, &(gw_instruction){GW_DO_FNMA, 3, {0, 1, 2}}},
-        &graph->workers);
-}
-
-gw_status gw_descend(size_t n, const gw_node *leaves, double rate) {
-    gw_graph *graph = NULL;
-    if (n == 0) return GW_OK;
-    if (!gw_check_nodes("descend", n, leaves, &graph) || graph->failure.status != GW_OK)
-        return gw_failed_status(graph);
-    for (size_t i = 0; i < n; i++)
-        if (!gw_check_settable("descend", leaves[i]) || !gw_ready_gradient("descend", leaves[i]))
-            return gw_failed_status(graph);
-    gw_catch_up(graph);
-    /* A shared weight may be listed twice, and must move once. */
-    for (size_t i = 0; i < n; i++) graph->tape.records[leaves[i].index].flags |= 2;
-    for (size_t i = 0; i < n; i++) {
-        if (graph->tape.records[leaves[i].index].flags & 2)
-            descend_leaf(graph, leaves[i].index, rate);
-        gw_outdate(graph, leaves[i].index);
-    }
-    return GW_OK;
-}
-
 static void measure_tensor_edge(gw_node node, size_t k, gw_edge *edge) {
     gw_graph *graph = node.graph;
     const gw_numbers gradient = gw_gradient_at(graph, node.index);
     const gw_numbers received = gw_gradient_at(graph, gw_operand_at(graph, node.index, k));
-    const gw_arena_position top = graph->gradients.buffers.top;
-    gw_draft_begin(graph, &graph->gradients.buffers);
+    gw_reverse pass = {.graph = graph, .sweeps_scalars = true};
+    gw_draft_begin(graph);
     const gw_node g =
         gw_leaf(graph, GW_OP_CONST, gw_extent_of(node), edge->scalar ? &(double){1} : NULL);
     if (gw_is_live(g) && gradient.data && !edge->scalar) {
@@ -138,9 +115,12 @@ static void measure_tensor_edge(gw_node node, size_t k, gw_edge *edge) {
         gw_convert(copy.type, copy.data, gradient.type, gradient.data, copy.size);
     }
     const gw_node sent =
-        gw_is_live(g) ? gw_flow_value(gw_flow_back(node, (gw_flow){.value = g}, k)) : g;
-    if (gw_draft_compute(sent)) {
-        const gw_numbers numbers = gw_numbers_at(graph, sent.index);
+        gw_is_live(g) ? gw_flow_value(gw_flow_back(&pass, node, (gw_flow){.value = g}, k)) : g;
+    void *parts = gw_is_live(sent) && gw_evaluate(graph, sent.index) == GW_OK
+                      ? gw_dense_buffer_at(graph, sent.index)
+                      : NULL;
+    if (parts) {
+        const gw_numbers numbers = {graph->options.type, parts, gw_size(sent)};
         if (edge->scalar) edge->slope = gw_tape_value(sent);
         /* Where the operand's gradient is a number, a NaN here lay in a branch not taken. */
         for (size_t i = 0; i < numbers.size && received.data; i++) {
@@ -149,23 +129,29 @@ static void measure_tensor_edge(gw_node node, size_t k, gw_edge *edge) {
                 edge->flow = gw_extent_of(sent).rank ? hypot(edge->flow, part) : part;
         }
     }
+    gw_drop_buffer(&graph->buffers, parts);
+    gw_reverse_end(&pass);
     gw_draft_discard(graph);
-    graph->gradients.buffers.top = top;
 }
 
 gw_edge gw_edge_of(gw_node node, size_t k) {
     gw_graph *graph = node.graph;
     const gw_node operand = gw_operand(node, k);
     if (!gw_is_live(operand) || !gw_ready_gradient("edge_of", operand) ||
-        !gw_ready_gradient("edge_of", node) || gw_refresh(graph) != GW_OK)
+        !gw_ready_gradient("edge_of", node) || gw_evaluate(graph, node.index) != GW_OK)
         return (gw_edge){.slope = NAN, .flow = NAN};
+    if (!gw_gradients_are_current(graph)) {
+        gw_fail(graph, GW_ERROR_STATE,
+                "edge_of: a leaf was written since the last gw_backward; call it again");
+        return (gw_edge){.slope = NAN, .flow = NAN};
+    }
     const gw_op op = gw_op_of(node);
     gw_edge edge = {gw_op_blocks(op, k), !((node.stamp | operand.stamp) & GW_STAMP_TENSOR), NAN, 0};
     if (gw_ops[op].trait == GW_TRAIT_CHOOSES && k > 0) {
-        const gw_numbers condition = gw_numbers_at(graph, gw_operand_at(graph, node.index, 0));
+        const gw_node condition = gw_operand_of(node, 0);
         edge.blocked = true;
-        for (size_t i = 0; i < condition.size; i++)
-            edge.blocked &= (gw_element(condition.type, condition.data, i) != 0) != (k == 1);
+        for (size_t i = 0; i < gw_size(condition); i++)
+            edge.blocked &= (gw_value_at(condition, i) != 0) != (k == 1);
     }
     if (edge.blocked) return (gw_edge){true, edge.scalar, edge.scalar ? 0 : NAN, 0};
     if (gw_detail_at(graph, node.index))
@@ -176,6 +162,7 @@ gw_edge gw_edge_of(gw_node node, size_t k) {
     if (!gradient)
         edge.flow = 0;
     else if (edge.scalar)
-        edge.flow = *gradient * edge.slope;
+        edge.flow =
+            edge.slope == 0 && gw_ops[op].trait == GW_TRAIT_SELECTS ? 0 : *gradient * edge.slope;
     return edge;
 }

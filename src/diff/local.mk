@@ -3,15 +3,20 @@ libcore_la_SOURCES += \
 	src/diff/aside.h \
 	src/diff/backward.c \
 	src/diff/backward.h \
+	src/diff/cancel.c \
 	src/diff/derive.c \
+	src/diff/descend.c \
 	src/diff/fault.c \
 	src/diff/fault.h \
 	src/diff/flow.c \
 	src/diff/flow.h \
 	src/diff/gradients.c \
+	src/diff/inflow.c \
 	src/diff/reverse.c \
-	src/diff/reverse.h
+	src/diff/reverse.h \
+	src/diff/risk.c \
+	src/diff/sweep.c
 
 if HAVE_CHECK
-check_PROGRAMS += tests/diff/derive_test
+check_PROGRAMS += tests/diff/defaults_test tests/diff/derive_test
 endif

@@ -1,31 +1,39 @@
-/* The reverse pass that builds nodes. It works inside a draft. */
+/* The reverse pass. It builds each gradient as nodes, inside a draft. */
 #ifndef GW_DIFF_REVERSE_H
 #define GW_DIFF_REVERSE_H
 
 #include "diff/flow.h"
 
-/* Serves any number of passes towards the same xs. */
+/* What differs between gw_derive, which keeps the nodes, and gw_backward, which wants numbers. */
 typedef struct {
-    gw_graph *graph;
-    size_t low, end; /* the nodes that can lie between an x and an output */
-    bool *depends;   /* on some x */
-    gw_inflow *inflows;
-    size_t seeded_end;
-    gw_pieces pieces;
-    size_t n;
+    /* The newest node that a gradient has reached and that has not had its turn, if any. */
+    gw_node (*next)(gw_reverse *pass);
+    gw_flow (*total)(gw_reverse *pass, gw_node y);
+    bool (*wants)(gw_reverse *pass, gw_node x);
+    void (*add)(gw_reverse *pass, gw_node x, gw_flow flow);
+} gw_reverse_mode;
+
+void gw_reverse_pass(gw_reverse *pass, const gw_reverse_mode *mode);
+
+/* The mode of gw_derive. It serves any number of passes from some of the ys to the xs. */
+typedef struct {
+    gw_reverse pass;
+    size_t n_xs;
     const gw_node *xs;
-} gw_reverse;
+    size_t n_nodes;    /* the ys' ancestors, which are the first notes, in order */
+    uint64_t *waiting; /* a bit for each of those */
+    size_t waiting_words;
+} gw_deriver;
 
-/* Outputs will lie below `end`. False, with the error recorded, when there is no memory. */
-bool gw_reverse_begin(gw_reverse *pass, size_t n, const gw_node *xs, size_t end);
-void gw_reverse_end(gw_reverse *pass);
+/* False, with the error recorded, on failure. End it either way. */
+bool gw_deriver_begin(gw_deriver *deriver, size_t n_ys, const gw_node *ys, size_t n_xs,
+                      const gw_node *xs);
+void gw_deriver_end(gw_deriver *deriver);
 
-void gw_reverse_seed(gw_reverse *pass, gw_node output, gw_flow flow);
+/* Gives one of the ys its gradient. */
+void gw_deriver_seed(gw_deriver *deriver, gw_node y, gw_node gradient);
 
-/* Sends the seeds down to the xs, whose gradients are zeros where nothing arrives. */
-void gw_reverse_run(gw_reverse *pass, gw_node *gradients);
-
-/* All of the above for one output. On failure the gradients are failed nodes. */
-void gw_pull_back(gw_node y, gw_node seed, size_t n, const gw_node *xs, gw_node *gradients);
+/* Sends the seeds down to the xs. They get zeros where nothing arrives, or failed nodes. */
+void gw_deriver_run(gw_deriver *deriver, gw_node *gradients);
 
 #endif

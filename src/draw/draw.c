@@ -45,9 +45,10 @@ static bool begin_drawing(graph_drawing *drawing, const char *caller, gw_node ro
     /* Old gradients do not go with new values, so the picture then gets a pass of its own. */
     const gw_node output = gw_backward_output(root.graph);
     if (output.graph && !gw_gradients_are_current(root.graph) &&
-        !(options && options->hide_gradients) &&
-        gw_set_gradients_aside(&drawing->outdated_gradients, root.graph))
+        !(options && options->hide_gradients)) {
+        gw_set_gradients_aside(&drawing->outdated_gradients, root.graph);
         gw_backward(output);
+    }
     if (drawing_is_sound(drawing) && !gw_scene_build(&drawing->scene, root, options))
         gw_picture_out_of_memory(&drawing->failure);
     return drawing_is_sound(drawing);

@@ -1,5 +1,7 @@
 /* Calls by name. Elementwise ops come from the library's own list, so only the others have a
  * row here. */
+#include <limits.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/failure.h"
@@ -10,36 +12,43 @@ typedef struct {
     const gw_node *x;
     size_t nodes;
     size_t counts[3];
+    int axis;
     gw_shape shape;
 } call_arguments;
 
 typedef struct {
     const char *name;
     const char *usage;
-    /* x is a node, + more nodes, n a whole number and s a shape. The nodes come first. */
+    /* x is a node, + more nodes, a an axis, n a whole number and s a shape. The nodes
+     * come first. */
     const char *signature;
     gw_node (*unary)(gw_node);
     gw_node (*binary)(gw_node, gw_node);
-    gw_node (*along)(gw_node, size_t);
+    gw_node (*along)(gw_node, int);
     gw_node (*general)(const call_arguments *);
 } tensor_function;
 
 static gw_node call_reshape(const call_arguments *a) { return gw_reshape(a->x[0], a->shape); }
 static gw_node call_broadcast(const call_arguments *a) { return gw_broadcast(a->x[0], a->shape); }
-static gw_node call_stack(const call_arguments *a) { return gw_stack(a->nodes, a->x); }
-static gw_node call_concat(const call_arguments *a) {
-    return gw_concat(a->nodes, a->x, a->counts[0]);
+static gw_node call_at(const call_arguments *a) { return gw_at(a->x[0], a->counts[0]); }
+
+static gw_node call_permute(const call_arguments *a) {
+    if (a->shape.rank == gw_shape_of(a->x[0]).rank) return gw_permute(a->x[0], a->shape.dims);
+    return gw_permute(a->x[0], NULL);
 }
+
+static gw_node call_stack(const call_arguments *a) { return gw_stack(a->nodes, a->x); }
+static gw_node call_concat(const call_arguments *a) { return gw_concat(a->nodes, a->x, a->axis); }
 static gw_node call_scatter(const call_arguments *a) {
     return gw_scatter(a->x[0], a->x[1], a->counts[0]);
 }
 
 static gw_node call_slice(const call_arguments *a) {
-    return gw_slice(a->x[0], a->counts[0], a->counts[1], a->counts[2]);
+    return gw_slice(a->x[0], a->axis, a->counts[1], a->counts[2]);
 }
 
 static gw_node call_pad(const call_arguments *a) {
-    return gw_pad(a->x[0], a->counts[0], a->counts[1], a->counts[2]);
+    return gw_pad(a->x[0], a->axis, a->counts[1], a->counts[2]);
 }
 
 static gw_node largest_element(gw_node x) {
@@ -54,18 +63,19 @@ static const tensor_function tensor_functions[] = {
     {"outer", "a, b", "xx", .binary = gw_outer},
     {"matmul", "a, b", "xx", .binary = gw_matmul},
     {"transpose", "x", "x", .unary = gw_transpose},
+    {"permute", "x, [1, 0]", "xs", .general = call_permute},
     {"sum", "x", "x", .unary = gw_sum},
-    {"sum", "x, axis", "xn", .along = gw_sum_axis},
+    {"sum", "x, axis", "xa", .along = gw_sum_axis},
     {"mean", "x", "x", .unary = gw_mean},
-    {"mean", "x, axis", "xn", .along = gw_mean_axis},
+    {"mean", "x, axis", "xa", .along = gw_mean_axis},
     {"max", "a, b", "xx", .binary = gw_max},
     {"max", "x", "x", .unary = largest_element},
     {"min", "a, b", "xx", .binary = gw_min},
     {"min", "x", "x", .unary = smallest_element},
     {"norm", "x", "x", .unary = gw_norm},
-    {"sum_axis", "x, axis", "xn", .along = gw_sum_axis},
-    {"mean_axis", "x, axis", "xn", .along = gw_mean_axis},
-    {"max_axis", "x, axis", "xn", .along = gw_max_axis},
+    {"sum_axis", "x, axis", "xa", .along = gw_sum_axis},
+    {"mean_axis", "x, axis", "xa", .along = gw_mean_axis},
+    {"max_axis", "x, axis", "xa", .along = gw_max_axis},
     {"softmax", "x", "x", .unary = gw_softmax},
     {"log_softmax", "x", "x", .unary = gw_log_softmax},
     {"logsumexp", "x", "x", .unary = gw_logsumexp},
@@ -73,12 +83,12 @@ static const tensor_function tensor_functions[] = {
     {"squared_error", "outputs, targets", "xx", .binary = gw_squared_error},
     {"reshape", "x, [rows, columns]", "xs", .general = call_reshape},
     {"broadcast", "x, [rows, columns]", "xs", .general = call_broadcast},
-    {"expand", "x, axis", "xn", .along = gw_expand},
+    {"expand", "x, axis", "xa", .along = gw_expand},
     {"stack", "a, b, ...", "x+", .general = call_stack},
-    {"at", "x, i", "xn", .along = gw_at},
-    {"concat", "a, b, ..., axis", "x+n", .general = call_concat},
-    {"slice", "x, axis, begin, end", "xnnn", .general = call_slice},
-    {"pad", "x, axis, begin, length", "xnnn", .general = call_pad},
+    {"at", "x, i", "xn", .general = call_at},
+    {"concat", "a, b, ..., axis", "x+a", .general = call_concat},
+    {"slice", "x, axis, begin, end", "xann", .general = call_slice},
+    {"pad", "x, axis, begin, length", "xann", .general = call_pad},
     {"gather", "table, indices", "xx", .binary = gw_gather},
     {"scatter", "x, indices, length", "xxn", .general = call_scatter},
     {"row_count", "x", "x", .unary = gw_row_count},
@@ -143,9 +153,13 @@ static bool read_call_settings(gw_parser *parser, const char *kinds, size_t oper
     for (size_t i = 0; kinds[i]; i++, operand++) {
         const gw_parsed *parsed = &parser->operands[operand];
         if (kinds[i] == 's') return read_shape_argument(parser, parsed, &arguments->shape);
-        double number = -1;
+        double number = NAN;
         gw_parser_is_number(parser, operand, &number);
-        if (!gw_parser_count(parser, number, parsed->at, &arguments->counts[i])) return false;
+        const bool is_axis = kinds[i] == 'a';
+        if (!gw_parser_count(parser, is_axis ? fabs(number) : number, parsed->at,
+                             &arguments->counts[i]))
+            return false;
+        if (is_axis) arguments->axis = (int)fmax(fmin(number, INT_MAX), -INT_MAX);
     }
     return true;
 }
@@ -157,7 +171,7 @@ static bool signature_takes(const char *signature, size_t count) {
 static gw_node build_tensor_call(const tensor_function *f, const call_arguments *a) {
     if (f->unary) return f->unary(a->x[0]);
     if (f->binary) return f->binary(a->x[0], a->x[1]);
-    return f->along ? f->along(a->x[0], a->counts[0]) : f->general(a);
+    return f->along ? f->along(a->x[0], a->axis) : f->general(a);
 }
 
 static bool call_tensor_function(gw_parser *parser, gw_open_item call, size_t row) {

@@ -74,7 +74,7 @@ static void begin_use(formula_writer *writer, gw_node node, gw_cohesion least) {
 static void put_op_setting(formula_writer *writer, const formula_frame *frame, char code) {
     gw_text *text = &writer->text;
     const gw_node_info info = gw_inspect(frame->node);
-    const gw_shape shape = gw_shape_of(frame->node);
+    gw_shape shape = gw_shape_of(frame->node);
     const size_t length = shape.dims[info.axis];
     const bool pad = code == 'b' && info.id == GW_OP_PAD;
     const size_t begin = pad ? gw_operand_begin(frame->node, frame->k - 1) : info.begin;
@@ -83,6 +83,10 @@ static void put_op_setting(formula_writer *writer, const formula_frame *frame, c
     case 'm': put_number(writer, -info.constant, GW_HOLDS_LOOSELY); break;
     case 'f': gw_write_formula_function(text, info.op, writer->latex); break;
     case 's': gw_write_formula_shape(text, shape); break;
+    case 'o':
+        for (size_t axis = 0; axis < shape.rank; axis++) shape.dims[axis] = info.order[axis];
+        gw_write_formula_shape(text, shape);
+        break;
     case 'a': gw_text_printf(text, "%zu", info.axis); break;
     case 'b': gw_text_printf(text, "%zu", begin); break;
     case 'e': gw_text_printf(text, "%zu", begin + length); break;
@@ -166,7 +170,9 @@ static gw_status write_formula(formula_writer *writer, gw_node node,
     if (status != GW_OK) return status;
     gw_formula_plan *plan = &writer->plan;
     plan->allocator = gw_graph_options_of(node.graph).allocator;
-    plan->root = node;
+    /* Such a copy is there only so that a derivative can have a name of its own. */
+    plan->root =
+        gw_inspect(node).id == GW_OP_COPY && !gw_name_of(node) ? gw_operand(node, 0) : node;
     if (options) plan->options = *options;
     plan->options.definitions |= plan->options.values;
     writer->text.allocator = &plan->allocator;

@@ -36,6 +36,7 @@ static const struct {
     [GW_OP_NORM] = {{0}, {"\\left\\|$00\\right\\|", 6}},
     [GW_OP_SUM] = {{0}, {"\\sum($00)", 4}},
     [GW_OP_TRANSPOSE] = {{0}, {"{$06}^{\\top}", 5}},
+    [GW_OP_PERMUTE] = {{"$f($00, $o)", 6}, {0}},
     [GW_OP_AT] = {{"$06[$b]", 6}, {"{$06}_{$b}", 6}},
     [GW_OP_STACK] = {{"[$<$k0$|, $>]", 6}, {"\\begin{bmatrix} $<$k0$| \\\\ $> \\end{bmatrix}", 6}},
     [GW_OP_SUM_AXIS] = {{"$f($00, $a)", 6}, {0}},

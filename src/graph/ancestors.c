@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "graph/draft.h"
 #include "graph/handles.h"
 
 typedef struct {
@@ -27,6 +28,7 @@ static bool reserve_walk(gw_graph *graph) {
 static inline void visit_node(ancestor_walk *w, size_t index) {
     gw_ancestor_bits *walk = &w->graph->walk;
     const gw_walk_options *options = w->options;
+    if (w->graph->sharing) index = gw_twin_of(w->graph, (uint32_t)index);
     if (walk->bits[index / 64] >> index % 64 & 1) return;
     if (options->leaves_out && options->leaves_out(w->graph, index, options->context)) return;
     if (!GW_RESERVE(gw_allocator_of(w->graph), walk->stack, walk->stack_capacity, w->depth + 1)) {
@@ -87,7 +89,10 @@ bool gw_list_ancestors(gw_graph *graph, size_t n, const gw_node *roots,
     while (w.depth > 0 && !w.failed) {
         const size_t index = graph->walk.stack[--w.depth];
         if (with_branches) visit_branches(&w, index);
-        if (options->by_inputs && gw_detail_at(graph, index))
+        if (options->follows == GW_FOLLOW_BODIES &&
+            gw_ops[gw_op_of_index(graph, index)].method == GW_BY_BODY)
+            visit_node(&w, gw_viewed_at(graph, index));
+        else if (options->follows == GW_FOLLOW_INPUTS && gw_detail_at(graph, index))
             for (size_t k = gw_input_count_at(graph, index); k-- > 0;)
                 visit_node(&w, gw_input_at(graph, index, k));
         else

@@ -1,18 +1,18 @@
 /* The one walk from some nodes to all that they are computed from. It takes time in proportion
- * to what it finds, however large the graph is. */
+ * to what it finds, however large the graph is. While a draft shares, it goes to a node's twin. */
 #ifndef GW_GRAPH_ANCESTORS_H
 #define GW_GRAPH_ANCESTORS_H
 
 #include "graph/store.h"
 
-/* Node indices, oldest first. The zero value is empty, and one list serves many walks. */
-typedef struct {
-    uint32_t *nodes;
-    size_t count, capacity;
-} gw_node_list;
+typedef enum {
+    GW_FOLLOW_OPERANDS,
+    GW_FOLLOW_BODIES, /* in place of the operands, where there is one */
+    GW_FOLLOW_INPUTS  /* what computing a node reads, which skips views too */
+} gw_following;
 
 typedef struct {
-    bool by_inputs;     /* follows what computing a node reads, in place of its operands */
+    gw_following follows;
     bool with_branches; /* adds the branches that the nodes were recorded under */
     size_t most;        /* gives up past this many nodes; 0 is no limit */
     /* Such a node is left out, and so is what only it leads to. May be NULL. */

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
+#include "graph/ancestors.h"
 #include "graph/build.h"
 
 typedef struct {
@@ -24,10 +25,10 @@ static operand_words words_for_operand(gw_node x) {
 }
 
 /* "number 3, greater(error, 1e-09)," */
-static const char *label_for_branch(gw_node comparison) {
+static char *label_for_branch(gw_node comparison) {
     gw_graph *graph = comparison.graph;
     enum { ROOM = 192 };
-    char *label = gw_arena_take(&graph->buffers, gw_allocator_of(graph), ROOM, 1);
+    char *label = gw_take_buffer(&graph->buffers, gw_allocator_of(graph), ROOM, 1);
     if (!label) return NULL;
     const size_t at = gw_format(label, ROOM, "number %zu, ", graph->n_branches + 1);
     if (gw_name_of(comparison) || gw_ops[gw_op_of(comparison)].trait != GW_TRAIT_COMPARES)
@@ -39,6 +40,24 @@ static const char *label_for_branch(gw_node comparison) {
     return label;
 }
 
+/* It takes over the label's buffer. */
+static bool append_branch(gw_node comparison, bool holds, char *label) {
+    gw_graph *graph = comparison.graph;
+    const gw_allocator *allocator = gw_allocator_of(graph);
+    const gw_operation operation = {.op = GW_OP_BRANCH, .constant = holds, .label = label};
+    const bool has_room =
+        (GW_RESERVE(allocator, graph->branches, graph->branch_capacity, graph->n_branches + 1) &&
+         GW_RESERVE(allocator, graph->recordings, graph->recording_capacity,
+                    graph->n_recordings + 1)) ||
+        gw_out_of_memory(graph);
+    const gw_node branch =
+        has_room ? gw_append_operation(&operation, (gw_extent){0}, 1, &comparison) : GW_NO_NODE;
+    if (!gw_is_live(branch)) return gw_drop_buffer(&graph->buffers, label), false;
+    gw_detail_at(graph, branch.index)->data = label;
+    graph->branches[graph->n_branches++] = branch.index;
+    return true;
+}
+
 bool gw_branch(gw_node comparison) {
     gw_graph *graph = comparison.graph;
     if (!gw_check_node("branch", comparison) || !gw_check_outside_draft("branch", graph))
@@ -48,20 +67,25 @@ bool gw_branch(gw_node comparison) {
                 gw_describe(comparison).text);
     /* After an error the answer is false, so that a loop ends. */
     const bool holds = graph->failure.status == GW_OK && gw_value(comparison) != 0;
-    const gw_allocator *allocator = gw_allocator_of(graph);
     if (graph->failure.status != GW_OK) return false;
-    if (!GW_RESERVE(allocator, graph->branches, graph->branch_capacity, graph->n_branches + 1) ||
-        !GW_RESERVE(allocator, graph->recordings, graph->recording_capacity,
-                    graph->n_recordings + 1))
-        return gw_out_of_memory(graph);
-    const gw_node branch = gw_append_operation(
-        &(gw_operation){.op = GW_OP_BRANCH, .constant = holds}, 1, &comparison, 0);
-    if (!gw_is_live(branch)) return false;
-    const char *label = label_for_branch(comparison);
-    if (!label) return gw_truncate(graph, branch.index), gw_out_of_memory(graph);
-    gw_detail_at(graph, branch.index)->operation.label = label;
-    graph->branches[graph->n_branches++] = branch.index;
-    return holds;
+    char *label = label_for_branch(comparison);
+    return (label || gw_out_of_memory(graph)) && append_branch(comparison, holds, label) && holds;
+}
+
+bool gw_repeat_branches(gw_node y) {
+    gw_graph *graph = y.graph;
+    if (!graph->n_recordings) return true;
+    const size_t ended = graph->recordings[graph->n_recordings - 1].end;
+    gw_node_list list = {0};
+    bool ok = gw_list_ancestors(graph, 1, &y, &(gw_walk_options){.with_branches = true}, &list);
+    for (size_t i = 0; ok && i < list.count && list.nodes[i] < ended; i++) {
+        const gw_detail *old = gw_detail_at(graph, list.nodes[i]);
+        if (old && old->operation.op == GW_OP_BRANCH)
+            ok = append_branch(gw_handle(graph, gw_operand_at(graph, old->node, 0)),
+                               old->operation.constant != 0, gw_hold_buffer(old->data));
+    }
+    gw_release(gw_allocator_of(graph), list.nodes);
+    return ok;
 }
 
 gw_node gw_branch_rule(const gw_site *at) { return gw_number(at->y.graph, 0); }

@@ -36,11 +36,12 @@ static bool find_result_shape(const gw_custom_op *op, const gw_node *operands, g
 gw_node gw_custom(const gw_custom_op *op, const gw_node *operands) {
     gw_graph *graph = operands ? operands[0].graph : NULL;
     gw_operation operation = {.op = GW_OP_CUSTOM, .custom = op};
+    gw_extent shape;
     if (!operands || !check_definition(op, graph) ||
         !gw_check_nodes(op->name, op->operands, operands, &graph) ||
-        !find_result_shape(op, operands, &operation.shape))
+        !find_result_shape(op, operands, &shape))
         return gw_failed(graph);
-    return gw_append_operation(&operation, op->operands, operands, 0);
+    return gw_append_operation(&operation, shape, op->operands, operands);
 }
 
 gw_node gw_custom_rule(const gw_site *at) {

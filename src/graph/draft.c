@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-#include "graph/evaluate.h"
 #include "graph/handles.h"
 
-void gw_draft_begin(gw_graph *graph, gw_arena *buffers) {
+void gw_draft_begin(gw_graph *graph) {
     graph->draft_from = graph->tape.count;
-    graph->draft_buffers = buffers;
     gw_update_inline_limit(graph);
 }
 
@@ -15,38 +13,15 @@ static size_t end_draft(gw_graph *graph) {
     const size_t first = graph->draft_from;
     graph->draft_from = SIZE_MAX;
     gw_update_inline_limit(graph);
+    if (graph->sharing) {
+        gw_hash_free(&graph->sharing->known, gw_allocator_of(graph));
+        gw_hash_free(&graph->sharing->twins, gw_allocator_of(graph));
+        graph->sharing = NULL;
+    }
     return first;
 }
 
 void gw_draft_discard(gw_graph *graph) { gw_truncate(graph, end_draft(graph)); }
-
-bool gw_draft_compute(gw_node node) {
-    gw_graph *graph = node.graph;
-    if (!gw_is_live(node)) return false;
-    gw_record *records = graph->tape.records;
-    struct {
-        uint32_t node, next_input;
-    } *path = NULL, top = {node.index, 0};
-    size_t depth = 0, capacity = 0;
-    bool ok = true;
-    while (ok && records[node.index].flags) {
-        if (top.next_input == gw_input_count_at(graph, top.node)) {
-            gw_detail *detail = gw_detail_at(graph, top.node);
-            ok = (!detail || gw_give_memory(graph, detail)) && gw_compute(graph, top.node) == GW_OK;
-            records[top.node].flags = 0;
-            if (depth > 0) top = path[--depth];
-            continue;
-        }
-        const uint32_t input = gw_input_at(graph, top.node, top.next_input++);
-        if (!records[input].flags) continue;
-        ok = GW_RESERVE(gw_allocator_of(graph), path, capacity, depth + 1) ||
-             gw_out_of_memory(graph);
-        if (ok) path[depth++] = top;
-        top.node = input, top.next_input = 0;
-    }
-    gw_release(gw_allocator_of(graph), path);
-    return ok;
-}
 
 /* What a node refers to: its operands, then its body if it has one. */
 static uint32_t *reference_at(const gw_graph *graph, size_t index, size_t k) {
@@ -61,10 +36,13 @@ static uint32_t *reference_at(const gw_graph *graph, size_t index, size_t k) {
 static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
     gw_tape *tape = &graph->tape;
     const size_t end = tape->count;
+    for (size_t i = first; i < end; i++)
+        if (moved[i - first] && gw_detail_at(graph, i) && gw_detail_at(graph, i)->data)
+            gw_hold_buffer(gw_detail_at(graph, i)->data);
     gw_truncate(graph, first);
-    const gw_arena_position before = graph->buffers.top;
     for (size_t i = first; i < end; i++) {
         if (!moved[i - first]) continue;
+        moved[i - first] = tape->count;
         uint32_t *reference;
         for (size_t k = 0; (reference = reference_at(graph, i, k)); k++)
             if (*reference >= first) *reference = moved[*reference - first];
@@ -75,23 +53,40 @@ static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
                 memmove(&graph->links[graph->n_links], &graph->links[detail.first_link],
                         detail.n_links * sizeof(gw_link));
             detail.first_link = graph->n_links;
-            detail.node = (uint32_t)tape->count;
-            detail.before = before;
+            detail.node = tape->count;
+            if (detail.owner >= first) detail.owner = moved[detail.owner - first];
             graph->n_links += detail.n_links;
             record.first = (uint32_t)graph->n_details;
             graph->details[graph->n_details++] = detail;
         }
         tape->records[tape->count] = record;
-        tape->values[tape->count] = tape->values[i];
-        moved[i - first] = (uint32_t)tape->count++;
+        tape->values[tape->count++] = tape->values[i];
     }
 }
-
 /* NOLINTEND(clang-analyzer-core.*) */
 
+/* Lets the inner tensors be freed after their last reader. */
+static void count_draft_readers(gw_graph *graph, size_t first, size_t n, const gw_node *results) {
+    for (size_t d = graph->n_details; d-- > 0 && graph->details[d].node >= first;) {
+        const uint32_t node = graph->details[d].node;
+        for (size_t k = graph->details[d].owner == node ? gw_input_count_at(graph, node) : 0;
+             k-- > 0;) {
+            const uint32_t input = gw_input_at(graph, node, k);
+            if (input >= first && !gw_is_scalar_at(graph, input) &&
+                gw_operand_count_at(graph, input))
+                gw_detail_at(graph, input)->readers++;
+        }
+    }
+    for (size_t i = 0; i < n; i++) {
+        gw_detail *owner = gw_detail_at(graph, gw_owner_at(graph, results[i].index));
+        if (owner) owner->readers = 0;
+    }
+    graph->has_derivatives = true;
+}
+
 static bool keep_needed(gw_graph *graph, size_t first, size_t n, gw_node *results) {
-    uint32_t *moved =
-        gw_allocate_zeros(gw_allocator_of(graph), graph->tape.count - first, sizeof *moved);
+    const size_t drafted = graph->tape.count - first;
+    uint32_t *moved = gw_allocate_zeros(gw_allocator_of(graph), drafted, sizeof *moved);
     if (!moved) return gw_out_of_memory(graph);
     for (size_t i = 0; i < n; i++)
         if (results[i].index >= first) moved[results[i].index - first] = 1;
@@ -100,28 +95,26 @@ static bool keep_needed(gw_graph *graph, size_t first, size_t n, gw_node *result
         for (size_t k = 0; moved[i - first] && (reference = reference_at(graph, i, k)); k++)
             if (*reference >= first) moved[*reference - first] = 1;
     }
-    /* Leaves that a callback made have their memory already. */
-    const gw_arena_position top = graph->buffers.top;
     close_gaps(graph, first, moved);
-    bool ok = true;
-    size_t d = graph->n_details;
-    while (d > 0 && graph->details[d - 1].node >= first) d--;
-    if (d < graph->n_details) graph->buffers.top = top;
-    for (; ok && d < graph->n_details; d++) ok = gw_give_memory(graph, &graph->details[d]);
+    if (graph->tape.count > first) graph->outdated_from = gw_smaller(graph->outdated_from, first);
     for (size_t i = 0; i < n; i++)
-        if (results[i].index >= first)
-            results[i] = gw_handle(graph, moved[results[i].index - first]);
+        results[i] = gw_handle(graph, results[i].index < first ? results[i].index
+                                                               : moved[results[i].index - first]);
+    count_draft_readers(graph, first, n, results);
+    /* The user may name a result, which must not rename any other node. */
+    memset(moved, 0, drafted * sizeof *moved);
+    for (size_t i = 0; i < n; i++)
+        if (results[i].index < first || moved[results[i].index - first]++)
+            results[i] = gw_op_of(results[i]) == GW_OP_NUMBER
+                             ? gw_number(graph, gw_tape_value(results[i]))
+                             : gw_copy(results[i]);
     gw_release(gw_allocator_of(graph), moved);
-    return ok;
+    return graph->failure.status == GW_OK;
 }
 
 gw_status gw_draft_keep(gw_graph *graph, size_t n, gw_node *results) {
     const size_t first = end_draft(graph);
-    if (graph->failure.status == GW_OK && keep_needed(graph, first, n, results)) {
-        if (graph->tape.count > first)
-            graph->outdated_from = gw_smaller(graph->outdated_from, first);
-        return GW_OK;
-    }
+    if (graph->failure.status == GW_OK && keep_needed(graph, first, n, results)) return GW_OK;
     gw_truncate(graph, first);
     for (size_t i = 0; i < n; i++) results[i] = gw_failed(graph);
     return graph->failure.status;

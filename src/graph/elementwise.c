@@ -42,12 +42,13 @@ static gw_node append_scalar_op(gw_op op, const gw_node *operands, double consta
     if (form == GW_FORM_CONSTANT) record.rest.constant = constant;
     for (size_t k = 1; k < gw_form_operands(form); k++)
         record.rest.others[k - 1] = operands[k].index;
-    if (graph->draft_from != SIZE_MAX) {
-        record.flags = GW_OUTDATED;
-        return gw_append_scalar(graph, record, 0);
-    }
     double x[3];
     read_operands(form, &record, graph->tape.values, x);
+    /* NaN may stand for a value that nothing has read yet. */
+    if (graph->draft_from != SIZE_MAX || isnan(x[0]) || isnan(x[1]) || isnan(x[2])) {
+        record.flags = GW_UNCOMPUTED;
+        return gw_append_scalar(graph, record, NAN);
+    }
     return gw_append_scalar(graph, record, rule_value(op, x[0], x[1], x[2]));
 }
 
@@ -57,24 +58,30 @@ gw_node gw_elementwise(gw_op op, const gw_node *operands, double constant) {
     gw_graph *graph = NULL;
     if (!gw_check_nodes(row->name, n, operands, &graph)) return gw_failed(graph);
     constant = gw_rounded(graph->options.type, constant);
-    uint32_t stamps = 0;
-    for (size_t k = 0; k < n; k++) stamps |= operands[k].stamp;
-
-    gw_extent shape = {0};
-    if (stamps & GW_STAMP_TENSOR) {
+    uint32_t shape = 0;
+    bool differ = false;
+    for (size_t k = 0; k < n; k++) {
+        const uint32_t own = gw_shape_id_at(graph, operands[k].index);
+        differ |= own && shape && own != shape;
+        if (own) shape = own;
+    }
+    if (differ || (shape && row->trait == GW_TRAIT_LOSS)) {
+        gw_extent joint;
         if (row->trait == GW_TRAIT_LOSS && operands[1].stamp & GW_STAMP_TENSOR &&
             !gw_extent_equal(gw_extent_of(operands[0]), gw_extent_of(operands[1])))
             return gw_fail_shapes(row->name, operands[0], operands[1],
                                   "differ, and a loss wants equal shapes; use gw_reshape");
-        if (!gw_check_joint_shape(row->name, n, operands, &shape)) return gw_failed(graph);
+        if (!gw_check_joint_shape(row->name, n, operands, &joint)) return gw_failed(graph);
+        if ((shape = gw_shape_id(graph, op, joint)) == GW_NONE) return gw_failed(graph);
     }
     if (graph->draft_from != SIZE_MAX) {
         const gw_node simpler = gw_simplify(op, operands, constant, shape);
         if (simpler.graph) return simpler;
     }
-    if (shape.rank == 0) return append_scalar_op(op, operands, constant);
-    return gw_append_operation(&(gw_operation){.op = op, .shape = shape, .constant = constant}, n,
-                               operands, 0);
+    if (!shape) return append_scalar_op(op, operands, constant);
+    for (size_t k = 0; k < n; k++)
+        if (!gw_append_link(graph, operands[k].index, 0)) return gw_failed(graph);
+    return gw_append_detailed(graph, &(gw_operation){.op = op, .constant = constant}, shape, n, 0);
 }
 
 static gw_node build_from_tape_op(gw_tape_op op, gw_node a, gw_node b, double constant) {
@@ -96,7 +103,7 @@ __attribute__((noinline)) static gw_node build_unary_slowly(gw_node a, gw_op op,
 }
 
 GW_ALWAYS_INLINE gw_node build_unary(gw_op op, gw_node a, double constant) {
-    if (!gw_tape_takes(a, a)) return build_unary_slowly(a, op, constant);
+    if (!gw_tape_takes(a, a) || isnan(gw_tape_value(a))) return build_unary_slowly(a, op, constant);
     return gw_tape_append(a.graph, op, gw_tape_index(a), gw_tape_bits(constant),
                           rule_value(op, gw_tape_value(a), constant, 0));
 }

@@ -1,66 +1,155 @@
 #include "graph/evaluate.h"
 
+#include "graph/ancestors.h"
+#include "graph/compute.h"
 #include "graph/handles.h"
 #include "graph/number_rules.h"
 
-gw_numbers gw_numbers_at(const gw_graph *graph, size_t index) {
-    if (gw_is_scalar_at(graph, index))
-        return (gw_numbers){GW_DOUBLE, &graph->tape.values[index], 1};
+gw_source gw_source_at(const gw_graph *graph, size_t index, gw_one_element *cell) {
     const gw_detail *detail = gw_detail_at(graph, index);
-    return (gw_numbers){graph->options.type, detail->data, gw_extent_size(detail->operation.shape)};
+    const size_t owner = detail ? detail->owner : index;
+    gw_source source = {cell, gw_shape_at(graph, detail ? detail->shape : 0),
+                        detail && owner != index ? detail->data : NULL, 0};
+    if (!detail || gw_is_scalar_at(graph, owner))
+        gw_set_element(graph->options.type, cell, 0, graph->tape.values[owner]);
+    else
+        source.data = (char *)gw_detail_at(graph, owner)->data +
+                      detail->offset * gw_type_width(graph->options.type);
+    return source;
 }
 
-static gw_status compute_detailed(gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    const gw_type type = graph->options.type;
-    const size_t n = gw_input_count_at(graph, index);
-    /* After the sources comes room for each scalar, and for the result, in the graph's type. */
-    if (!GW_RESERVE(gw_allocator_of(graph), graph->sources, graph->source_capacity, n + n / 4 + 1))
-        return gw_out_of_memory(graph), GW_ERROR_MEMORY;
-    char *scalars = (char *)(graph->sources + n);
-    const bool product = gw_ops[detail->operation.op].method == GW_BY_PRODUCT;
-    for (size_t k = 0; k < n; k++) {
-        const uint32_t input = gw_input_at(graph, index, k);
-        const gw_link link = graph->links[detail->first_link + k];
-        void *data = gw_numbers_at(graph, input).data;
-        if (gw_is_scalar_at(graph, input)) {
-            data = scalars + (k + 1) * sizeof(double);
-            gw_set_element(type, data, 0, graph->tape.values[input]);
-        }
-        graph->sources[k] = (gw_source){data, gw_extent_at(graph, input), link.begin,
-                                        product && input != link.node};
-    }
-    if (detail->data == graph->sources[0].data) return GW_OK;
+void *gw_dense_buffer_at(gw_graph *graph, size_t index) {
+    gw_one_element cell;
+    const gw_source source = gw_source_at(graph, index, &cell);
+    const gw_detail *owner = gw_detail_at(graph, gw_owner_at(graph, index));
+    if (owner && source.data == owner->data && !source.strides) return gw_hold_buffer(owner->data);
+    void *copy = gw_take_elements(graph, gw_extent_size(*source.shape));
+    if (copy && gw_move_elements(graph, &(gw_source){copy, source.shape, NULL, 0}, &source, false))
+        return copy;
+    gw_drop_buffer(&graph->buffers, copy);
+    return NULL;
+}
 
-    const gw_call call = {&detail->operation, graph->sources, n,
-                          detail->data ? detail->data : scalars};
-    if (!gw_workers_reserve(&graph->workers, gw_allocator_of(graph), gw_call_needs(&call, type),
-                            graph->options.threads))
+/* Notes what each input holds now, and says whether any has changed since the last time. */
+static bool note_inputs(const gw_graph *graph, const gw_detail *detail) {
+    bool changed = false;
+    for (gw_link *link = &graph->links[detail->first_link], *end = link + detail->n_links;
+         link < end; link++) {
+        const uint32_t input = gw_owner_at(graph, link->node);
+        const uint64_t now = gw_is_scalar_at(graph, input) ? gw_tape_bits(graph->tape.values[input])
+                                                           : gw_detail_at(graph, input)->revision;
+        changed |= now != link->seen;
+        link->seen = now;
+    }
+    return changed;
+}
+
+static gw_status run_detail(gw_graph *graph, const gw_detail *detail, void *result) {
+    const size_t n = detail->n_links;
+    /* After the sources come their cells. */
+    if (!GW_RESERVE(gw_allocator_of(graph), graph->sources, graph->source_capacity, n + n / 2 + 1))
         return gw_out_of_memory(graph), GW_ERROR_MEMORY;
-    const gw_status status = gw_call_run(&call, graph->kernels, &graph->workers, &graph->failure);
-    if (!detail->data) graph->tape.values[index] = gw_element(type, scalars, 0);
+    gw_source *sources = graph->sources;
+    gw_one_element *cells = (gw_one_element *)(sources + n);
+    const gw_link *links = &graph->links[detail->first_link];
+    bool copied = false, ready = true;
+    for (size_t k = 0; k < n; k++) {
+        sources[k] = gw_source_at(graph, links[k].node, &cells[k]);
+        sources[k].begin = links[k].begin;
+        if (!sources[k].strides ||
+            gw_reads_strides(detail->operation.op, sources[k].shape, sources[k].strides))
+            continue;
+        sources[k].data = gw_dense_buffer_at(graph, links[k].node), sources[k].strides = NULL;
+        copied = true, ready &= sources[k].data != NULL;
+    }
+    const gw_call call = {&detail->operation, gw_shape_at(graph, detail->shape), sources, n,
+                          result};
+    const gw_status status = ready ? gw_run_call(graph, &call) : GW_ERROR_MEMORY;
+    for (size_t k = 0; copied && k < n; k++)
+        if (gw_source_at(graph, links[k].node, &cells[k]).strides != sources[k].strides)
+            gw_drop_buffer(&graph->buffers, sources[k].data);
     return status;
 }
 
-gw_status gw_compute(gw_graph *graph, size_t index) {
-    const gw_op op = gw_op_of_index(graph, index);
-    if (gw_ops[op].method == GW_BY_LEAF) return GW_OK;
-    if (gw_detail_at(graph, index)) return compute_detailed(graph, index);
-    double x[3];
-    read_operands(gw_ops[op].form, &graph->tape.records[index], graph->tape.values, x);
-    graph->tape.values[index] = gw_rounded(graph->options.type, rule_value(op, x[0], x[1], x[2]));
+static gw_status compute_detailed(gw_graph *graph, gw_detail *detail) {
+    const gw_evaluation method = gw_ops[detail->operation.op].method;
+    gw_record *record = &graph->tape.records[detail->node];
+    gw_one_element cell;
+    if (!detail->shape && (method == GW_BY_VIEW || method == GW_BY_BODY)) {
+        const uint32_t owner = gw_input_at(graph, detail->node, 0);
+        graph->tape.values[detail->node] =
+            gw_element(graph->options.type, gw_source_at(graph, owner, &cell).data, detail->offset);
+        return GW_OK;
+    }
+    if (!note_inputs(graph, detail) && record->flags != GW_UNCOMPUTED) return GW_OK;
+    record->flags = GW_UNCOMPUTED;
+    /* A gradient may share the old buffer. */
+    if (detail->shape && (!detail->data || gw_head_of(detail->data)->holders > 1)) {
+        gw_drop_buffer(&graph->buffers, detail->data);
+        detail->data = gw_take_elements(graph, gw_extent_size(*gw_shape_at(graph, detail->shape)));
+        if (!detail->data) return GW_ERROR_MEMORY;
+    }
+    detail->revision++;
+    const gw_status status = run_detail(graph, detail, detail->shape ? detail->data : &cell);
+    if (!detail->shape && status == GW_OK)
+        graph->tape.values[detail->node] = gw_element(graph->options.type, &cell, 0);
+    return status;
+}
+
+/* Its inputs are current. */
+GW_ALWAYS_INLINE gw_status compute_node(gw_graph *graph, size_t index) {
+    gw_record *record = &graph->tape.records[index];
+    if (record->op == GW_OP_DETAILED) {
+        const gw_status status = compute_detailed(graph, &graph->details[record->first]);
+        if (status != GW_OK) return status;
+    } else if (record->op > GW_OP_DETAILED) {
+        double x[3];
+        read_operands(gw_ops[record->op].form, record, graph->tape.values, x);
+        graph->tape.values[index] =
+            gw_rounded(graph->options.type, rule_value((gw_op)record->op, x[0], x[1], x[2]));
+    }
+    record->flags = graph->epoch;
     return GW_OK;
 }
 
-static bool has_outdated_input(const gw_graph *graph, size_t index) {
-    const bool detailed = gw_detail_at(graph, index) != NULL;
-    for (size_t k = detailed ? gw_input_count_at(graph, index) : gw_operand_count_at(graph, index);
-         k-- > 0;)
-        if (graph->tape
-                .records[detailed ? gw_input_at(graph, index, k) : gw_operand_at(graph, index, k)]
-                .flags)
-            return true;
-    return false;
+/* A scalar gets a value when it is built. That value holds if its operands' did. */
+static void adopt_new_scalars(gw_graph *graph) {
+    gw_record *records = graph->tape.records;
+    for (size_t i = gw_larger(graph->unchecked_from, graph->outdated_from); i < graph->tape.count;
+         i++) {
+        gw_record *record = &records[i];
+        if (record->flags || record->op <= GW_OP_DETAILED) continue;
+        const gw_form form = gw_ops[record->op].form;
+        if (gw_is_current_at(graph, record->first) &&
+            (form == GW_FORM_UNARY || form == GW_FORM_CONSTANT ||
+             (gw_is_current_at(graph, record->rest.others[0]) &&
+              (form == GW_FORM_BINARY || gw_is_current_at(graph, record->rest.others[1])))))
+            record->flags = graph->epoch;
+    }
+    graph->unchecked_from = graph->tape.count;
+}
+
+static void begin_epoch(gw_graph *graph) {
+    graph->unchecked_from = graph->tape.count;
+    if (!graph->epoch_is_used) return;
+    graph->epoch_is_used = false;
+    if (++graph->epoch) return;
+    graph->epoch = GW_FIRST_EPOCH;
+    for (gw_record *record = graph->tape.records + graph->tape.count;
+         record-- > graph->tape.records;)
+        if (record->flags >= GW_FIRST_EPOCH) record->flags = 0;
+}
+
+void gw_outdate(gw_graph *graph, size_t index) {
+    gw_detail *detail = gw_detail_at(graph, index);
+    graph->writes++;
+    if (detail) detail->revision = graph->writes;
+    /* What a branch chose may not depend on the leaf in any other way. */
+    graph->outdated_from = graph->n_branches ? 0 : gw_smaller(graph->outdated_from, index);
+    if (graph->n_branches) gw_end_recording(graph);
+    begin_epoch(graph);
+    if (graph->gradients.state == GW_GRADIENTS_CURRENT)
+        graph->gradients.state = GW_GRADIENTS_OUTDATED;
 }
 
 void gw_catch_up(gw_graph *graph) {
@@ -69,92 +158,70 @@ void gw_catch_up(gw_graph *graph) {
     if (ahead) ahead->store(ahead);
 }
 
-gw_status gw_refresh(gw_graph *graph) {
-    gw_catch_up(graph);
-    gw_record *records = graph->tape.records;
-    const size_t end = gw_smaller(graph->tape.count, graph->draft_from);
-    gw_status status = GW_OK;
-    for (size_t i = graph->outdated_from; i < end; i++) {
-        if (!records[i].flags && !has_outdated_input(graph, i)) continue;
-        records[i].flags = GW_OUTDATED;
-        const gw_status computed = gw_compute(graph, i);
-        if (computed == GW_ERROR_MEMORY) return computed;
-        if (status == GW_OK) status = computed;
+/* A number is never outdated, but a branch may have chosen it. */
+static bool needs_no_work(const gw_graph *graph, size_t index, const void *context) {
+    (void)context;
+    return gw_is_current_at(graph, index) &&
+           !(graph->n_recordings && graph->tape.records[index].op == GW_OP_NUMBER);
+}
+
+/* A derivative's inner tensors give their memory back as soon as all their readers have run. */
+static void count_readers(const gw_graph *graph, const gw_detail *detail) {
+    for (size_t k = gw_input_count_at(graph, detail->node); k-- > 0;) {
+        gw_detail *input = gw_detail_at(graph, gw_input_at(graph, detail->node, k));
+        if (input && input->readers && !gw_is_current_at(graph, input->node)) input->pending++;
     }
-    for (size_t i = graph->outdated_from; i < end; i++) records[i].flags = 0;
-    graph->outdated_from = SIZE_MAX;
+}
+
+static void release_inputs(gw_graph *graph, gw_detail *detail) {
+    detail->unread = detail->pending >= detail->readers ? detail->pending : 0;
+    for (size_t k = gw_input_count_at(graph, detail->node); k-- > 0;) {
+        gw_detail *input = gw_detail_at(graph, gw_input_at(graph, detail->node, k));
+        if (!input || !input->unread || --input->unread) continue;
+        gw_drop_buffer(&graph->buffers, input->data);
+        input->data = NULL;
+        graph->tape.records[input->node].flags = GW_UNCOMPUTED;
+    }
+}
+
+static gw_status compute_listed(gw_graph *graph, const gw_node_list *list, size_t root) {
+    const bool releases = graph->has_derivatives && graph->n_details && root < graph->draft_from;
+    const uint32_t *end = list->nodes + list->count;
+    for (const uint32_t *node = list->nodes; releases && node < end; node++)
+        if (gw_detail_at(graph, *node)) count_readers(graph, gw_detail_at(graph, *node));
+    if (releases && gw_detail_at(graph, root)) gw_detail_at(graph, root)->pending = 0;
+    gw_status status = GW_OK;
+    for (const uint32_t *node = list->nodes; status == GW_OK && node < end; node++) {
+        status = compute_node(graph, *node);
+        if (releases && status == GW_OK && gw_detail_at(graph, *node))
+            release_inputs(graph, gw_detail_at(graph, *node));
+    }
+    for (const uint32_t *node = list->nodes; releases && node < end; node++) {
+        gw_detail *detail = gw_detail_at(graph, *node);
+        if (detail) detail->pending = detail->unread = 0;
+    }
+    /* What was computed before a branch failed must fail at its next read too. */
+    if (status != GW_OK) begin_epoch(graph);
     return status;
 }
 
-void gw_outdate(gw_graph *graph, size_t index) {
-    graph->tape.records[index].flags = GW_OUTDATED;
-    graph->outdated_from = gw_smaller(graph->outdated_from, index);
-    gw_detail *detail = gw_detail_at(graph, index);
-    graph->writes++;
-    if (graph->n_branches) gw_end_recording(graph);
-    if (detail) detail->revision = graph->writes;
-    if (graph->gradients.state == GW_GRADIENTS_CURRENT)
-        gw_set_gradient_state(graph, GW_GRADIENTS_OUTDATED);
-}
-
-bool gw_check_access(const char *caller, gw_node node, gw_span span, size_t n,
-                     const double *array) {
-    if (!gw_check_node(caller, node)) return false;
-    gw_graph *graph = node.graph;
-    const size_t size = gw_numbers_at(graph, node.index).size;
-    if (span == GW_ONLY_ELEMENT && size != 1)
-        gw_fail(graph, GW_ERROR_SHAPE, "%s: %s is not a scalar; use gw_%s_at", caller,
-                gw_describe(node).text, caller);
-    else if (span == GW_ONE_ELEMENT && n >= size)
-        gw_fail(graph, GW_ERROR_ARGUMENT, "%s: %s has no element %zu", caller,
-                gw_describe(node).text, n);
-    else if (span == GW_ALL_ELEMENTS && n != size)
-        gw_fail(graph, GW_ERROR_SHAPE, "%s: %s has %zu elements, not %zu", caller,
-                gw_describe(node).text, size, n);
-    else if (span == GW_ALL_ELEMENTS && !array)
-        gw_fail(graph, GW_ERROR_ARGUMENT, "%s: the array is NULL", caller);
-    else
-        return true;
-    return false;
-}
-
-static gw_status read_values(const char *caller, gw_node node, gw_span span, size_t n,
-                             double *values) {
-    gw_graph *graph = node.graph;
-    if (!gw_check_access(caller, node, span, n, values)) return gw_failed_status(graph);
-    gw_catch_up(graph);
-    if (gw_ops[gw_op_of(node)].method != GW_BY_LEAF) {
-        if (node.index >= graph->draft_from && !gw_check_outside_draft(caller, graph))
-            return GW_ERROR_STATE;
-        const gw_status status = node.index >= graph->outdated_from ? gw_refresh(graph) : GW_OK;
-        if (status != GW_OK) return status;
-    }
-    const gw_numbers numbers = gw_numbers_at(graph, node.index);
-    if (span == GW_ALL_ELEMENTS)
-        gw_convert(GW_DOUBLE, values, numbers.type, numbers.data, n);
-    else
-        *values = gw_element(numbers.type, numbers.data, n);
+gw_status gw_evaluate(gw_graph *graph, size_t index) {
+    if (graph->ahead) gw_catch_up(graph);
+    if (graph->outdated_from == SIZE_MAX) return GW_OK;
+    const size_t root = gw_owner_at(graph, index);
+    graph->epoch_is_used = true;
+    adopt_new_scalars(graph);
+    if (needs_no_work(graph, root, NULL)) return GW_OK;
+    /* Where a good part of a graph of scalars is needed, one pass over all of it is quicker. */
+    const bool may_pass = !graph->n_details;
+    const gw_walk_options options = {GW_FOLLOW_INPUTS, root < graph->draft_from,
+                                     may_pass ? 8 + (root - graph->outdated_from) / 16 : 0,
+                                     needs_no_work, NULL};
+    const gw_node handle = {graph, (uint32_t)root, 0};
+    if (gw_list_ancestors(graph, 1, &handle, &options, &graph->listed))
+        return compute_listed(graph, &graph->listed, root);
+    if (!may_pass) return GW_ERROR_MEMORY;
+    for (size_t i = graph->outdated_from; i <= root; i++)
+        if (graph->tape.records[i].flags != graph->epoch) compute_node(graph, i);
     return GW_OK;
-}
-
-__attribute__((noinline)) static double read_only_value(gw_node node) {
-    double value = NAN;
-    read_values("value", node, GW_ONLY_ELEMENT, 0, &value);
-    return value;
-}
-
-double gw_value(gw_node node) {
-    const bool current = gw_tape_takes(node, node) &&
-                         gw_tape_index(node) < node.graph->outdated_from && !node.graph->ahead;
-    return current ? gw_tape_value(node) : read_only_value(node);
-}
-
-double gw_value_at(gw_node node, size_t i) {
-    double value = NAN;
-    read_values("value_at", node, GW_ONE_ELEMENT, i, &value);
-    return value;
-}
-
-gw_status gw_values(gw_node node, size_t n, double *values) {
-    return read_values("values", node, GW_ALL_ELEMENTS, n, values);
 }

@@ -22,16 +22,6 @@ gw_extent_text gw_extent_print(gw_extent extent) {
     return out;
 }
 
-bool gw_extent_equal(gw_extent a, gw_extent b) {
-    bool equal = a.rank == b.rank;
-    for (size_t axis = 0; equal && axis < a.rank; axis++) equal = a.dims[axis] == b.dims[axis];
-    return equal;
-}
-
-bool gw_extent_identical(gw_extent a, gw_extent b) {
-    return a.batch == b.batch && gw_extent_equal(a, b);
-}
-
 gw_split gw_extent_split(gw_extent extent, size_t axis) {
     gw_split split = {1, 1, 1};
     for (size_t i = 0; i < extent.rank; i++)
@@ -66,8 +56,9 @@ gw_extent gw_extent_with(gw_extent extent, size_t axis, size_t length, bool batc
     return wider;
 }
 
-gw_extent gw_extent_swapped(gw_extent extent) {
-    return gw_extent_append(gw_extent_without(extent, extent.rank - 2), extent, extent.rank - 2);
+gw_extent gw_extent_folded(gw_extent extent, size_t axis) {
+    return axis == GW_ALL_AXES ? (gw_extent){0}
+                               : gw_extent_with(gw_extent_without(extent, axis), axis, 1, false);
 }
 
 bool gw_extent_covers(gw_extent large, gw_extent small) {
@@ -94,25 +85,4 @@ bool gw_extent_joint(size_t n, const gw_extent *extents, gw_extent *joint) {
         joint->batch |= gw_extent_batch_in(*joint, extents[i]);
     }
     return true;
-}
-
-void gw_extent_dims(gw_extent extent, size_t dims[GW_MAX_RANK]) {
-    const size_t padding = GW_MAX_RANK - extent.rank;
-    for (size_t axis = 0; axis < GW_MAX_RANK; axis++)
-        dims[axis] = axis < padding ? 1 : extent.dims[axis - padding];
-}
-
-void gw_extent_strides(gw_extent extent, size_t strides[GW_MAX_RANK]) {
-    size_t dims[GW_MAX_RANK], stride = 1;
-    gw_extent_dims(extent, dims);
-    for (size_t axis = GW_MAX_RANK; axis-- > 0; stride *= dims[axis])
-        strides[axis] = dims[axis] == 1 ? 0 : stride;
-}
-
-size_t gw_strided_offset(const size_t dims[GW_MAX_RANK], const size_t strides[GW_MAX_RANK],
-                         size_t i) {
-    size_t offset = 0;
-    for (size_t axis = GW_MAX_RANK; i > 0 && axis-- > 0; i /= dims[axis])
-        offset += i % dims[axis] * strides[axis];
-    return offset;
 }

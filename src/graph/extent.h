@@ -21,7 +21,7 @@ typedef struct {
 } gw_split;
 
 typedef struct {
-    char text[96];
+    char text[GW_MAX_RANK * 21 + 2];
 } gw_extent_text;
 
 gw_extent gw_extent_from(gw_shape shape); /* of rank GW_MAX_RANK at most */
@@ -38,11 +38,21 @@ static inline bool gw_is_batch_axis(gw_extent extent, size_t axis) {
     return extent.batch >> axis & 1;
 }
 
-bool gw_extent_equal(gw_extent a, gw_extent b);     /* in their lengths */
-bool gw_extent_identical(gw_extent a, gw_extent b); /* in their batch axes too */
+/* In their lengths. */
+static inline bool gw_extent_equal(gw_extent a, gw_extent b) {
+    bool equal = a.rank == b.rank;
+    for (size_t axis = 0; equal && axis < a.rank; axis++) equal = a.dims[axis] == b.dims[axis];
+    return equal;
+}
+
+/* In their batch axes too. */
+static inline bool gw_extent_identical(gw_extent a, gw_extent b) {
+    return a.batch == b.batch && gw_extent_equal(a, b);
+}
+
 gw_split gw_extent_split(gw_extent extent, size_t axis);
 gw_extent gw_extent_without(gw_extent extent, size_t axis);
-gw_extent gw_extent_swapped(gw_extent extent); /* the last two axes */
+gw_extent gw_extent_folded(gw_extent extent, size_t axis); /* 1 on that axis */
 
 /* The rank is below GW_MAX_RANK. */
 gw_extent gw_extent_with(gw_extent extent, size_t axis, size_t length, bool batch);
@@ -56,13 +66,5 @@ uint32_t gw_extent_batch_in(gw_extent large, gw_extent small);
 
 /* The one of the n that covers the rest. False if there is none. */
 bool gw_extent_joint(size_t n, const gw_extent *extents, gw_extent *joint);
-
-/* Lengths and strides padded on the left to GW_MAX_RANK axes. An axis of 1 has stride 0. */
-void gw_extent_dims(gw_extent extent, size_t dims[GW_MAX_RANK]);
-void gw_extent_strides(gw_extent extent, size_t strides[GW_MAX_RANK]);
-
-/* Where element i of an array with these dims lies in one with these strides. */
-size_t gw_strided_offset(const size_t dims[GW_MAX_RANK], const size_t strides[GW_MAX_RANK],
-                         size_t i);
 
 #endif

@@ -3,10 +3,16 @@
 
 #include "graph/handles.h"
 
-gw_graph *gw_graph_new(void) { return gw_graph_new_with(NULL); }
+extern inline gw_graph *gw_graph_new(void);
+extern inline gw_graph *gw_graph_new_with(const gw_graph_options *options);
 
-gw_graph *gw_graph_new_with(const gw_graph_options *options) {
-    const gw_graph_options chosen = options ? *options : (gw_graph_options){0};
+_Static_assert(GW_BINARY_INTERFACE == 2 && GW_MAX_RANK == 8 && sizeof(gw_record) == 16 &&
+                   sizeof(gw_tape) == 24 + 3 * sizeof(double *),
+               "a change to these needs a new GW_BINARY_INTERFACE");
+
+gw_graph *gw_tape_new_graph(const gw_graph_options *options, int binary_interface) {
+    const bool agrees = binary_interface == GW_BINARY_INTERFACE;
+    const gw_graph_options chosen = options && agrees ? *options : (gw_graph_options){0};
     gw_graph *graph = gw_allocate_zeros(&chosen.allocator, 1, sizeof *graph);
     if (!graph) return NULL;
     graph->options = chosen;
@@ -14,11 +20,30 @@ gw_graph *gw_graph_new_with(const gw_graph_options *options) {
         graph->options.type = GW_DOUBLE;
         gw_fail(graph, GW_ERROR_ARGUMENT, "graph_new: the type is neither GW_DOUBLE nor GW_FLOAT");
     }
+    graph->has_other_header = !agrees;
+    if (!agrees)
+        gw_fail(graph, GW_ERROR_STATE,
+                "graph_new: this program was built with the headers of another version of "
+                "gradweave than the library's, %s; build it again",
+                GW_VERSION);
     graph->tape.stamp = GW_STAMP_FIRST;
+    graph->epoch = GW_FIRST_EPOCH;
     graph->outdated_from = graph->draft_from = SIZE_MAX;
     graph->gradients.output = GW_NO_INDEX;
     graph->kernels = gw_kernels_for(gw_choose_isa(), graph->options.type);
     return graph;
+}
+
+void gw_drop_held(gw_graph *graph, gw_held_list *list) {
+    while (list->count > 0) gw_drop_buffer(&graph->buffers, list->items[--list->count].buffer);
+}
+
+void gw_free_gradients(gw_graph *graph, gw_gradients *gradients) {
+    gw_drop_held(graph, &gradients->tensors);
+    gw_drop_held(graph, &gradients->old);
+    void *const blocks[] = {gradients->adjoints, gradients->visited.nodes, gradients->tensors.items,
+                            gradients->old.items};
+    for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(gw_allocator_of(graph), blocks[i]);
 }
 
 void gw_graph_free(gw_graph *graph) {
@@ -27,22 +52,17 @@ void gw_graph_free(gw_graph *graph) {
     for (gw_attachment *each = graph->attachments; each; each = each->next) each->graph = NULL;
     gw_free_names(graph);
     gw_drop_scopes(graph, 0, 0);
-    gw_arena_free(&graph->buffers, &allocator);
-    gw_arena_free(&graph->gradients.buffers, &allocator);
+    gw_free_gradients(graph, &graph->gradients);
+    for (size_t d = 0; d < graph->n_details; d++)
+        gw_drop_buffer(&graph->buffers, graph->details[d].data);
+    gw_free_buffers(&graph->buffers, &allocator);
+    gw_hash_free(&graph->shape_ids, &allocator);
     gw_workers_free(&graph->workers, &allocator);
-    void *const blocks[] = {graph->tape.records,
-                            graph->tape.values,
-                            graph->eras,
-                            graph->details,
-                            graph->links,
-                            graph->scopes,
-                            graph->gradients.adjoints,
-                            graph->sources,
-                            graph->branches,
-                            graph->recordings,
-                            graph->walk.bits,
-                            graph->walk.stack,
-                            graph};
+    void *const blocks[] = {graph->tape.records, graph->tape.values,  graph->eras,
+                            graph->details,      graph->links,        graph->scopes,
+                            graph->shapes,       graph->listed.nodes, graph->notes,
+                            graph->sources,      graph->branches,     graph->recordings,
+                            graph->walk.bits,    graph->walk.stack,   graph};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&allocator, blocks[i]);
 }
 
@@ -70,8 +90,9 @@ void gw_graph_reset(gw_graph *graph) {
     if (graph->n_scopes) gw_drop_scopes(graph, 0, 0);
     graph->n_eras = 0;
     begin_era(graph, 0);
+    gw_drop_held(graph, &graph->gradients.tensors);
     gw_set_gradient_state(graph, GW_GRADIENTS_NONE);
-    graph->failure.status = GW_OK;
+    gw_error_clear(graph);
 }
 
 gw_position gw_mark(gw_graph *graph) {
@@ -116,5 +137,5 @@ gw_status gw_error_status(const gw_graph *graph) {
 }
 
 void gw_error_clear(gw_graph *graph) {
-    if (graph) graph->failure.status = GW_OK;
+    if (graph && !graph->has_other_header) graph->failure.status = GW_OK;
 }

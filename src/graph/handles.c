@@ -6,25 +6,13 @@
 #include "base/number.h"
 #include "base/utf8.h"
 
-static uint32_t stamp_at(const gw_graph *graph, size_t index) {
-    if (index >= graph->draft_from) return GW_STAMP_DRAFT;
-    if (index >= graph->tape.kept_count) return graph->tape.stamp;
+uint32_t gw_old_stamp_at(const gw_graph *graph, size_t index) {
     size_t low = 0, high = graph->n_eras;
     while (high - low > 1) {
         const size_t middle = (low + high) / 2;
         *(graph->eras[middle].begin <= index ? &low : &high) = middle;
     }
     return graph->eras[low].stamp;
-}
-
-gw_node gw_handle(gw_graph *graph, size_t index) {
-    const uint32_t kind = gw_is_scalar_at(graph, index) ? 0 : GW_STAMP_TENSOR;
-    return (gw_node){graph, (uint32_t)index, stamp_at(graph, index) | kind};
-}
-
-bool gw_is_live(gw_node node) {
-    return node.graph && node.index < node.graph->tape.count &&
-           node.stamp == gw_handle(node.graph, node.index).stamp;
 }
 
 static bool refuse_node(const char *caller, gw_graph *graph, gw_node node) {
@@ -81,11 +69,6 @@ gw_node gw_fail(gw_graph *graph, gw_status status, const char *format, ...) {
 bool gw_out_of_memory(gw_graph *graph) {
     gw_fail(graph, GW_ERROR_MEMORY, "out of memory");
     return false;
-}
-
-gw_extent gw_extent_of(gw_node node) {
-    return node.stamp & GW_STAMP_TENSOR && gw_is_live(node) ? gw_extent_at(node.graph, node.index)
-                                                            : (gw_extent){0};
 }
 
 gw_description gw_describe(gw_node node) {

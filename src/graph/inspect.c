@@ -25,8 +25,12 @@ gw_node_info gw_inspect(gw_node node) {
     const gw_detail *detail = gw_detail_at(node.graph, node.index);
     if (!detail) return info;
     info.axis = detail->operation.axis == GW_ALL_AXES ? 0 : detail->operation.axis;
+    info.step = detail->operation.step;
+    for (size_t axis = 0; axis < GW_MAX_RANK; axis++)
+        info.order[axis] = detail->operation.order[axis];
+    if (gw_ops[op].method == GW_BY_BODY) info.body = gw_handle(node.graph, detail->body);
     info.begin = detail->operation.begin;
-    info.is_batch = op == GW_OP_CONST && detail->operation.shape.batch;
+    info.is_batch = op == GW_OP_CONST && gw_extent_of(node).batch;
     info.transposed_in_files = detail->transposed_in_files;
     if (info.is_batch) info.op = "batch";
     if (op == GW_OP_CUSTOM) info.op = detail->operation.custom->name;

@@ -1,4 +1,4 @@
-/* Making and setting the nodes that have no operands. */
+/* Making the nodes that have no operands. */
 #include <string.h>
 
 #include "graph/build.h"
@@ -28,15 +28,19 @@ gw_node gw_axis_length(gw_graph *graph, gw_extent shape, size_t axis) {
 }
 
 gw_node gw_row_count(gw_node x) {
-    if (!gw_check_axis("row_count", x, 0)) return gw_failed(x.graph);
+    uint32_t first;
+    if (!gw_check_axis("row_count", x, 0, &first)) return gw_failed(x.graph);
     return gw_axis_length(x.graph, gw_extent_of(x), 0);
 }
 
 gw_node gw_leaf(gw_graph *graph, gw_op op, gw_extent shape, const double *values) {
     if (shape.rank == 0)
         return gw_append_scalar(graph, (gw_record){.op = (uint16_t)op}, values ? *values : 0);
-    const gw_node leaf = gw_append_detailed(graph, &(gw_operation){.op = op, .shape = shape}, 0, 0);
+    const gw_node leaf =
+        gw_append_detailed(graph, &(gw_operation){.op = op}, gw_shape_id(graph, op, shape), 0, 0);
     if (!gw_is_live(leaf)) return leaf;
+    if (!(gw_detail_at(graph, leaf.index)->data = gw_take_elements(graph, gw_extent_size(shape))))
+        return gw_keep_unless_failed(graph, leaf.index, gw_failed(graph));
     const gw_numbers numbers = gw_numbers_at(graph, leaf.index);
     if (values)
         gw_convert(numbers.type, numbers.data, GW_DOUBLE, values, numbers.size);
@@ -72,12 +76,10 @@ gw_node gw_batch(gw_graph *graph, const char *name, gw_shape shape) {
     if (!graph || !gw_check_outside_draft("batch", graph)) return gw_failed(graph);
     if (shape.rank == 0)
         return gw_fail(graph, GW_ERROR_SHAPE, "batch: the shape needs a first axis, for the rows");
-    const gw_node leaf = gw_const_tensor(graph, name, shape, NULL);
-    if (!gw_is_live(leaf)) return leaf;
-    gw_detail_at(graph, leaf.index)->operation.shape.batch = 1;
-    /* Nobody wants the values that follow from these zeros, so leave them to the first read. */
-    graph->outdated_from = gw_smaller(graph->outdated_from, leaf.index);
-    return leaf;
+    if (!gw_check_rank("batch", graph, shape.rank)) return gw_failed(graph);
+    gw_extent extent = gw_extent_from(shape);
+    extent.batch = 1;
+    return name_new_leaf(gw_leaf(graph, GW_OP_CONST, extent, NULL), name);
 }
 
 gw_node gw_mark_transposed(gw_node matrix) {
@@ -87,40 +89,4 @@ gw_node gw_mark_transposed(gw_node matrix) {
                        gw_describe(matrix).text);
     gw_detail_at(matrix.graph, matrix.index)->transposed_in_files = true;
     return matrix;
-}
-
-bool gw_check_settable(const char *caller, gw_node leaf) {
-    const gw_op op = gw_op_of(leaf);
-    if (op == GW_OP_VAR || op == GW_OP_CONST) return gw_check_outside_draft(caller, leaf.graph);
-    gw_fail(leaf.graph, GW_ERROR_ARGUMENT, "%s: %s cannot be set; only variables and data can",
-            caller, gw_describe(leaf).text);
-    return false;
-}
-
-static gw_status write_values(const char *caller, gw_node leaf, gw_span span, size_t n,
-                              const double *values) {
-    if (!gw_check_access(caller, leaf, span, n, values) || !gw_check_settable(caller, leaf))
-        return gw_failed_status(leaf.graph);
-    const gw_attachment *ahead = leaf.graph->ahead;
-    if (ahead && ahead->changes(ahead, leaf.index)) gw_catch_up(leaf.graph);
-    const gw_numbers numbers = gw_numbers_at(leaf.graph, leaf.index);
-    if (span == GW_ALL_ELEMENTS && n > 1)
-        gw_convert(numbers.type, numbers.data, GW_DOUBLE, values, n);
-    else
-        gw_set_element(numbers.type, numbers.data, span == GW_ONE_ELEMENT ? n : 0,
-                       gw_rounded(leaf.graph->options.type, *values));
-    gw_outdate(leaf.graph, leaf.index);
-    return GW_OK;
-}
-
-gw_status gw_set(gw_node leaf, double value) {
-    return write_values("set", leaf, GW_ONLY_ELEMENT, 0, &value);
-}
-
-gw_status gw_set_at(gw_node leaf, size_t i, double value) {
-    return write_values("set_at", leaf, GW_ONE_ELEMENT, i, &value);
-}
-
-gw_status gw_set_values(gw_node leaf, size_t n, const double *values) {
-    return write_values("set_values", leaf, GW_ALL_ELEMENTS, n, values);
 }

@@ -1,8 +1,10 @@
 libcore_la_SOURCES += \
-	src/graph/build.h \
 	src/graph/ancestors.c \
 	src/graph/ancestors.h \
 	src/graph/branch.c \
+	src/graph/build.h \
+	src/graph/compute.c \
+	src/graph/compute.h \
 	src/graph/custom.c \
 	src/graph/draft.c \
 	src/graph/draft.h \
@@ -28,12 +30,15 @@ libcore_la_SOURCES += \
 	src/graph/recipe.c \
 	src/graph/recipe.h \
 	src/graph/reductions.c \
+	src/graph/routines.c \
 	src/graph/rules.h \
 	src/graph/scopes.c \
-	src/graph/shaping.c \
+	src/graph/sharing.c \
 	src/graph/simplify.c \
 	src/graph/store.c \
 	src/graph/store.h \
+	src/graph/values.c \
+	src/graph/views.c \
 	src/graph/walk.c \
 	src/graph/walk.h
 

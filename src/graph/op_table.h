@@ -20,22 +20,17 @@ typedef enum {
     GW_BY_MAP,
     GW_BY_PRODUCT,
     GW_BY_REDUCE,
-    GW_BY_BODY,  /* it is that of other nodes, built just before */
-    GW_BY_ALIAS, /* it is the operand's memory */
-    GW_BY_SWAP,
-    GW_BY_PLACE,
-    GW_BY_CUT,
-    GW_BY_GATHER,
-    GW_BY_SCATTER,
-    GW_BY_CHECK, /* it fails unless the operand is as recorded */
-    GW_BY_CALLBACK
+    GW_BY_BODY,   /* it is that of other nodes, built just before */
+    GW_BY_VIEW,   /* it is the operand's memory, seen in another way */
+    GW_BY_PLACE,  /* the operands go to slices of it */
+    GW_BY_ROUTINE /* a function on dense arrays */
 } gw_evaluation;
 
 /* Which elements of the operands a gradient reaches. */
 typedef enum {
     GW_TRAIT_PLAIN,      /* the element at the same place */
     GW_TRAIT_STEEP,      /* the same; and a finite operand can give an infinite slope */
-    GW_TRAIT_SELECTS,    /* the same, but none where the slope is 0 */
+    GW_TRAIT_SELECTS,    /* only those where the slope is not 0 */
     GW_TRAIT_LOSS,       /* the same; and only a scalar target is broadcast */
     GW_TRAIT_BLOCKS,     /* none */
     GW_TRAIT_COMPARES,   /* none; and the value is 0 or 1 */
@@ -66,7 +61,7 @@ static inline bool gw_trait_blocks(gw_trait trait) {
 /* Whether operand k never gets a gradient: conditions and indices are among these. */
 static inline bool gw_op_blocks(gw_op op, size_t k) {
     const gw_op_row *row = &gw_ops[op];
-    const bool indexed = row->method == GW_BY_GATHER || row->method == GW_BY_SCATTER;
+    const bool indexed = op == GW_OP_GATHER || op == GW_OP_SCATTER;
     return gw_trait_blocks(row->trait) || (row->trait == GW_TRAIT_CHOOSES && k == 0) ||
            (indexed && k % 2 == 1);
 }

@@ -8,55 +8,71 @@
 #include "graph/op_table.h"
 #include "kernels/kernels.h"
 
+/* An op and its attributes. Those that it does not have are 0. */
 typedef struct {
     gw_op op;
-    gw_extent shape; /* of the result */
+    uint32_t axis;              /* or GW_ALL_AXES */
+    uint8_t order[GW_MAX_RANK]; /* result axis i is the operand's axis order[i] */
+    size_t begin, step;
     double constant;
-    size_t axis, begin;
     const gw_custom_op *custom;
     const char *label; /* of a branch: its comparison in words */
 } gw_operation;
 
+/* How a GW_BY_REDUCE op combines two elements. */
+static inline gw_primitive gw_fold_of(gw_op op) {
+    return op == GW_OP_MAX_AXIS ? GW_DO_MAX : GW_DO_ADD;
+}
+
+/* Where a tensor's elements lie in the memory of the tensor that owns them. */
 typedef struct {
-    void *data;
-    gw_extent shape; /* as stored */
-    size_t begin;    /* of a part that is placed */
-    bool transposed; /* a product reads it with the last two axes swapped */
+    size_t offset, strides[GW_MAX_RANK];
+} gw_layout;
+
+gw_layout gw_dense_layout(const gw_extent *shape);
+bool gw_is_dense(const gw_extent *shape, const size_t *strides);
+
+/* Turns the layout of a view's operand into the view's own. False, with the layout spoiled, for a
+ * reshape that has to copy. */
+bool gw_view_layout(const gw_operation *view, const gw_extent *from, const gw_extent *to,
+                    gw_layout *layout);
+
+/* The slice of a stack, concatenation or pad that a part beginning at `begin` goes to. */
+gw_operation gw_place_of_part(const gw_operation *place, size_t begin);
+
+/* Whether the op can read an operand with these strides. If not, it needs a dense copy. */
+bool gw_reads_strides(gw_op op, const gw_extent *shape, const size_t *strides);
+
+typedef struct {
+    void *data; /* its first element */
+    const gw_extent *shape;
+    const size_t *strides; /* NULL if it is dense */
+    size_t begin;          /* of a part that is placed */
 } gw_source;
 
-/* An operation with its arrays. */
+/* Gives the loop the axes of the shape, the last one first. */
+void gw_loop_over(gw_loop *loop, const gw_extent *shape);
+
+/* The source as such a loop sees it: lined up at the last axis, and repeated along the rest. */
+void gw_view_of(gw_view *view, const gw_source *source, size_t rank);
+
+/* Fills in k and the factors' views, in a product whose loop is over its result. False if the
+ * shapes do not fit. */
+bool gw_set_factors(gw_product *product, gw_op op, const gw_source factors[2]);
+
+/* An operation with its arrays. The result is dense. */
 typedef struct {
     const gw_operation *operation;
+    const gw_extent *shape;
     const gw_source *sources;
     size_t n_sources;
     void *result;
 } gw_call;
 
-/* A product of `stacked` pairs of matrices, which lie one after another. */
-typedef struct {
-    gw_product product;
-    size_t stacked;
-    bool swapped; /* the result is a column, computed as a row with the factors exchanged */
-} gw_product_plan;
-
-gw_product_plan gw_plan_product(const gw_call *call);
-gw_reduction gw_plan_reduction(const gw_call *call);
-
-/* Where the elements of part k of a PLACE, or of the result of a CUT, lie in the larger array:
- * `runs` runs of `length` elements that begin at `first` and lie `stride` apart. */
-typedef struct {
-    size_t runs, length, first, stride;
-} gw_runs;
-
-gw_runs gw_plan_runs(const gw_call *call, size_t k);
-
-/* The view that reads a transpose's operand in the order of the result. */
-void gw_swapped_strides(gw_extent operand, size_t strides[GW_MAX_RANK]);
-
-gw_needs gw_call_needs(const gw_call *call, gw_type type);
-
-/* The workers meet the call's needs. A bad index is a failure, and makes the result NaN. */
-gw_status gw_call_run(const gw_call *call, const gw_kernels *kernels, const gw_workers *workers,
-                      gw_failure *failure);
+/* Routines are the ops that are neither loops nor products. Their sources are dense, and the
+ * workers meet their needs. One that fails leaves its result alone. */
+gw_needs gw_routine_needs(const gw_call *call, gw_type type);
+gw_status gw_run_routine(const gw_call *call, const gw_kernels *kernels, const gw_workers *workers,
+                         gw_failure *failure);
 
 #endif

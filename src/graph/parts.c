@@ -6,16 +6,10 @@ static gw_extent with_length(gw_extent shape, size_t axis, size_t length) {
     return gw_extent_with(gw_extent_without(shape, axis), axis, length, false);
 }
 
-static gw_node append_cut(gw_op op, gw_node x, gw_extent shape, size_t axis, size_t begin) {
-    if (!gw_is_live(x)) return x;
-    return gw_append_operation(
-        &(gw_operation){.op = op, .shape = shape, .axis = axis, .begin = begin}, 1, &x, 0);
-}
-
-static gw_node append_pad(gw_node x, gw_extent shape, size_t axis, size_t begin) {
+static gw_node append_pad(gw_node x, gw_extent shape, uint32_t axis, size_t begin, size_t step) {
     if (!gw_is_live(x) || !gw_append_link(x.graph, x.index, begin)) return gw_failed(x.graph);
-    return gw_append_detailed(x.graph,
-                              &(gw_operation){.op = GW_OP_PAD, .shape = shape, .axis = axis}, 1, 0);
+    return gw_append_detailed(x.graph, &(gw_operation){.op = GW_OP_PAD, .axis = axis, .step = step},
+                              gw_shape_id(x.graph, GW_OP_PAD, shape), 1, 0);
 }
 
 static bool check_range(const char *caller, gw_node x, size_t begin, size_t end, size_t length) {
@@ -26,52 +20,60 @@ static bool check_range(const char *caller, gw_node x, size_t begin, size_t end,
     return false;
 }
 
-gw_node gw_slice(gw_node x, size_t axis, size_t begin, size_t end) {
+gw_node gw_slice(gw_node x, int axis, size_t begin, size_t end) {
     const gw_extent shape = gw_extent_of(x);
-    if (!gw_check_axis("slice", x, axis) || !check_range("slice", x, begin, end, shape.dims[axis]))
+    gw_operation slice = {.op = GW_OP_SLICE, .begin = begin, .step = 1};
+    if (!gw_check_axis("slice", x, axis, &slice.axis) ||
+        !check_range("slice", x, begin, end, shape.dims[slice.axis]))
         return gw_failed(x.graph);
-    return append_cut(GW_OP_SLICE, x, with_length(shape, axis, end - begin), axis, begin);
+    return gw_append_operation(&slice, with_length(shape, slice.axis, end - begin), 1, &x);
 }
 
 gw_node gw_slice_rule(const gw_site *at) {
-    return append_pad(at->g, gw_extent_of(at->x), at->operation.axis, at->operation.begin);
+    return append_pad(at->g, gw_extent_of(at->x), at->operation.axis, at->operation.begin,
+                      at->operation.step);
 }
 
 gw_node gw_at(gw_node x, size_t i) {
-    if (!gw_check_axis("at", x, 0)) return gw_failed(x.graph);
+    gw_operation entry = {.op = GW_OP_AT, .begin = i};
+    if (!gw_check_axis("at", x, 0, &entry.axis)) return gw_failed(x.graph);
     const gw_extent shape = gw_extent_of(x);
-    if (i >= shape.dims[0])
+    if (i >= shape.dims[entry.axis])
         return gw_fail(x.graph, GW_ERROR_ARGUMENT, "at: %s has no entry %zu", gw_describe(x).text,
                        i);
-    return append_cut(GW_OP_AT, x, gw_extent_without(shape, 0), 0, i);
+    return gw_append_operation(&entry, gw_extent_without(shape, entry.axis), 1, &x);
 }
 
 gw_node gw_at_rule(const gw_site *at) {
-    return append_pad(gw_expand(at->g, 0), gw_extent_of(at->x), 0, at->operation.begin);
+    const uint32_t axis = at->operation.axis;
+    return append_pad(gw_expand(at->g, (int)axis), gw_extent_of(at->x), axis, at->operation.begin,
+                      1);
 }
 
-gw_node gw_pad(gw_node x, size_t axis, size_t begin, size_t length) {
+gw_node gw_pad(gw_node x, int axis, size_t begin, size_t length) {
     const gw_extent shape = gw_extent_of(x);
-    if (!gw_check_axis("pad", x, axis) ||
-        !check_range("pad", x, begin, begin + shape.dims[axis], length))
+    uint32_t along;
+    if (!gw_check_axis("pad", x, axis, &along) ||
+        !check_range("pad", x, begin, begin + shape.dims[along], length))
         return gw_failed(x.graph);
-    return append_pad(x, with_length(shape, axis, length), axis, begin);
+    return append_pad(x, with_length(shape, along, length), along, begin, 1);
 }
 
 gw_node gw_pad_rule(const gw_site *at) {
-    return append_cut(GW_OP_SLICE, at->g, gw_extent_of(at->x), at->operation.axis,
-                      gw_operand_begin(at->y, at->k));
+    const gw_operation slice = gw_place_of_part(&at->operation, gw_operand_begin(at->y, at->k));
+    return gw_append_operation(&slice, gw_extent_of(at->x), 1, &at->g);
 }
 
 /* A stack gives each part one entry of a new first axis; a concatenation lays them along one. */
-static gw_node join_parts(gw_op op, size_t n, const gw_node *parts, size_t axis) {
+static gw_node join_parts(gw_op op, size_t n, const gw_node *parts, int along) {
+    uint32_t axis = 0;
     const char *name = gw_ops[op].name;
     const bool stack = op == GW_OP_STACK;
     gw_graph *graph = NULL;
     if (!gw_check_nodes(name, n, parts, &graph)) return gw_failed(graph);
     gw_extent rest = {0};
     for (size_t k = 0; k < n; k++) {
-        if (!stack && !gw_check_axis(name, parts[k], axis)) return gw_failed(graph);
+        if (!stack && !gw_check_axis(name, parts[k], along, &axis)) return gw_failed(graph);
         const gw_extent own =
             stack ? gw_extent_of(parts[k]) : gw_extent_without(gw_extent_of(parts[k]), axis);
         if (k == 0) rest = own;
@@ -86,17 +88,16 @@ static gw_node join_parts(gw_op op, size_t n, const gw_node *parts, size_t axis)
         if (!gw_append_link(graph, parts[k].index, length)) return gw_failed(graph);
         length += stack ? 1 : gw_extent_of(parts[k]).dims[axis];
     }
-    return gw_append_detailed(
-        graph,
-        &(gw_operation){.op = op, .shape = gw_extent_with(rest, axis, length, false), .axis = axis},
-        n, 0);
+    return gw_append_detailed(graph, &(gw_operation){.op = op, .axis = axis, .step = !stack},
+                              gw_shape_id(graph, op, gw_extent_with(rest, axis, length, false)), n,
+                              0);
 }
 
 gw_node gw_stack(size_t n, const gw_node *parts) { return join_parts(GW_OP_STACK, n, parts, 0); }
 
-gw_node gw_stack_rule(const gw_site *at) { return gw_at(at->g, at->k); }
+gw_node gw_stack_rule(const gw_site *at) { return gw_pad_rule(at); }
 
-gw_node gw_concat(size_t n, const gw_node *parts, size_t axis) {
+gw_node gw_concat(size_t n, const gw_node *parts, int axis) {
     return join_parts(GW_OP_CONCAT, n, parts, axis);
 }
 
@@ -108,14 +109,13 @@ static gw_node append_indexed(gw_op op, gw_node x, gw_node indices, gw_extent sh
     if (x.graph->options.type == GW_FLOAT && entries > 1 << 24)
         return gw_fail(x.graph, GW_ERROR_LIMIT, "%s: floats cannot index more than 2^24 entries",
                        gw_ops[op].name);
-    return gw_append_operation(&(gw_operation){.op = op, .shape = shape}, 2,
-                               (gw_node[]){x, indices}, 0);
+    return gw_append_operation(&(gw_operation){.op = op}, shape, 2, (gw_node[]){x, indices});
 }
 
 gw_node gw_gather(gw_node table, gw_node indices) {
     gw_graph *graph = NULL;
     if (!gw_check_nodes("gather", 2, (gw_node[]){table, indices}, &graph) ||
-        !gw_check_axis("gather", table, 0))
+        !gw_check_axis("gather", table, 0, &(uint32_t){0}))
         return gw_failed(graph);
     const gw_extent entries = gw_extent_of(table);
     gw_extent shape = gw_extent_of(indices);

@@ -2,7 +2,7 @@
 #include "graph/build.h"
 
 static gw_node append_product(gw_op op, gw_node a, gw_node b, gw_extent shape) {
-    return gw_append_operation(&(gw_operation){.op = op, .shape = shape}, 2, (gw_node[]){a, b}, 0);
+    return gw_append_operation(&(gw_operation){.op = op}, shape, 2, (gw_node[]){a, b});
 }
 
 gw_node gw_dot(gw_node a, gw_node b) {
@@ -36,13 +36,6 @@ static gw_extent stack_axes(gw_extent shape) {
     return stack;
 }
 
-static gw_node broadcast_to_stack(gw_node matrix, gw_extent stack) {
-    const gw_extent own = gw_extent_of(matrix);
-    if (own.rank < 2) return matrix;
-    return gw_broadcast_to(
-        matrix, gw_extent_append(gw_extent_append(stack, own, own.rank - 2), own, own.rank - 1));
-}
-
 /* Beside a stack of matrices, a vector becomes a matrix for the length of the product. */
 static gw_node multiply_stack_and_vector(gw_node a, gw_node b) {
     const bool left = gw_extent_of(a).rank == 1;
@@ -66,17 +59,32 @@ gw_node gw_matmul(gw_node a, gw_node b) {
                               "do not fit: the axes before the last two must broadcast one way");
 
     const size_t count = graph->tape.count;
-    if (shape.rank > 0) {
-        if (left.rank == 1 || right.rank == 1)
-            return gw_keep_unless_failed(graph, count, multiply_stack_and_vector(a, b));
-        a = broadcast_to_stack(a, shape);
-        b = broadcast_to_stack(b, shape);
-        if (!gw_is_live(a) || !gw_is_live(b))
-            return gw_keep_unless_failed(graph, count, gw_failed(graph));
-    }
+    if (shape.rank > 0 && (left.rank == 1 || right.rank == 1))
+        return gw_keep_unless_failed(graph, count, multiply_stack_and_vector(a, b));
     if (left.rank > 1) shape = gw_extent_append(shape, left, left.rank - 2);
     if (right.rank > 1) shape = gw_extent_append(shape, right, right.rank - 1);
-    return gw_keep_unless_failed(graph, count, append_product(GW_OP_MATMUL, a, b, shape));
+    return append_product(GW_OP_MATMUL, a, b, shape);
+}
+
+/* Gives x `rank` axes, and then makes the `shared` ones part of its matrices' rows. */
+static gw_node merge_into_rows(gw_node x, size_t rank, unsigned shared) {
+    while (gw_is_live(x) && gw_rank_of(x) < rank) x = gw_expand(x, 0);
+    if (!gw_is_live(x)) return x;
+    const gw_extent from = gw_extent_of(x);
+    gw_extent merged = {0};
+    uint8_t order[GW_MAX_RANK] = {0};
+    shared |= 1U << (rank - 2);
+    for (size_t axis = 0; axis + 1 < rank; axis++) {
+        if (shared >> axis & 1) continue;
+        order[merged.rank] = (uint8_t)axis;
+        merged = gw_extent_append(merged, from, axis);
+    }
+    size_t rows = 1, placed = merged.rank;
+    for (size_t axis = 0; axis + 1 < rank; axis++)
+        if (shared >> axis & 1) order[placed++] = (uint8_t)axis, rows *= from.dims[axis];
+    order[placed] = (uint8_t)placed;
+    merged = gw_extent_with(merged, merged.rank, rows, (from.batch & shared) != 0);
+    return gw_reshape_to(gw_reorder(x, order), gw_extent_append(merged, from, rank - 1));
 }
 
 gw_node gw_matmul_rule(const gw_site *at) {
@@ -87,5 +95,14 @@ gw_node gw_matmul_rule(const gw_site *at) {
         return left ? gw_outer(g, other) : gw_outer(other, g);
     }
     if (is_vector) return left ? gw_matmul(other, g) : gw_matmul(g, other);
-    return left ? gw_matmul(g, gw_transpose(other)) : gw_matmul(gw_transpose(other), g);
+    /* A matrix that serves several products of a stack sums them as part of one longer product. */
+    const gw_extent own = gw_extent_of(at->x), whole = gw_extent_of(at->y);
+    unsigned shared = 0;
+    for (size_t axis = 0, lacking = whole.rank - own.rank; axis + 2 < whole.rank; axis++)
+        if (axis < lacking || own.dims[axis - lacking] < whole.dims[axis]) shared |= 1U << axis;
+    if (!shared)
+        return left ? gw_matmul(g, gw_transpose(other)) : gw_matmul(gw_transpose(other), g);
+    const gw_node rows = merge_into_rows(left ? gw_transpose(g) : other, whole.rank, shared);
+    return gw_matmul(gw_transpose(rows),
+                     merge_into_rows(left ? gw_transpose(other) : g, whole.rank, shared));
 }

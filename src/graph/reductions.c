@@ -2,23 +2,25 @@
  * have kernels; the others take their value from a body of simpler nodes. */
 #include "graph/build.h"
 
-static gw_node append_reduction(gw_op op, gw_node x, size_t axis) {
-    const gw_operation operation = {
-        .op = op, .shape = gw_extent_without(gw_extent_of(x), axis), .axis = axis};
-    return gw_append_operation(&operation, 1, &x, 0);
+static gw_node append_reduction(gw_op op, gw_node x, uint32_t axis) {
+    return gw_append_operation(&(gw_operation){.op = op, .axis = axis},
+                               gw_extent_without(gw_extent_of(x), axis), 1, &x);
 }
 
-typedef gw_node reduction_body(const gw_node *operands, size_t axis);
+typedef gw_node reduction_body(const gw_node *operands, int axis);
 
-static gw_node append_with_body(gw_op op, size_t n, const gw_node *operands, size_t axis,
+static gw_node append_with_body(gw_op op, size_t n, const gw_node *operands, uint32_t axis,
                                 reduction_body *build) {
     gw_graph *graph = operands[0].graph;
     const size_t count = graph->tape.count;
-    const gw_node body = build(operands, axis);
-    const gw_operation operation = {.op = op, .shape = gw_extent_of(body), .axis = axis};
+    const gw_node body = build(operands, (int)axis);
+    bool ready = gw_is_live(body);
+    for (size_t k = 0; ready && k < n; k++) ready = gw_append_link(graph, operands[k].index, 0);
+    const gw_operation operation = {.op = op, .axis = axis};
     return gw_keep_unless_failed(
         graph, count,
-        gw_is_live(body) ? gw_append_operation(&operation, n, operands, body.index) : body);
+        ready ? gw_append_detailed(graph, &operation, gw_shape_id_of(body), n, body.index)
+              : GW_NO_NODE);
 }
 
 static gw_node over_all(gw_op op, gw_node x, reduction_body *build) {
@@ -27,31 +29,30 @@ static gw_node over_all(gw_op op, gw_node x, reduction_body *build) {
                  : append_reduction(op, x, GW_ALL_AXES);
 }
 
-static gw_node along_axis(gw_op op, gw_node x, size_t axis, reduction_body *build) {
-    if (!gw_check_axis(gw_ops[op].name, x, axis)) return gw_failed(x.graph);
-    return build ? append_with_body(op, 1, &x, axis, build) : append_reduction(op, x, axis);
+static gw_node along_axis(gw_op op, gw_node x, int axis, reduction_body *build) {
+    uint32_t along;
+    if (!gw_check_axis(gw_ops[op].name, x, axis, &along)) return gw_failed(x.graph);
+    return build ? append_with_body(op, 1, &x, along, build) : append_reduction(op, x, along);
 }
 
-static size_t last_axis(gw_node x) { return gw_larger(gw_extent_of(x).rank, 1) - 1; }
+static int last_axis(gw_node x) { return (int)gw_larger(gw_rank_of(x), 1) - 1; }
 
 /* Puts the lost axis back as an axis of 1, so that the result broadcasts against the operand. */
-static gw_node with_axis(gw_node reduced, size_t axis) {
+static gw_node with_axis(gw_node reduced, int axis) {
     return gw_extent_of(reduced).rank == 0 || axis == 0 ? reduced : gw_expand(reduced, axis);
 }
 
-static gw_node sum_with_axis(gw_node x, size_t axis) {
-    return with_axis(gw_sum_axis(x, axis), axis);
-}
+static gw_node sum_with_axis(gw_node x, int axis) { return with_axis(gw_sum_axis(x, axis), axis); }
 
-gw_node gw_spread(gw_node reduced, gw_extent shape, size_t axis) {
+gw_node gw_spread(gw_node reduced, gw_extent shape, int axis) {
     return gw_broadcast_to(with_axis(reduced, axis), shape);
 }
 
 gw_node gw_sum(gw_node x) { return over_all(GW_OP_SUM, x, NULL); }
-gw_node gw_sum_axis(gw_node x, size_t axis) { return along_axis(GW_OP_SUM_AXIS, x, axis, NULL); }
+gw_node gw_sum_axis(gw_node x, int axis) { return along_axis(GW_OP_SUM_AXIS, x, axis, NULL); }
 
 gw_node gw_sum_rule(const gw_site *at) {
-    return gw_spread(at->g, gw_extent_of(at->x), at->operation.axis);
+    return gw_spread(at->g, gw_extent_of(at->x), (int)at->operation.axis);
 }
 gw_node gw_sum_axis_rule(const gw_site *at) { return gw_sum_rule(at); }
 
@@ -60,14 +61,14 @@ gw_node gw_sum_to(gw_node x, gw_extent shape) {
     const gw_extent from = gw_extent_of(x);
     for (size_t axis = from.rank, gone = from.rank - shape.rank; axis-- > 0;)
         if (from.dims[axis] > 1 && (axis < gone || shape.dims[axis - gone] == 1))
-            x = gw_sum_axis(x, axis);
+            x = gw_sum_axis(x, (int)axis);
     return gw_reshape_to(x, shape);
 }
 
-static gw_node divide_by_count(gw_node total, gw_extent shape, size_t axis) {
+static gw_node divide_by_count(gw_node total, gw_extent shape, int axis) {
     double fixed = 1;
     for (size_t i = 0; i < shape.rank; i++) {
-        if (i != axis && axis != GW_ALL_AXES) continue;
+        if ((int)i != axis && axis != GW_ALL_AXES) continue;
         if (gw_is_batch_axis(shape, i))
             total = gw_div(total, gw_axis_length(total.graph, shape, i));
         else
@@ -76,28 +77,29 @@ static gw_node divide_by_count(gw_node total, gw_extent shape, size_t axis) {
     return fixed == 1 ? total : gw_div(total, gw_number(total.graph, fixed));
 }
 
-static gw_node mean_body(const gw_node *x, size_t axis) {
+static gw_node mean_body(const gw_node *x, int axis) {
     return divide_by_count(axis == GW_ALL_AXES ? gw_sum(*x) : gw_sum_axis(*x, axis),
                            gw_extent_of(*x), axis);
 }
 
 gw_node gw_mean(gw_node x) { return over_all(GW_OP_MEAN, x, mean_body); }
-gw_node gw_mean_axis(gw_node x, size_t axis) {
+gw_node gw_mean_axis(gw_node x, int axis) {
     return along_axis(GW_OP_MEAN_AXIS, x, axis, mean_body);
 }
 
 gw_node gw_mean_rule(const gw_site *at) {
     const gw_extent shape = gw_extent_of(at->x);
-    return gw_spread(divide_by_count(at->g, shape, at->operation.axis), shape, at->operation.axis);
+    return gw_spread(divide_by_count(at->g, shape, (int)at->operation.axis), shape,
+                     (int)at->operation.axis);
 }
 gw_node gw_mean_axis_rule(const gw_site *at) { return gw_mean_rule(at); }
 
-gw_node gw_max_axis(gw_node x, size_t axis) { return along_axis(GW_OP_MAX_AXIS, x, axis, NULL); }
+gw_node gw_max_axis(gw_node x, int axis) { return along_axis(GW_OP_MAX_AXIS, x, axis, NULL); }
 
 gw_node gw_max_axis_rule(const gw_site *at) {
-    const size_t axis = at->operation.axis;
+    const int axis = (int)at->operation.axis;
     const gw_node winners = gw_equal(at->x, with_axis(at->y, axis));
-    return gw_mul(winners, with_axis(gw_div(at->g, gw_sum_axis(winners, axis)), axis));
+    return gw_selected(winners, with_axis(gw_div(at->g, gw_sum_axis(winners, axis)), axis));
 }
 
 static gw_node finite_or(gw_node x, double other) {
@@ -109,7 +111,7 @@ static gw_node nonzero_or_one(gw_node x) {
 }
 
 /* Measured in units of the largest element, the squares neither overflow nor vanish. */
-static gw_node norm_body(const gw_node *x, size_t axis) {
+static gw_node norm_body(const gw_node *x, int axis) {
     (void)axis;
     gw_node largest = gw_abs(*x);
     while (gw_extent_of(largest).rank > 0) largest = gw_max_axis(largest, last_axis(largest));
@@ -124,11 +126,11 @@ gw_node gw_norm_rule(const gw_site *at) {
 }
 
 /* With the maximum taken off, no exponential overflows. */
-static gw_node below_maximum(gw_node x, size_t axis) {
+static gw_node below_maximum(gw_node x, int axis) {
     return gw_sub(x, with_axis(gw_max_axis(x, axis), axis));
 }
 
-static gw_node softmax_body(const gw_node *x, size_t axis) {
+static gw_node softmax_body(const gw_node *x, int axis) {
     const gw_node powers = gw_exp(below_maximum(*x, axis));
     return gw_div(powers, sum_with_axis(powers, axis));
 }
@@ -136,10 +138,11 @@ static gw_node softmax_body(const gw_node *x, size_t axis) {
 gw_node gw_softmax(gw_node x) { return along_axis(GW_OP_SOFTMAX, x, last_axis(x), softmax_body); }
 
 gw_node gw_softmax_rule(const gw_site *at) {
-    return gw_mul(at->y, gw_sub(at->g, sum_with_axis(gw_mul(at->g, at->y), at->operation.axis)));
+    return gw_mul(at->y,
+                  gw_sub(at->g, sum_with_axis(gw_mul(at->g, at->y), (int)at->operation.axis)));
 }
 
-static gw_node log_softmax_body(const gw_node *x, size_t axis) {
+static gw_node log_softmax_body(const gw_node *x, int axis) {
     const gw_node shifted = below_maximum(*x, axis);
     return gw_sub(shifted, gw_log(sum_with_axis(gw_exp(shifted), axis)));
 }
@@ -149,10 +152,10 @@ gw_node gw_log_softmax(gw_node x) {
 }
 
 gw_node gw_log_softmax_rule(const gw_site *at) {
-    return gw_sub(at->g, gw_mul(gw_exp(at->y), sum_with_axis(at->g, at->operation.axis)));
+    return gw_sub(at->g, gw_mul(gw_exp(at->y), sum_with_axis(at->g, (int)at->operation.axis)));
 }
 
-static gw_node logsumexp_body(const gw_node *x, size_t axis) {
+static gw_node logsumexp_body(const gw_node *x, int axis) {
     const gw_node shift = finite_or(gw_max_axis(*x, axis), 0);
     return gw_add(shift, gw_log(gw_sum_axis(gw_exp(gw_sub(*x, with_axis(shift, axis))), axis)));
 }
@@ -162,7 +165,7 @@ gw_node gw_logsumexp(gw_node x) {
 }
 
 gw_node gw_logsumexp_rule(const gw_site *at) {
-    return gw_mul(with_axis(at->g, at->operation.axis), gw_softmax(at->x));
+    return gw_mul(with_axis(at->g, (int)at->operation.axis), gw_softmax(at->x));
 }
 
 static gw_node append_loss(gw_op op, gw_node outputs, gw_node targets, reduction_body *build) {
@@ -172,13 +175,13 @@ static gw_node append_loss(gw_op op, gw_node outputs, gw_node targets, reduction
     if (!gw_extent_equal(gw_extent_of(outputs), gw_extent_of(targets)))
         return gw_fail_shapes(gw_ops[op].name, outputs, targets,
                               "differ, and a loss wants equal shapes; use gw_reshape");
-    if (op == GW_OP_CROSS_ENTROPY && !gw_check_axis(gw_ops[op].name, outputs, 0))
+    if (op == GW_OP_CROSS_ENTROPY && !gw_check_axis(gw_ops[op].name, outputs, 0, &(uint32_t){0}))
         return gw_failed(graph);
-    return append_with_body(op, 2, operands, last_axis(outputs), build);
+    return append_with_body(op, 2, operands, (uint32_t)last_axis(outputs), build);
 }
 
 /* A class with target 0 adds nothing, even when its logit is −∞. */
-static gw_node cross_entropy_body(const gw_node *x, size_t axis) {
+static gw_node cross_entropy_body(const gw_node *x, int axis) {
     const gw_node terms = gw_mul(x[1], log_softmax_body(x, axis));
     return gw_neg(gw_sum(gw_where(x[1], terms, gw_number(x[0].graph, 0))));
 }
@@ -190,12 +193,12 @@ gw_node gw_cross_entropy(gw_node logits, gw_node targets) {
 gw_node gw_cross_entropy_rule(const gw_site *at) {
     if (at->k == 1) return gw_neg(gw_mul(at->g, gw_log_softmax(at->other)));
     const gw_node targets = at->other;
-    return gw_mul(
-        at->g,
-        gw_sub(gw_mul(gw_softmax(at->x), sum_with_axis(targets, at->operation.axis)), targets));
+    return gw_mul(at->g,
+                  gw_sub(gw_mul(gw_softmax(at->x), sum_with_axis(targets, (int)at->operation.axis)),
+                         targets));
 }
 
-static gw_node squared_error_body(const gw_node *x, size_t axis) {
+static gw_node squared_error_body(const gw_node *x, int axis) {
     (void)axis;
     return gw_scale(gw_sum(gw_square(gw_sub(x[0], x[1]))), 0.5);
 }

@@ -164,6 +164,9 @@ NO_GRAD(sign)
 VALUE(straight_through_sign) { return sign_value(a, b, c); }
 GRAD(straight_through_sign)  { return g; }
 
+VALUE(copy) { return a; }
+GRAD(copy)  { return g; }
+
 VALUE(stop_gradient) { return a; }
 NO_GRAD(stop_gradient)
 

@@ -8,15 +8,12 @@ static bool is_number(gw_node x) { return gw_op_of(x) == GW_OP_NUMBER; }
 static bool is_number_equal_to(gw_node x, double value) {
     return is_number(x) && gw_tape_value(x) == value;
 }
-static bool is_drafted(gw_node x, gw_op op) {
-    return x.index >= x.graph->draft_from && gw_op_of(x) == op;
-}
 static gw_node inner(gw_node x) { return gw_operand_of(x, 0); }
 
 static gw_node simplify_scale(gw_node x, double factor) {
     if (factor == 1) return x;
-    if (is_drafted(x, GW_OP_NEG)) return gw_scale(inner(x), -factor);
-    if (is_drafted(x, GW_OP_SCALE)) {
+    if (gw_is_drafted(x, GW_OP_NEG)) return gw_scale(inner(x), -factor);
+    if (gw_is_drafted(x, GW_OP_SCALE)) {
         const double both = factor * gw_constant_at(x.graph, x.index);
         if (isnormal(gw_rounded(x.graph->options.type, both))) return gw_scale(inner(x), both);
     }
@@ -26,7 +23,11 @@ static gw_node simplify_scale(gw_node x, double factor) {
 static gw_node simplify_where(gw_node condition, gw_node a, gw_node b) {
     if (is_number(condition)) return gw_tape_value(condition) != 0 ? a : b;
     if (a.index == b.index || (is_number(a) && is_number_equal_to(b, gw_tape_value(a)))) return a;
-    if (is_drafted(condition, GW_OP_EQUAL) && is_number_equal_to(gw_operand_of(condition, 1), 0) &&
+    if (is_number_equal_to(a, 1) && is_number_equal_to(b, 0) &&
+        gw_ops[gw_op_of(condition)].trait == GW_TRAIT_COMPARES)
+        return condition;
+    if (gw_is_drafted(condition, GW_OP_EQUAL) &&
+        is_number_equal_to(gw_operand_of(condition, 1), 0) &&
         gw_ops[gw_op_of(inner(condition))].trait == GW_TRAIT_COMPARES)
         return gw_where(inner(condition), b, a);
     return GW_NO_NODE;
@@ -45,9 +46,9 @@ static gw_node simplify_binary(gw_op op, gw_node a, gw_node b) {
     }
     if (commutes && a.index == b.index) return op == GW_OP_ADD ? gw_scale(a, 2) : gw_square(a);
     if (op == GW_OP_SUB && is_number_equal_to(a, 0)) return gw_neg(b);
-    if (op == GW_OP_SUB && is_drafted(b, GW_OP_NEG)) return gw_add(a, inner(b));
-    if (op == GW_OP_ADD && is_drafted(b, GW_OP_NEG)) return gw_sub(a, inner(b));
-    if (op == GW_OP_ADD && is_drafted(a, GW_OP_NEG)) return gw_sub(b, inner(a));
+    if (op == GW_OP_SUB && gw_is_drafted(b, GW_OP_NEG)) return gw_add(a, inner(b));
+    if (op == GW_OP_ADD && gw_is_drafted(b, GW_OP_NEG)) return gw_sub(a, inner(b));
+    if (op == GW_OP_ADD && gw_is_drafted(a, GW_OP_NEG)) return gw_sub(b, inner(a));
     return GW_NO_NODE;
 }
 
@@ -69,20 +70,19 @@ static gw_node simplify_by_op(gw_op op, const gw_node *x, double constant) {
 static gw_node apply_before_broadcast(gw_op op, const gw_node *operands, double constant) {
     const size_t n = gw_form_operands(gw_ops[op].form);
     gw_node narrow[3];
-    gw_extent shapes[3] = {{0}}, joint;
     bool any = false;
     for (size_t k = 0; k < n; k++) {
-        const bool broadcast = is_drafted(operands[k], GW_OP_BROADCAST);
+        const bool broadcast = gw_is_drafted(operands[k], GW_OP_BROADCAST);
         any |= broadcast;
         narrow[k] = broadcast ? inner(operands[k]) : operands[k];
-        shapes[k] = gw_extent_of(narrow[k]);
     }
-    const bool fits =
-        any && gw_ops[op].trait != GW_TRAIT_LOSS && gw_extent_joint(n, shapes, &joint);
-    return fits ? gw_elementwise(op, narrow, constant) : GW_NO_NODE;
+    if (!any || gw_ops[op].trait == GW_TRAIT_LOSS) return GW_NO_NODE;
+    gw_extent shapes[3], joint;
+    for (size_t k = 0; k < n; k++) shapes[k] = gw_extent_of(narrow[k]);
+    return gw_extent_joint(n, shapes, &joint) ? gw_elementwise(op, narrow, constant) : GW_NO_NODE;
 }
 
-gw_node gw_simplify(gw_op op, const gw_node *operands, double constant, gw_extent shape) {
+gw_node gw_simplify(gw_op op, const gw_node *operands, double constant, uint32_t shape) {
     double x[3] = {0, constant, 0};
     size_t numbers = 0;
     const size_t n = gw_form_operands(gw_ops[op].form);
@@ -90,7 +90,8 @@ gw_node gw_simplify(gw_op op, const gw_node *operands, double constant, gw_exten
         x[numbers] = gw_tape_value(operands[numbers]);
     if (numbers == n) return gw_number(operands[0].graph, rule_value(op, x[0], x[1], x[2]));
 
-    gw_node simpler = shape.rank ? apply_before_broadcast(op, operands, constant) : GW_NO_NODE;
+    gw_node simpler = shape ? apply_before_broadcast(op, operands, constant) : GW_NO_NODE;
     if (!simpler.graph) simpler = simplify_by_op(op, operands, constant);
-    return simpler.graph && shape.rank ? gw_broadcast_to(simpler, shape) : simpler;
+    if (!simpler.graph || gw_shape_id_of(simpler) == shape) return simpler;
+    return gw_broadcast_to(simpler, *gw_shape_at(simpler.graph, shape));
 }

@@ -1,37 +1,19 @@
 #include "graph/store.h"
 
+#include <string.h>
+
+#include "graph/draft.h"
 #include "graph/evaluate.h"
 #include "graph/handles.h"
 
-size_t gw_input_count_at(const gw_graph *graph, size_t index) {
-    return gw_ops[gw_op_of_index(graph, index)].method == GW_BY_BODY
-               ? 1
-               : gw_operand_count_at(graph, index);
-}
-
-uint32_t gw_input_at(const gw_graph *graph, size_t index, size_t k) {
-    const gw_evaluation method = gw_ops[gw_op_of_index(graph, index)].method;
-    if (method == GW_BY_BODY) return gw_detail_at(graph, index)->body;
-    const uint32_t operand = gw_operand_at(graph, index, k);
-    const bool through =
-        method == GW_BY_PRODUCT && gw_op_of_index(graph, operand) == GW_OP_TRANSPOSE;
-    return through ? gw_operand_at(graph, operand, 0) : operand;
-}
-
-bool gw_varies_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    const gw_op op = gw_op_of_index(graph, index);
-    return detail ? detail->varies : op == GW_OP_VAR || gw_ops[op].method != GW_BY_LEAF;
-}
-
 void gw_update_inline_limit(gw_graph *graph) {
-    const bool plain = graph->options.type == GW_DOUBLE && graph->draft_from == SIZE_MAX;
+    const bool plain = graph->options.type == GW_DOUBLE && graph->draft_from == SIZE_MAX &&
+                       !graph->has_other_header;
     graph->tape.limit = plain ? (uint32_t)graph->capacity : 0;
 }
 
-static bool reserve_record(gw_graph *graph) {
+static bool grow_records(gw_graph *graph) {
     gw_tape *tape = &graph->tape;
-    if (tape->count < graph->capacity) return true;
     if (tape->count >= GW_NO_INDEX - 1) {
         gw_fail(graph, GW_ERROR_LIMIT, "a graph holds at most %zu nodes", (size_t)tape->count);
         return false;
@@ -52,13 +34,21 @@ static bool reserve_record(gw_graph *graph) {
     return true;
 }
 
-gw_node gw_append_scalar(gw_graph *graph, gw_record record, double value) {
-    if (!reserve_record(graph)) return gw_failed(graph);
+/* There is room. */
+static gw_node append_record(gw_graph *graph, gw_record record, double value) {
     const size_t index = graph->tape.count++;
     graph->tape.records[index] = record;
     graph->tape.values[index] = gw_rounded(graph->options.type, value);
+    if (record.flags == GW_UNCOMPUTED)
+        graph->outdated_from = gw_smaller(graph->outdated_from, index);
     return (gw_node){graph, (uint32_t)index,
                      index >= graph->draft_from ? GW_STAMP_DRAFT : graph->tape.stamp};
+}
+
+gw_node gw_append_scalar(gw_graph *graph, gw_record record, double value) {
+    if (graph->tape.count == graph->capacity && !grow_records(graph)) return gw_failed(graph);
+    const gw_node node = append_record(graph, record, value);
+    return graph->sharing ? gw_share_draft(node) : node;
 }
 
 static size_t links_in_use(const gw_graph *graph) {
@@ -73,46 +63,81 @@ bool gw_append_link(gw_graph *graph, uint32_t node, size_t begin) {
         graph->n_links = links_in_use(graph);
         return gw_out_of_memory(graph);
     }
-    graph->links[graph->n_links++] = (gw_link){node, begin};
+    graph->links[graph->n_links++] = (gw_link){.node = node, .begin = begin};
     return true;
 }
 
-bool gw_give_memory(gw_graph *graph, gw_detail *detail) {
-    const gw_extent shape = detail->operation.shape;
-    const gw_evaluation method = gw_ops[detail->operation.op].method;
-    if (shape.rank == 0 || detail->data) return true;
-    if (method == GW_BY_BODY || method == GW_BY_ALIAS) {
-        const gw_detail *owner = gw_detail_at(graph, gw_input_at(graph, detail->node, 0));
-        if (owner && owner->data) {
-            detail->data = owner->data;
-            return true;
-        }
-    }
-    gw_arena *arena = detail->node >= graph->draft_from ? graph->draft_buffers : &graph->buffers;
-    detail->data = gw_arena_take(arena, gw_allocator_of(graph), gw_extent_size(shape),
-                                 gw_type_width(graph->options.type));
-    return detail->data || gw_out_of_memory(graph);
-}
-
-static bool check_size(gw_graph *graph, const gw_operation *operation) {
+static bool check_size(gw_graph *graph, gw_op op, const gw_extent *shape) {
     uint64_t size = 1;
-    for (size_t axis = 0; axis < operation->shape.rank; axis++) {
-        const size_t length = operation->shape.dims[axis];
-        if (length == 0 || length > gw_smaller(GW_MAX_ELEMENTS, SIZE_MAX) / size) {
+    for (size_t axis = 0; axis < shape->rank; axis++) {
+        const size_t length = shape->dims[axis];
+        if (length == 0 || __builtin_mul_overflow(size, length, &size) || size > GW_MAX_ELEMENTS ||
+            size > SIZE_MAX) {
             gw_fail(graph, length ? GW_ERROR_LIMIT : GW_ERROR_SHAPE, "%s: the shape %s %s",
-                    gw_ops[operation->op].name, gw_extent_print(operation->shape).text,
+                    gw_ops[op].name, gw_extent_print(*shape).text,
                     length ? "has more than 2^40 elements" : "is empty");
             return false;
         }
-        size *= length;
     }
     return true;
 }
 
-gw_node gw_append_detailed(gw_graph *graph, const gw_operation *operation, size_t n_links,
-                           uint32_t body) {
-    const size_t index = graph->tape.count;
-    const bool fits = check_size(graph, operation) && reserve_record(graph) &&
+uint32_t gw_shape_id(gw_graph *graph, gw_op op, gw_extent shape) {
+    if (shape.rank == 0) return 0;
+    uint64_t mixed = shape.batch;
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        mixed = (mixed + shape.dims[axis] + 1) * 0x9E3779B97F4A7C15U;
+    gw_hash_search search = {.table = &graph->shape_ids, .hash = (uint32_t)(mixed >> 32)};
+    for (uint32_t id; (id = gw_hash_next(&search)) != GW_NONE;)
+        if (gw_extent_identical(*gw_shape_at(graph, id), shape)) return id;
+    if (!check_size(graph, op, &shape)) return GW_NONE;
+    if (!gw_hash_reserve(&graph->shape_ids, gw_allocator_of(graph)) ||
+        !GW_RESERVE(gw_allocator_of(graph), graph->shapes, graph->shape_capacity,
+                    graph->n_shapes + 1))
+        return gw_out_of_memory(graph), GW_NONE;
+    graph->shapes[graph->n_shapes++] = shape;
+    gw_hash_add(&graph->shape_ids, search.hash, graph->n_shapes);
+    return (uint32_t)graph->n_shapes;
+}
+
+void *gw_take_elements(gw_graph *graph, size_t count) {
+    void *data = gw_take_buffer(&graph->buffers, gw_allocator_of(graph), count,
+                                gw_type_width(graph->options.type));
+    if (!data) gw_out_of_memory(graph);
+    return data;
+}
+
+gw_layout gw_layout_at(const gw_graph *graph, size_t index) {
+    const gw_detail *detail = gw_detail_at(graph, index);
+    if (!detail || !detail->shape) return (gw_layout){0};
+    gw_layout layout = gw_dense_layout(gw_shape_at(graph, detail->shape));
+    layout.offset = detail->offset;
+    if (detail->owner != index && detail->data)
+        memcpy(layout.strides, detail->data, sizeof layout.strides);
+    return layout;
+}
+
+/* A view of rank 0 stays its own owner, and takes its one element from the offset. */
+static bool lay_out_view(gw_graph *graph, gw_detail *detail, uint32_t viewed) {
+    const gw_extent *shape = gw_shape_at(graph, detail->shape);
+    gw_layout layout = gw_layout_at(graph, viewed);
+    if (!gw_view_layout(&detail->operation, gw_shape_at(graph, gw_shape_id_at(graph, viewed)),
+                        shape, &layout))
+        return true;
+    detail->offset = layout.offset;
+    if (shape->rank == 0) return true;
+    detail->owner = gw_owner_at(graph, viewed);
+    if (gw_is_dense(shape, layout.strides)) return true;
+    detail->data =
+        gw_take_buffer(&graph->buffers, gw_allocator_of(graph), 1, sizeof layout.strides);
+    if (detail->data) memcpy(detail->data, layout.strides, sizeof layout.strides);
+    return detail->data || gw_out_of_memory(graph);
+}
+
+gw_node gw_append_detailed(gw_graph *graph, const gw_operation *operation, uint32_t shape,
+                           size_t n_links, uint32_t body) {
+    const uint32_t index = graph->tape.count;
+    const bool fits = shape != GW_NONE && (index < graph->capacity || grow_records(graph)) &&
                       (GW_RESERVE(gw_allocator_of(graph), graph->details, graph->detail_capacity,
                                   graph->n_details + 1) ||
                        gw_out_of_memory(graph));
@@ -120,47 +145,51 @@ gw_node gw_append_detailed(gw_graph *graph, const gw_operation *operation, size_
         graph->n_links -= n_links;
         return gw_failed(graph);
     }
-    gw_node node = gw_append_scalar(
-        graph, (gw_record){.op = GW_OP_DETAILED, .first = (uint32_t)graph->n_details}, 0);
-    node.stamp |= operation->shape.rank ? GW_STAMP_TENSOR : 0;
+    const gw_evaluation method = gw_ops[operation->op].method;
+    const gw_record record = {GW_OP_DETAILED,
+                              method == GW_BY_LEAF ? 0 : GW_UNCOMPUTED,
+                              (uint32_t)graph->n_details,
+                              {{0}}};
+    gw_node node = append_record(graph, record, NAN);
+    node.stamp |= shape ? GW_STAMP_TENSOR : 0;
     gw_detail *detail = &graph->details[graph->n_details++];
-    *detail = (gw_detail){*operation,
-                          node.index,
-                          body,
-                          graph->n_links - n_links,
-                          n_links,
-                          .varies = operation->op == GW_OP_VAR,
-                          .before = graph->buffers.top};
+    detail->operation = *operation;
+    detail->node = detail->owner = index, detail->shape = shape, detail->body = body;
+    detail->first_link = graph->n_links - n_links, detail->n_links = (uint32_t)n_links;
+    detail->offset = 0, detail->data = NULL, detail->revision = 0;
+    detail->readers = detail->pending = detail->unread = 0;
+    detail->transposed_in_files = false, detail->varies = operation->op == GW_OP_VAR;
     for (size_t k = 0; k < n_links; k++)
-        detail->varies |=
-            !gw_op_blocks(operation->op, k) && gw_varies_at(graph, gw_operand_at(graph, index, k));
-
-    const bool leaf = gw_ops[operation->op].method == GW_BY_LEAF,
-               draft = index >= graph->draft_from;
-    const bool later = !leaf && (draft || graph->outdated_from != SIZE_MAX);
-    if (later) graph->tape.records[index].flags = GW_OUTDATED;
-    if (later && draft) return node;
-    if (gw_give_memory(graph, detail) && (later || gw_compute(graph, index) == GW_OK)) return node;
-    gw_truncate(graph, index);
-    return gw_failed(graph);
+        detail->varies |= !gw_op_blocks(operation->op, k) &&
+                          gw_varies_at(graph, graph->links[detail->first_link + k].node);
+    if (method == GW_BY_VIEW || method == GW_BY_BODY) {
+        if (!lay_out_view(graph, detail, gw_viewed_at(graph, index))) {
+            gw_truncate(graph, index);
+            return gw_failed(graph);
+        }
+    }
+    return graph->sharing ? gw_share_draft(node) : node;
 }
 
-gw_node gw_append_operation(const gw_operation *operation, size_t n, const gw_node *operands,
-                            uint32_t body) {
+gw_node gw_append_operation(const gw_operation *operation, gw_extent shape, size_t n,
+                            const gw_node *operands) {
     gw_graph *graph = operands[0].graph;
     for (size_t k = 0; k < n; k++)
+        if (!gw_is_live(operands[k])) return gw_failed(graph);
+    for (size_t k = 0; k < n; k++)
         if (!gw_append_link(graph, operands[k].index, 0)) return gw_failed(graph);
-    return gw_append_detailed(graph, operation, n, body);
+    return gw_append_detailed(graph, operation, gw_shape_id(graph, operation->op, shape), n, 0);
 }
 
 void gw_truncate(gw_graph *graph, size_t count) {
     graph->tape.count = (uint32_t)count;
     while (graph->n_details > 0 && graph->details[graph->n_details - 1].node >= count)
-        graph->buffers.top = graph->details[--graph->n_details].before;
+        gw_drop_buffer(&graph->buffers, graph->details[--graph->n_details].data);
     graph->n_links = links_in_use(graph);
     if (graph->n_branches) gw_drop_branches(graph, count);
     if (graph->named_below > count) gw_drop_names(graph, count);
     if (graph->outdated_from >= count) graph->outdated_from = SIZE_MAX;
+    graph->unchecked_from = gw_smaller(graph->unchecked_from, count);
     gw_gradients *gradients = &graph->gradients;
     gradients->count = gw_smaller(gradients->count, count);
     graph->tape.n_gradients = (uint32_t)gw_smaller(graph->tape.n_gradients, count);

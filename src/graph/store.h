@@ -8,7 +8,7 @@
 #include <gradweave/ops.h>
 #include <gradweave/tensor.h>
 
-#include "base/arena.h"
+#include "base/buffers.h"
 #include "base/hash.h"
 #include "graph/operation.h"
 
@@ -19,8 +19,9 @@
  * it off the inline path. */
 enum { GW_STAMP_FAILED = 0, GW_STAMP_TENSOR = 1, GW_STAMP_DRAFT = 2, GW_STAMP_FIRST = 4 };
 
-/* A record's flag: a leaf that was set, or a node that must be computed. */
-enum { GW_OUTDATED = 1 };
+/* A record's flags. With 0, a scalar has the value that it got when it was built. From
+ * GW_FIRST_EPOCH on, they are the last epoch in which the value was current. */
+enum { GW_UNCOMPUTED = 1, GW_FIRST_EPOCH = 2 };
 
 /* A run of nodes built with no rewind between them. */
 typedef struct {
@@ -29,21 +30,32 @@ typedef struct {
 
 typedef struct {
     uint32_t node;
-    size_t begin; /* of a part that is placed */
+    size_t begin;  /* of a part that is placed */
+    uint64_t seen; /* its revision, or a scalar's bits, when its user was last computed */
 } gw_link;
 
 typedef struct {
     gw_operation operation;
-    uint32_t node;
-    uint32_t body; /* of GW_BY_BODY */
-    size_t first_link, n_links;
-    bool varies; /* it may depend on a variable */
+    uint32_t node, shape;
+    uint32_t owner; /* of its memory: itself, unless it is a view */
+    uint32_t body;  /* of GW_BY_BODY */
+    size_t first_link;
+    uint32_t n_links;
+    uint32_t readers, pending, unread; /* of a derivative's inner tensor; see evaluate.c */
+    bool varies;                       /* it may depend on a variable */
     bool transposed_in_files;
-    void *data; /* NULL for rank 0, whose value is on the tape */
-    const void *gradient;
+    size_t offset; /* of a view */
+    /* A buffer, or NULL: a tensor's elements, the strides of a view that is not dense, or a label.
+     * A value of rank 0 is on the tape. */
+    void *data;
     uint64_t revision;
-    gw_arena_position before;
 } gw_detail;
+
+/* Node indices, oldest first. The zero value is empty, and one list serves many walks. */
+typedef struct {
+    uint32_t *nodes;
+    size_t count, capacity;
+} gw_node_list;
 
 typedef struct {
     char *name;
@@ -52,16 +64,30 @@ typedef struct {
 
 typedef enum { GW_GRADIENTS_NONE, GW_GRADIENTS_CURRENT, GW_GRADIENTS_OUTDATED } gw_gradient_state;
 
-/* Of the last backward pass. */
+enum { GW_HAS_GRADIENT = 1, GW_HAS_OLD_VALUE = 2 };
+
+/* Values that are kept for some nodes. */
+typedef struct {
+    struct gw_held {
+        uint32_t node;
+        double scalar;
+        void *buffer;
+    } * items;
+    size_t count, capacity;
+} gw_held_list;
+
+/* Of the last backward pass. The zero value has had none. */
 typedef struct {
     gw_gradient_state state;
     uint32_t output;   /* GW_NO_INDEX once dropped */
     size_t count;      /* later nodes have gradient 0 */
     bool skipped_data; /* tensor ops sent nothing to nodes that depend on no variable */
-    double *adjoints;  /* of scalars */
-    bool *reached;
+    double *adjoints;  /* a scalar's gradient, or a tensor's place in `tensors` */
+    uint8_t *marks;
     size_t capacity;
-    gw_arena buffers;
+    gw_node_list visited; /* if not empty, all other adjoints and marks are 0 */
+    gw_held_list tensors;
+    gw_held_list old; /* the leaves that were written since, as they were */
 } gw_gradients;
 
 /* Something that keeps its own copy of some leaves, such as a program. */
@@ -101,7 +127,9 @@ struct gw_graph {
     size_t n_details, detail_capacity;
     gw_link *links;
     size_t n_links, link_capacity;
-    gw_arena buffers;
+    gw_extent *shapes; /* shape i is shapes[i - 1], and shape 0 is a scalar */
+    size_t n_shapes, shape_capacity;
+    gw_hash_table shape_ids;
 
     struct gw_node_name **name_pages;
     gw_hash_table newest_by_name;
@@ -114,19 +142,26 @@ struct gw_graph {
     gw_recording *recordings; /* those that have ended */
     size_t n_recordings, recording_capacity;
     gw_ancestor_bits walk;
+    gw_node_list listed; /* what an evaluation is computing */
+    uint32_t *notes;     /* for a reverse pass: one for each node; all 0 at rest */
+    size_t note_capacity;
 
     gw_attachment *attachments;
     gw_attachment *ahead; /* the one whose copies are newer than the leaves, or NULL */
     uint64_t writes;
-    size_t outdated_from; /* no node below this is outdated; SIZE_MAX when none is */
-    size_t draft_from;    /* see draft.h; SIZE_MAX outside a draft */
-    gw_arena *draft_buffers;
+    size_t outdated_from;  /* no node below this is outdated; SIZE_MAX when none is */
+    size_t unchecked_from; /* the nodes built since the last write or evaluation */
+    uint16_t epoch;        /* a new one begins when a write follows an evaluation */
+    bool epoch_is_used, has_derivatives, has_other_header;
+    size_t draft_from; /* see draft.h; SIZE_MAX outside a draft */
+    struct gw_sharing *sharing;
     gw_gradients gradients;
 
     const gw_kernels *kernels;
     gw_workers workers;
     gw_source *sources;
     size_t source_capacity;
+    gw_buffers buffers;
 };
 
 static inline const gw_allocator *gw_allocator_of(const gw_graph *graph) {
@@ -153,15 +188,31 @@ static inline gw_op gw_op_of_index(const gw_graph *graph, size_t index) {
     return detail ? detail->operation.op : (gw_op)graph->tape.records[index].op;
 }
 
-static inline gw_extent gw_extent_at(const gw_graph *graph, size_t index) {
+/* Valid until the next new shape. */
+static inline const gw_extent *gw_shape_at(const gw_graph *graph, uint32_t id) {
+    static const gw_extent scalar;
+    return id ? &graph->shapes[id - 1] : &scalar;
+}
+
+static inline uint32_t gw_shape_id_at(const gw_graph *graph, size_t index) {
     const gw_detail *detail = gw_detail_at(graph, index);
-    return detail ? detail->operation.shape : (gw_extent){0};
+    return detail ? detail->shape : 0;
 }
 
 static inline bool gw_is_scalar_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    return !detail || detail->operation.shape.rank == 0;
+    return gw_shape_id_at(graph, index) == 0;
 }
+
+static inline size_t gw_size_at(const gw_graph *graph, size_t index) {
+    return gw_extent_size(*gw_shape_at(graph, gw_shape_id_at(graph, index)));
+}
+
+static inline uint32_t gw_owner_at(const gw_graph *graph, size_t index) {
+    const gw_detail *detail = gw_detail_at(graph, index);
+    return detail ? detail->owner : (uint32_t)index;
+}
+
+gw_layout gw_layout_at(const gw_graph *graph, size_t index);
 
 static inline double gw_constant_at(const gw_graph *graph, size_t index) {
     const gw_detail *detail = gw_detail_at(graph, index);
@@ -186,33 +237,59 @@ static inline uint32_t gw_operand_at(const gw_graph *graph, size_t index, size_t
     return *gw_operand_place(graph, index, k);
 }
 
-/* Inputs are what computing a node reads. They are its operands, except that a body stands in
- * for them, and that a product reads through a transpose. */
-size_t gw_input_count_at(const gw_graph *graph, size_t index);
-uint32_t gw_input_at(const gw_graph *graph, size_t index, size_t k);
+/* What a view shows: its operand, or its body. */
+static inline uint32_t gw_viewed_at(const gw_graph *graph, size_t index) {
+    const gw_detail *detail = gw_detail_at(graph, index);
+    return gw_ops[detail->operation.op].method == GW_BY_BODY
+               ? detail->body
+               : graph->links[detail->first_link].node;
+}
+
+/* Inputs are what computing a detailed node reads: the owners of its operands, or of its body. */
+static inline size_t gw_input_count_at(const gw_graph *graph, size_t index) {
+    const gw_detail *detail = gw_detail_at(graph, index);
+    return gw_ops[detail->operation.op].method == GW_BY_BODY ? 1 : detail->n_links;
+}
+
+static inline uint32_t gw_input_at(const gw_graph *graph, size_t index, size_t k) {
+    return gw_owner_at(graph, k ? gw_operand_at(graph, index, k) : gw_viewed_at(graph, index));
+}
 
 /* Plain scalar ops count as varying: finding out would cost more than it saves. */
-bool gw_varies_at(const gw_graph *graph, size_t index);
+static inline bool gw_varies_at(const gw_graph *graph, size_t index) {
+    const gw_record *record = &graph->tape.records[index];
+    return record->op == GW_OP_DETAILED ? graph->details[record->first].varies
+                                        : record->op == GW_OP_VAR || record->op > GW_OP_DETAILED;
+}
 
-/* These two append, or record an error and return a failed node. */
+/* Equal shapes have one number. GW_NONE, with the error recorded in the op's name, on failure. */
+uint32_t gw_shape_id(gw_graph *graph, gw_op op, gw_extent shape);
+
+/* A buffer for elements of the graph's type; or NULL, with the error recorded. */
+void *gw_take_elements(gw_graph *graph, size_t count);
+
+/* These three append, or record an error and return a failed node. */
 gw_node gw_append_scalar(gw_graph *graph, gw_record record, double value);
 
-/* Its operands are the last `n_links` that gw_append_link added. Outside a draft the node gets
- * its memory and, unless the graph is outdated anyway, its value. */
-gw_node gw_append_detailed(gw_graph *graph, const gw_operation *operation, size_t n_links,
-                           uint32_t body);
+/* Its operands are the last `n_links` that gw_append_link added. It has no value yet. */
+gw_node gw_append_detailed(gw_graph *graph, const gw_operation *operation, uint32_t shape,
+                           size_t n_links, uint32_t body);
 bool gw_append_link(gw_graph *graph, uint32_t node, size_t begin);
 
-/* The two above, for operands that are not placed. */
-gw_node gw_append_operation(const gw_operation *operation, size_t n, const gw_node *operands,
-                            uint32_t body);
+/* The two above, for operands that are not placed. A failed operand is passed on. */
+gw_node gw_append_operation(const gw_operation *operation, gw_extent shape, size_t n,
+                            const gw_node *operands);
 
-bool gw_give_memory(gw_graph *graph, gw_detail *detail);
+/* Drops what the gradients hold. */
+void gw_drop_held(gw_graph *graph, gw_held_list *list);
+void gw_free_gradients(gw_graph *graph, gw_gradients *gradients);
 
 /* Drops the nodes from `count` on. Handles to them must not have reached the user. */
 void gw_truncate(gw_graph *graph, size_t count);
 void gw_update_inline_limit(gw_graph *graph);
 
+/* A derivative of y holds only where the branches of y do, so it gets copies of them. */
+bool gw_repeat_branches(gw_node y);
 void gw_end_recording(gw_graph *graph);
 void gw_drop_branches(gw_graph *graph, size_t from);
 void gw_drop_names(gw_graph *graph, size_t from);

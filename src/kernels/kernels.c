@@ -24,40 +24,23 @@ const gw_kernels *gw_kernels_for(gw_isa_id isa, gw_type type) {
     return all[isa][type];
 }
 
-void gw_map_collapse(gw_map *map) {
-    const size_t n_views = map->n_inputs + map->n_outputs;
-    size_t to = GW_MAX_RANK - 1;
-    for (size_t from = to; from-- > 0;) {
-        const size_t length = map->dims[from];
-        if (length == 1) continue;
-        map->dims[from] = 1;
-        bool joins = true;
-        for (size_t v = 0; v < n_views; v++)
-            joins &= map->views[v].strides[from] == map->views[v].strides[to] * map->dims[to];
-        if (!joins) {
-            if (map->dims[to] != 1) to--;
-            for (size_t v = 0; v < n_views; v++)
-                map->views[v].strides[to] = map->views[v].strides[from];
-        }
-        map->dims[to] *= length;
-    }
-}
-
-gw_needs gw_map_needs(const gw_map *map) {
-    return (gw_needs){.each = gw_map_scratch_bytes(map), .threads = gw_map_wants_threads(map)};
+gw_needs gw_loop_needs(const gw_loop *loop) {
+    const bool threads = gw_loop_wants_threads(loop);
+    return (gw_needs){threads * loop->n_folds * GW_FOLD_PARTS * gw_block_bytes(loop->n_slots),
+                      gw_loop_scratch_bytes(loop), threads};
 }
 
 gw_needs gw_product_needs(const gw_product *product, gw_type type) {
-    const size_t width = gw_type_width(type);
-    gw_needs needs = {.each = (size_t)GW_STAGED_ROWS * GW_STRIP_BYTES,
-                      .threads = gw_product_wants_threads(product)};
-    if (product->then) needs.each += gw_map_scratch_bytes(product->then);
-    if (product->m == 1) return needs;
+    const size_t width = gw_type_width(type), n = product->loop.dims[0], m = product->loop.dims[1];
+    gw_needs needs = {
+        .each = (size_t)GW_STAGED_ROWS * GW_STRIP_BYTES + gw_loop_scratch_bytes(&product->loop),
+        .threads = gw_product_wants_threads(gw_loop_points(&product->loop), product->k)};
+    if (m == 1) return needs;
     /* Two packed strips: the one in use, and the next. */
-    needs.each += product->k * gw_smaller(gw_round_up(product->n * width, GW_ALIGNMENT),
-                                          (size_t)2 * GW_STRIP_BYTES);
-    if (product->a.col != 1)
-        needs.shared = product->m * (gw_round_up(product->k * width, GW_ALIGNMENT) + GW_ALIGNMENT);
+    needs.each +=
+        product->k * gw_smaller(gw_round_up(n * width, GW_ALIGNMENT), (size_t)2 * GW_STRIP_BYTES);
+    if (product->k_strides[product->swapped] != 1)
+        needs.shared = m * (gw_round_up(product->k * width, GW_ALIGNMENT) + GW_ALIGNMENT);
     return needs;
 }
 

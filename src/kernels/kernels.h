@@ -1,4 +1,4 @@
-/* Loops over arrays: maps, reductions and matrix products. Strides count elements.
+/* Loops over arrays, and matrix products. Strides count elements.
  * No result depends on the number of threads. */
 #ifndef GW_KERNELS_KERNELS_H
 #define GW_KERNELS_KERNELS_H
@@ -8,50 +8,74 @@
 #include "kernels/pool.h"
 #include "kernels/primitives.h"
 
-/* An array as a map sees it. A stride of 0 repeats it along that axis. */
+/* An array as a loop sees it. A stride of 0 repeats it along that axis. */
 typedef struct {
     void *data;
     size_t strides[GW_MAX_RANK];
 } gw_view;
 
-/* Runs the code at every point of `dims`. The slots are the inputs, the outputs, then
- * temporaries. An output may be an input's array if the code has finished reading that input. */
+/* Folds a slot with ADD, MUL, MAX or MIN. The last two pass NaN on. */
 typedef struct {
-    size_t dims[GW_MAX_RANK];
-    size_t n_inputs, n_outputs, n_slots, n_code;
+    gw_primitive primitive;
+    uint32_t slot;
+} gw_fold;
+
+/* The one tensor step. It runs the code at every point of `dims`, whose axis 0 is the innermost.
+ * The slots are the inputs, the outputs, then temporaries. An output may be an input's array if
+ * the code has finished reading that input. After the outputs' views comes one for each fold;
+ * the axes on which those have stride 0 are the ones reduced. */
+typedef struct {
+    size_t rank, dims[GW_MAX_RANK];
+    size_t n_inputs, n_outputs, n_folds, n_slots, n_code;
     gw_view *views;
     const gw_instruction *code;
-} gw_map;
+    const gw_fold *folds;
+    bool continues; /* the folds go on from what their arrays hold */
+} gw_loop;
 
-/* Folds the middle axis of an (outer, length, inner) array. The maximum passes NaN on. */
-typedef struct {
-    gw_primitive fold; /* GW_DO_ADD or GW_DO_MAX */
-    size_t outer, length, inner;
-    const void *from;
-    void *to;
-} gw_reduction;
+/* A product's own views, which lie just before those of its loop. */
+enum { GW_FACTOR_A, GW_FACTOR_B, GW_ADDEND, GW_SCALE, GW_PRODUCT_VIEWS };
 
-/* One of the two strides is 1. */
+/* A loop whose input 0 is scale · Σₖ a·b + addend. Without code, that is written to view 0.
+ * The addend and the scale may have no data, and the addend may be the result's array. */
 typedef struct {
-    const void *data;
-    size_t row, col;
-} gw_factor;
-
-/* c = scale · a·b + addend, where a is (m,k) and b is (k,n). The addend may be c itself. */
-typedef struct {
-    size_t m, n, k;
-    gw_factor a, b;
-    void *c;
-    const void *scale;  /* one number, or NULL */
-    const void *addend; /* rows of n numbers, or NULL */
-    size_t addend_row;
-    bool subtract; /* the product from the addend */
-    /* If set, m is 1, and b first gains the outer product of these two, in the same pass. */
+    gw_loop loop;
+    size_t k, k_strides[2];
+    bool subtract; /* the sum from the addend */
+    bool swapped;  /* the result is a column, computed as a row with the factors exchanged */
+    /* If set, there is one row, and the matrix first gains the outer product of these two. */
     const void *revise_k, *revise_n;
-    /* If set, gets the result as input 0 while it is hot, in place of c. Its dims are (m,n), or
-     * (1,m·n) if a row is no wider than a strip. */
-    const gw_map *then;
 } gw_product;
+
+static inline gw_view *gw_product_views(const gw_product *product) {
+    return product->loop.views - GW_PRODUCT_VIEWS;
+}
+
+static inline size_t gw_loop_views(const gw_loop *loop) {
+    return loop->n_inputs + loop->n_outputs + loop->n_folds;
+}
+
+static inline bool gw_is_reduced(const gw_loop *loop, size_t axis) {
+    return loop->n_folds && loop->views[loop->n_inputs + loop->n_outputs].strides[axis] == 0;
+}
+
+static inline size_t gw_loop_points(const gw_loop *loop) {
+    size_t points = 1;
+    for (size_t axis = 0; axis < loop->rank; axis++) points *= loop->dims[axis];
+    return points;
+}
+
+/* Where point i of the loop lies in the view's array. */
+static inline size_t gw_offset_of_point(const gw_loop *loop, const gw_view *view, size_t i) {
+    size_t offset = 0;
+    for (size_t axis = 0; i > 0; i /= loop->dims[axis++])
+        offset += i % loop->dims[axis] * view->strides[axis];
+    return offset;
+}
+
+static inline double gw_fold_identity(gw_primitive fold) {
+    return fold == GW_DO_ADD ? 0 : fold == GW_DO_MUL ? 1 : fold == GW_DO_MAX ? -INFINITY : INFINITY;
+}
 
 /* Bytes of scratch memory, and whether threads would pay. */
 typedef struct {
@@ -80,8 +104,7 @@ typedef struct {
     gw_isa_id isa;
     gw_type type;
     size_t lanes;
-    void (*map)(const gw_map *map, const gw_workers *workers);
-    void (*reduce)(const gw_reduction *reduction);
+    void (*loop)(const gw_loop *loop, const gw_workers *workers);
     void (*product)(const gw_product *product, const gw_workers *workers);
     void (*interpret)(const gw_instruction *code, size_t n_code, void *slots);
     /* For native code to call: `vec f(vec)`, or `real f(real, real)` where libm does it. */
@@ -91,11 +114,14 @@ typedef struct {
 /* `isa` must run here. */
 const gw_kernels *gw_kernels_for(gw_isa_id isa, gw_type type);
 
-/* Joins neighbouring axes that every view walks as one, so that inner loops are long. */
-void gw_map_collapse(gw_map *map);
+/* The kernels want this done first. It orders and joins the axes, so that inner loops are long and
+ * follow memory. A product gets its columns on axis 0, its rows on axis 1, then the stack. Each of
+ * its factors must have stride 1 along k or along its other axis, and the addend along a row. */
+void gw_arrange_loop(gw_loop *loop);
+void gw_arrange_product(gw_product *product);
 
 /* Neither grows when a dimension shrinks. */
-gw_needs gw_map_needs(const gw_map *map);
+gw_needs gw_loop_needs(const gw_loop *loop);
 gw_needs gw_product_needs(const gw_product *product, gw_type type);
 gw_needs gw_needs_of_both(gw_needs a, gw_needs b);
 

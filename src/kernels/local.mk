@@ -1,21 +1,24 @@
 libcore_la_SOURCES += \
+	src/kernels/arrange.c \
+	src/kernels/block.h \
 	src/kernels/coefficients.h \
 	src/kernels/cpu.c \
 	src/kernels/cpu.h \
 	src/kernels/elements.c \
 	src/kernels/elements.h \
+	src/kernels/fold.h \
 	src/kernels/isa.h \
 	src/kernels/kernels.c \
 	src/kernels/kernels.h \
+	src/kernels/lanes.h \
 	src/kernels/lone_row.h \
 	src/kernels/lookahead.h \
-	src/kernels/map.h \
+	src/kernels/loop.h \
 	src/kernels/packing.h \
 	src/kernels/pool.c \
 	src/kernels/pool.h \
 	src/kernels/primitives.h \
 	src/kernels/product.h \
-	src/kernels/reduce.h \
 	src/kernels/sizes.h \
 	src/kernels/tile.h \
 	src/kernels/usable_threads.c \

@@ -5,10 +5,6 @@
  * that only upset the hardware's prefetching. */
 #define ROW_WAYS 4
 
-GW_ALWAYS_INLINE real scale_of(const gw_product *p) {
-    return (p->scale ? *(const real *)p->scale : 1) * (p->subtract ? -1.0F : 1.0F);
-}
-
 /* Adds x·y to the matrix at `at`, and returns what is then there. */
 GW_ALWAYS_INLINE vec revise_lanes(const real *at, size_t width, vec x, vec y) {
     const vec revised = vec_fma(x, y, load_lanes(at, width));
@@ -17,8 +13,8 @@ GW_ALWAYS_INLINE vec revise_lanes(const real *at, size_t width, vec x, vec y) {
 }
 
 /* c += scale · a·b, where k is 1. */
-static void add_outer_product(const gw_product *p) {
-    const real scale = scale_of(p), *a = p->a.data, *b = p->b.data;
+static void add_outer_product(const matrix_product *p) {
+    const real scale = p->scale, *a = p->a.data, *b = p->b.data;
     const size_t m = p->m, n = p->n, rest = n % LANES;
     const vec last = vec_load_part(b + n - rest, rest);
     real *const c = p->c;
@@ -36,8 +32,8 @@ static void add_outer_product(const gw_product *p) {
 }
 
 /* c = scale · a·b, where m and k are 1. */
-static void scale_row(const gw_product *p) {
-    const vec factor = vec_splat(*(const real *)p->a.data), scale = vec_splat(scale_of(p));
+static void scale_row(const matrix_product *p) {
+    const vec factor = vec_splat(*p->a.data), scale = vec_splat(p->scale);
     const real *b = p->b.data;
     real *c = p->c;
     for (size_t j = 0, n = p->n; j < n; j += LANES) {
@@ -111,9 +107,7 @@ GW_ALWAYS_INLINE vec add_to_dot(const tile *t, bool revises, size_t col, size_t 
                           : load_lanes(at, width);
     /* A revision may leave NaN in the lanes that are not there. */
     const vec present =
-        revises && width < LANES
-            ? vec_select((vec_bits)(vec_lane_numbers() < (whole)width), b, vec_splat(0))
-            : b;
+        revises && width < LANES ? vec_select(lanes_below(width), b, vec_splat(0)) : b;
     return vec_fma(load_lanes(t->a + p, width), present, sum);
 }
 
@@ -143,17 +137,6 @@ GW_ALWAYS_INLINE void dot_columns(const tile *t, bool revises, size_t first, siz
     }
 }
 
-/* Lane i gets the sum of dots[i]. Each round halves the vectors. */
-GW_ALWAYS_INLINE vec sum_each(vec dots[LANES]) {
-    GW_UNROLL
-    for (size_t half = LANES / 2; half > 0; half /= 2) {
-        GW_UNROLL
-        for (size_t i = 0; i < half; i++)
-            dots[i] = vec_zip(dots[i], dots[i + half], 0) + vec_zip(dots[i], dots[i + half], 1);
-    }
-    return dots[0];
-}
-
 /* Where k fits one vector, the dots of LANES columns never leave the registers. */
 GW_ALWAYS_INLINE vec short_dots(const tile *t, size_t first) {
     const vec a = vec_load_part(t->a, t->k);
@@ -161,7 +144,7 @@ GW_ALWAYS_INLINE vec short_dots(const tile *t, size_t first) {
     GW_UNROLL
     for (size_t col = 0; col < LANES; col++)
         dots[col] = vec_fma(a, vec_load_part(t->b + (first + col) * t->b_col, t->k), vec_splat(0));
-    return sum_each(dots);
+    return fold_each(GW_DO_ADD, dots);
 }
 
 GW_ALWAYS_INLINE vec long_dots(const tile *t, bool revises, size_t first, size_t width) {
@@ -170,7 +153,7 @@ GW_ALWAYS_INLINE vec long_dots(const tile *t, bool revises, size_t first, size_t
     for (; col + 4 <= width; col += 4) dot_columns(t, revises, first + col, 4, dots + col);
     for (; col < width; col++) dot_columns(t, revises, first + col, 1, dots + col);
     for (; col < LANES; col++) dots[col] = vec_splat(0);
-    return sum_each(dots);
+    return fold_each(GW_DO_ADD, dots);
 }
 
 GW_ALWAYS_INLINE void dot_with_columns(const tile *given, bool revises) {

@@ -36,18 +36,18 @@ static size_t next_fetches(lookahead *ahead, size_t most) {
     return count;
 }
 
-static void plan_lookahead(lookahead *ahead, const gw_product *p, size_t row, size_t rows,
+static void plan_lookahead(lookahead *ahead, const matrix_product *p, size_t row, size_t rows,
                            size_t col, size_t cols) {
     ahead->count = 0;
-    if (rows < TILE_ROWS || cols < STRIP || (p->then && p->then->dims[2] == 1) ||
+    if (rows < TILE_ROWS || cols < STRIP || (p->then && p->n == STRIP) ||
         p->m * p->n * sizeof(real) * (p->then ? p->then->n_inputs : 1) < GW_CACHED_BYTES)
         return;
     const size_t across = STRIP / TILE_COLS, rows_a_tile = (TILE_ROWS + across - 1) / across,
                  first = row * p->n + col;
-    if (p->addend_row) look_ahead(ahead, (const real *)p->addend + first, p->n, rows, rows_a_tile);
-    if (!p->then) look_ahead(ahead, (const real *)p->c + first, p->n, rows, rows_a_tile);
+    if (p->addend_row) look_ahead(ahead, p->addend + first, p->n, rows, rows_a_tile);
+    if (!p->then) look_ahead(ahead, p->c + first, p->n, rows, rows_a_tile);
     for (size_t v = 1; p->then && v < p->then->n_inputs + p->then->n_outputs; v++)
-        if (p->then->views[v].strides[2] == p->n)
-            look_ahead(ahead, (const real *)p->then->views[v].data + first, p->n, rows,
+        if (p->then->views[v].strides[1] == p->n)
+            look_ahead(ahead, home_of_block(p->then, &p->then->views[v], p->at) + first, p->n, rows,
                        rows_a_tile);
 }

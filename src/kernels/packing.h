@@ -1,7 +1,7 @@
 /* Included per type and instruction set: copies a strip of a product's b into one piece. */
 
 /* A copy of b's strip in one piece pays when enough rows of a will stream past it. */
-static bool should_pack_b(const gw_product *p, size_t rows) {
+static bool should_pack_b(const matrix_product *p, size_t rows) {
     if (p->m == 1) return false;
     if (p->b.col != 1) return true;
     const bool aligned = ((uintptr_t)p->b.data | p->b.row * sizeof(real)) % VEC_BYTES == 0;
@@ -17,14 +17,9 @@ typedef struct {
     size_t row, col, cols, done, k;
 } packing;
 
-static packing packing_of(const gw_product *p, size_t col, real *to) {
-    return (packing){(const real *)p->b.data + col * p->b.col,
-                     to,
-                     p->b.row,
-                     p->b.col,
-                     gw_smaller(p->n - col, STRIP),
-                     0,
-                     p->k};
+static packing packing_of(const matrix_product *p, size_t col, real *to) {
+    return (packing){p->b.data + col * p->b.col,    to, p->b.row, p->b.col,
+                     gw_smaller(p->n - col, STRIP), 0,  p->k};
 }
 
 static size_t packed_row(const packing *pack) { return gw_round_up(pack->cols, LANES); }

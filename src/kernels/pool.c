@@ -1,5 +1,6 @@
 #include "kernels/pool.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,6 +11,8 @@
 
 /* Long enough to bridge the serial parts of a training step; then the thread sleeps. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
+
+#define GW_FAULT_FLAGS (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)
 
 /* Each thread gets the same share of every job, so its data stays in its own cache. It takes
  * tasks from the front of that share, and others steal from the back. */
@@ -29,6 +32,7 @@ struct gw_pool {
     gw_pool_task *run;
     const void *job;
     gw_float_mode mode;
+    atomic_int raised; /* floating-point flags of the other threads */
     atomic_size_t unfinished;
     char own_cache_lines[GW_ALIGNMENT];
     atomic_bool stopping;
@@ -87,6 +91,8 @@ static void work_while_tasks_last(gw_pool *pool, size_t self) {
             finished++;
         }
     }
+    const int raised = self != 0 && finished ? fetestexcept(GW_FAULT_FLAGS) : 0;
+    if (raised && feclearexcept(raised) == 0) pool->raised |= raised;
     if (finished && atomic_fetch_sub(&pool->unfinished, finished) == finished)
         wake_sleepers(pool, &pool->done);
 }
@@ -161,4 +167,5 @@ void gw_pool_run(gw_pool *pool, size_t tasks, gw_pool_task *run, const void *job
     wake_sleepers(pool, &pool->work);
     work_while_tasks_last(pool, 0);
     wait_until(job_is_done, &pool->threads[0], &pool->done);
+    if (pool->raised) (void)feraiseexcept(atomic_exchange(&pool->raised, 0));
 }

@@ -2,7 +2,7 @@
  * those into tiles. A tile runs over the whole of k, so each element of c is written once. */
 
 typedef struct {
-    gw_product product;
+    matrix_product product;
     const gw_workers *workers;
     size_t strips_a_task, runs, bands; /* tasks go through one band of rows after another */
 } product_job;
@@ -38,49 +38,46 @@ static void multiply_rows(const tile *strip, size_t rows, lookahead *ahead, pack
 }
 
 /* Rows `row` up to `end` of the strip at `col`. `packed` is NULL if b is read in place. */
-static void multiply_strip(const gw_product *p, size_t row, size_t end, size_t col,
+static void multiply_strip(const matrix_product *p, size_t row, size_t end, size_t col,
                            const packing *packed, packing *next, real *staged) {
-    /* A map that is one run of memory takes whole rows, and wastes no lanes on narrow ones. */
-    const bool flat = p->then && p->m > 1 && p->then->dims[2] == 1;
-    const size_t most_staged = flat ? STRIP / p->n * GW_STAGED_ROWS : GW_STAGED_ROWS;
-    char *map_scratch = (char *)(staged + GW_STAGED_ROWS * STRIP);
-    tile t = {.b = (const real *)p->b.data + col * p->b.col,
+    const size_t staged_row = gw_smaller(p->n, STRIP),
+                 most_staged = p->m > GW_STAGED_ROWS ? STRIP / staged_row * GW_STAGED_ROWS : p->m;
+    char *loop_scratch = (char *)(staged + GW_STAGED_ROWS * STRIP);
+    tile t = {.b = p->b.data + col * p->b.col,
               .a_row = p->a.row,
               .a_col = p->a.col,
               .b_row = p->b.row,
               .b_col = p->b.col,
               .revise_k = p->revise_k,
-              .revise_n = p->revise_k ? (const real *)p->revise_n + col : NULL,
+              .revise_n = p->revise_k ? p->revise_n + col : NULL,
               .addend_row = p->addend_row,
-              .c_row = p->then && !flat ? STRIP : p->n,
+              .c_row = p->then ? staged_row : p->n,
               .k = p->k,
               .cols = gw_smaller(p->n - col, STRIP),
-              .scale = scale_of(p)};
+              .scale = p->scale};
     if (packed) t.b = packed->to, t.b_row = packed_row(packed), t.b_col = 1;
 
     lookahead ahead;
     plan_lookahead(&ahead, p, row, end - row, col, t.cols);
     for (size_t rows; row < end; row += rows) {
         rows = p->then ? gw_smaller(end - row, most_staged) : end - row;
-        t.a = (const real *)p->a.data + row * t.a_row;
-        t.c = p->then ? staged : (real *)p->c + row * p->n + col;
-        if (p->addend) t.addend = (const real *)p->addend + row * t.addend_row + col;
+        t.a = p->a.data + row * t.a_row;
+        t.c = p->then ? staged : p->c + row * p->n + col;
+        if (p->addend) t.addend = p->addend + row * t.addend_row + col;
         if (p->m == 1)
             multiply_lone_row(&t);
         else
             multiply_rows(&t, rows, &ahead, next);
-        if (flat)
-            map_rectangle(p->then, &(map_region){{0, 0}, 0, 1, row * p->n, rows * p->n, staged, 0},
-                          map_scratch);
-        else if (p->then)
-            map_rectangle(p->then, &(map_region){{0, 0}, row, rows, col, t.cols, staged, STRIP},
-                          map_scratch);
+        if (!p->then) continue;
+        loop_block hot = {{col, row}, t.cols, rows, staged, staged_row, false};
+        for (size_t axis = 2; axis < p->then->rank; axis++) hot.at[axis] = p->at[axis];
+        run_rectangle(p->then, hot, loop_scratch);
     }
 }
 
 static void multiply_band(const void *argument, size_t task, size_t thread) {
     const product_job *job = argument;
-    const gw_product *p = &job->product;
+    const matrix_product *p = &job->product;
     size_t run = task, row = 0, end = p->m;
     if (job->bands > 1) {
         const size_t band = gw_round_up((p->m + job->bands - 1) / job->bands, TILE_ROWS);
@@ -93,7 +90,7 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
                  last = gw_smaller(first + job->strips_a_task * STRIP, p->n);
     real *staged = (real *)gw_scratch_of(job->workers, thread);
     real *room = staged + GW_STAGED_ROWS * STRIP +
-                 (p->then ? gw_map_scratch_bytes(p->then) / sizeof(real) : 0);
+                 (p->then ? gw_loop_scratch_bytes(p->then) / sizeof(real) : 0);
     const bool packs = should_pack_b(p, end - row);
     packing next = packs ? packing_of(p, first, room) : (packing){0};
     for (size_t col = first; col < last; col += STRIP) {
@@ -106,41 +103,45 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
 }
 
 /* A line more than k needs, so that rows do not all fall into the same cache sets. */
-static size_t packed_a_row(const gw_product *p) {
+static size_t packed_a_row(const matrix_product *p) {
     return (gw_round_up(p->k * sizeof(real), GW_ALIGNMENT) + GW_ALIGNMENT) / sizeof(real);
 }
 
 static void pack_a_band(const void *argument, size_t task, size_t thread) {
     (void)thread;
     const product_job *job = argument;
-    const gw_product *p = &job->product;
+    const matrix_product *p = &job->product;
     const size_t row = task * STRIP;
     transpose_into((real *)job->workers->shared + row * packed_a_row(p), packed_a_row(p),
-                   (const real *)p->a.data + row, p->a.col, p->k, gw_smaller(p->m - row, STRIP));
+                   p->a.data + row, p->a.col, p->k, gw_smaller(p->m - row, STRIP));
 }
 
-static void run_product(const gw_product *product, const gw_workers *workers) {
-    if (product->k == 1 && !product->then && product->addend == product->c && product->addend_row) {
+/* Within a stack that threads share, `alone` is the thread; otherwise it is SIZE_MAX. */
+static void multiply_matrices(const matrix_product *product, const gw_workers *workers,
+                              size_t alone) {
+    const bool is_outer = product->k == 1 && !product->then && product->b.col == 1;
+    if (is_outer && product->addend == product->c && product->addend_row && product->a.row == 1) {
         add_outer_product(product);
         return;
     }
-    if (product->k == 1 && !product->then && !product->addend && product->m == 1) {
+    if (is_outer && !product->addend && product->m == 1) {
         scale_row(product);
         return;
     }
     const size_t strips = (product->n + STRIP - 1) / STRIP;
     product_job job = {*product, workers, 1, strips, 1};
-    gw_product *p = &job.product;
-    gw_pool *pool = workers->pool && gw_product_wants_threads(p) ? workers->pool : NULL;
+    matrix_product *p = &job.product;
+    gw_pool *pool =
+        workers->pool && gw_product_wants_threads(p->m * p->n, p->k) ? workers->pool : NULL;
 
-    if (p->a.col != 1 && p->m > 1 && strips > 4 && p->k > 64) {
+    if (alone == SIZE_MAX && p->a.col != 1 && p->m > 1 && strips > 4 && p->k > 64) {
         gw_pool_run(pool, (p->m + STRIP - 1) / STRIP, pack_a_band, &job);
-        p->a = (gw_factor){workers->shared, packed_a_row(p), 1};
+        p->a = (matrix_factor){(real *)workers->shared, packed_a_row(p), 1};
     }
     if (pool) {
         const size_t threads = gw_pool_threads(pool);
-        /* Where several arrays stream past a map, whole rows keep each core's prefetcher out of
-         * the others' cache lines. */
+        /* Where several arrays stream past an epilogue, whole rows keep each core's prefetcher out
+         * of the others' cache lines. */
         const bool streams = p->then && p->then->n_outputs > 1 && p->m > 4 * p->k;
         if (streams || (strips % threads != 0 && strips < 4 * threads))
             job.bands = gw_smaller(threads, p->m);
@@ -151,5 +152,67 @@ static void run_product(const gw_product *product, const gw_workers *workers) {
         job.strips_a_task = strips % tasks == 0 ? strips / tasks : 1;
         job.runs = strips / job.strips_a_task;
     }
-    gw_pool_run(pool, job.runs * job.bands, multiply_band, &job);
+    if (pool) gw_pool_run(pool, job.runs * job.bands, multiply_band, &job);
+    for (size_t run = 0; !pool && run < job.runs; run++)
+        multiply_band(&job, run, alone == SIZE_MAX ? 0 : alone);
+}
+
+GW_ALWAYS_INLINE void multiply_at(const gw_product *product, const size_t *at,
+                                  const gw_workers *workers, size_t alone) {
+    const gw_loop *loop = &product->loop;
+    const gw_view *views = gw_product_views(product), *a = &views[product->swapped],
+                  *b = &views[!product->swapped], *addend = &views[GW_ADDEND];
+    const real *scale = views[GW_SCALE].data;
+    const size_t n = loop->dims[0];
+    const matrix_product p = {
+        loop->dims[1],
+        n,
+        product->k,
+        {home_of_block(loop, a, at), a->strides[1], product->k_strides[product->swapped]},
+        {home_of_block(loop, b, at), product->k_strides[!product->swapped],
+         n > 1 ? b->strides[0] : product->k},
+        loop->n_code ? NULL : home_of_block(loop, loop->views, at),
+        (scale ? *scale : 1) * (product->subtract ? -1.0F : 1.0F),
+        addend->data ? home_of_block(loop, addend, at) : NULL,
+        addend->strides[1],
+        product->revise_k,
+        product->revise_n,
+        loop->n_code ? loop : NULL,
+        at};
+    multiply_matrices(&p, workers, alone);
+}
+
+typedef struct {
+    const gw_product *product;
+    const gw_workers *workers;
+    size_t count, tasks;
+} stack_job;
+
+static void multiply_part_of_stack(const void *argument, size_t task, size_t thread) {
+    const stack_job *job = argument;
+    const gw_loop *loop = &job->product->loop;
+    size_t at[GW_MAX_RANK] = {0};
+    const size_t first = job->count * task / job->tasks;
+    for (size_t axis = 2, rest = first; axis < loop->rank; rest /= loop->dims[axis++])
+        at[axis] = rest % loop->dims[axis];
+    for (size_t left = job->count * (task + 1) / job->tasks - first; left > 0; left--) {
+        multiply_at(job->product, at, job->workers, job->tasks > 1 ? thread : SIZE_MAX);
+        for (size_t axis = 2; axis < loop->rank && ++at[axis] == loop->dims[axis]; axis++)
+            at[axis] = 0;
+    }
+}
+
+static void run_product(const gw_product *product, const gw_workers *workers) {
+    static const size_t origin[GW_MAX_RANK];
+    if (product->loop.rank == 2) {
+        multiply_at(product, origin, workers, SIZE_MAX);
+        return;
+    }
+    const size_t each = product->loop.dims[0] * product->loop.dims[1],
+                 all = gw_loop_points(&product->loop);
+    stack_job job = {product, workers, all / each, 1};
+    if (workers->pool && gw_product_wants_threads(all, product->k) &&
+        !gw_product_wants_threads(each, product->k))
+        job.tasks = gw_smaller(job.count, 4 * gw_pool_threads(workers->pool));
+    gw_pool_run(workers->pool, job.tasks, multiply_part_of_stack, &job);
 }

@@ -6,9 +6,12 @@
 #include "kernels/kernels.h"
 
 enum {
-    GW_SLOT_RECORD_BYTES = 32, /* where one slot of a map is, for the current block */
+    GW_SLOT_RECORD_BYTES = 32, /* where one slot of a loop is, for the current block */
     GW_STRIP_BYTES = 256,      /* a product works through c in strips of columns this wide */
-    GW_STAGED_ROWS = 24,       /* rows of a strip that wait together for a product's map */
+    GW_STAGED_ROWS = 24,       /* rows of a strip that wait together for a product's epilogue */
+    GW_FOLD_LEVELS = 4,        /* of partial totals */
+    GW_FOLD_TERMS = 32,        /* that a level takes from the one below */
+    GW_FOLD_PARTS = 8,         /* that threads may share of a long fold */
     GW_CACHED_BYTES = 1 << 20, /* less than this is likely in the second-level cache */
                                /* Below these, waking a thread costs more than it saves. */
     GW_THREADED_MAP_WORK = 1 << 17,
@@ -30,17 +33,19 @@ static inline size_t gw_slot_table_bytes(size_t n_slots) {
     return gw_round_up(n_slots * GW_SLOT_RECORD_BYTES, GW_ALIGNMENT);
 }
 
-static inline size_t gw_map_scratch_bytes(const gw_map *map) {
-    return gw_slot_table_bytes(map->n_slots) + map->n_slots * gw_block_spacing(map->n_slots);
+static inline size_t gw_loop_scratch_bytes(const gw_loop *loop) {
+    return gw_slot_table_bytes(loop->n_slots) +
+           (loop->n_slots + GW_FOLD_LEVELS * loop->n_folds) * gw_block_spacing(loop->n_slots);
 }
 
-static inline bool gw_map_wants_threads(const gw_map *map) {
-    const size_t points = map->dims[0] * map->dims[1] * map->dims[2] * map->dims[3];
-    return points > 64 && points >= GW_THREADED_MAP_WORK / map->n_code;
+static inline bool gw_loop_wants_threads(const gw_loop *loop) {
+    const size_t points = gw_loop_points(loop);
+    return points > 64 &&
+           (double)points * (double)(loop->n_code + loop->n_folds) >= GW_THREADED_MAP_WORK;
 }
 
-static inline bool gw_product_wants_threads(const gw_product *product) {
-    return product->m * product->n >= GW_THREADED_PRODUCT_WORK / product->k;
+static inline bool gw_product_wants_threads(size_t results, size_t k) {
+    return (double)results * (double)k >= GW_THREADED_PRODUCT_WORK;
 }
 
 static inline char *gw_scratch_of(const gw_workers *workers, size_t thread) {

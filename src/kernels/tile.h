@@ -5,6 +5,25 @@
 /* Half as wide a tile has registers for more rows, and needs them to keep the units busy. */
 #define NARROW_TILE_ROWS 8
 
+/* One of the two strides is 1. */
+typedef struct {
+    const real *data;
+    size_t row, col;
+} matrix_factor;
+
+/* One product of a stack: c = scale · a·b + addend, where a is (m,k) and b is (k,n). */
+typedef struct {
+    size_t m, n, k;
+    matrix_factor a, b;
+    real *c;
+    real scale;
+    const real *addend; /* or NULL */
+    size_t addend_row;
+    const real *revise_k, *revise_n;
+    const gw_loop *then; /* if set, takes the result while it is hot, in place of c */
+    const size_t *at;    /* the place in the stack, from axis 2 on */
+} matrix_product;
+
 /* c = scale · a·b + addend, for at most TILE_VECS vectors of columns. */
 typedef struct {
     const real *a, *b, *addend, *revise_k, *revise_n;
@@ -104,40 +123,4 @@ static void (*const tile_functions[TILE_VECS][NARROW_TILE_ROWS][2])(const tile *
 
 static void run_tile(const tile *t, size_t rows) {
     tile_functions[(t->cols - 1) / LANES][rows - 1][t->cols % LANES != 0](t);
-}
-
-/* Writes whole vectors: `cols` of them, from the first `rows` rows and zeros. */
-GW_ALWAYS_INLINE void transpose_square(real *to, size_t to_row, const real *from, size_t from_row,
-                                       size_t rows, size_t cols) {
-    vec v[LANES], zipped[LANES];
-    GW_UNROLL
-    for (size_t i = 0; i < LANES; i++)
-        v[i] = i < rows ? load_lanes(from + i * from_row, cols) : vec_splat(0);
-    GW_UNROLL
-    for (size_t round = LANES; round > 1; round /= 2) {
-        GW_UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            zipped[i] = vec_zip(v[i / 2], v[i / 2 + LANES / 2], (int)(i % 2));
-        GW_UNROLL
-        for (size_t i = 0; i < LANES; i++) v[i] = zipped[i];
-    }
-    GW_UNROLL
-    for (size_t i = 0; i < LANES; i++)
-        if (i < cols) vec_store(to + i * to_row, v[i]);
-}
-
-/* `to` has room for its rows in whole vectors. */
-static void transpose_into(real *to, size_t to_row, const real *from, size_t from_row, size_t rows,
-                           size_t cols) {
-    for (size_t r = 0; r < rows; r += LANES) {
-        for (size_t c = 0; c < cols; c += LANES) {
-            real *target = to + c * to_row + r;
-            const real *source = from + r * from_row + c;
-            if (r + LANES <= rows && c + LANES <= cols)
-                transpose_square(target, to_row, source, from_row, LANES, LANES);
-            else
-                transpose_square(target, to_row, source, from_row, rows - r,
-                                 gw_smaller(cols - c, LANES));
-        }
-    }
 }

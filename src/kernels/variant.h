@@ -41,8 +41,11 @@
 
 #include "kernels/vec_math.h"
 
-#include "kernels/map.h"
-#include "kernels/reduce.h"
+#include "kernels/lanes.h"
+
+#include "kernels/block.h"
+#include "kernels/fold.h"
+#include "kernels/loop.h"
 #include "kernels/tile.h"
 
 #include "kernels/lone_row.h"
@@ -82,8 +85,7 @@ const gw_kernels KERNEL_TABLE = {
     .isa = KERNEL_ISA,
     .type = BY_TYPE(GW_FLOAT, GW_DOUBLE),
     .lanes = LANES,
-    .map = run_map,
-    .reduce = run_reduction,
+    .loop = run_loop,
     .product = run_product,
     .interpret = run_scalars,
 #define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_vector,

@@ -56,8 +56,7 @@ gw_node gw_activate(gw_node x, gw_activation activation) {
 
 /* Keeps the last axis with a length of 1, so that the mean broadcasts back. */
 static gw_node mean_of_each_row(gw_node x) {
-    const size_t rank = gw_shape_of(x).rank;
-    return rank < 2 ? gw_mean(x) : gw_expand(gw_mean_axis(x, rank - 1), rank - 1);
+    return gw_shape_of(x).rank < 2 ? gw_mean(x) : gw_expand(gw_mean_axis(x, -1), -1);
 }
 
 gw_node gw_layer_norm(gw_node x, gw_node gain, gw_node shift) {

@@ -42,9 +42,9 @@ static gw_node dense(const network *net, gw_node x, size_t layer) {
 
 static gw_node last_state(const network *net) {
     const size_t n = net->p.widths[0], axis = net->columns ? 0 : 1;
-    gw_node state = gw_tanh(dense(net, gw_slice(net->data[0], axis, 0, n), 0));
+    gw_node state = gw_tanh(dense(net, gw_slice(net->data[0], (int)axis, 0, n), 0));
     for (size_t t = 1; t < net->p.sequence; t++) {
-        const gw_node x = gw_slice(net->data[0], axis, t * n, (t + 1) * n);
+        const gw_node x = gw_slice(net->data[0], (int)axis, t * n, (t + 1) * n);
         state = gw_tanh(gw_add(dense(net, x, 0), weigh(net, state, 2 * net->p.layers)));
     }
     return state;

@@ -162,10 +162,8 @@ static gw_node any_node_like(gw_node like, gw_random *random) {
     for (;;) {
         const gw_node node =
             gw_node_at(like.graph, gw_random_below(random, gw_node_count(like.graph)));
-        if (gw_shape_of(node).rank == gw_shape_of(like).rank &&
-            gw_shape_of(node).dims[0] == gw_shape_of(like).dims[0] &&
-            gw_size(node) == gw_size(like))
-            return node;
+        const gw_shape a = gw_shape_of(node), b = gw_shape_of(like);
+        if (a.rank == b.rank && memcmp(a.dims, b.dims, a.rank * sizeof *a.dims) == 0) return node;
     }
 }
 
@@ -261,7 +259,8 @@ static void write_trial_as_c(const trial *t, size_t i, FILE *source) {
                   single ? "float" : "double", t->out_size);
     for (size_t k = 0; k < t->in_size; k++)
         (void)fprintf(source, "%s, ",
-                      isinf(t->at[k]) ? "-INFINITY" : gw_digits_of(t->at[k], GW_DOUBLE).text);
+                      isinf(t->at[k]) ? &"-INFINITY"[t->at[k] > 0]
+                                      : gw_digits_of(t->at[k], GW_DOUBLE).text);
     (void)fprintf(source,
                   "};\n    f%zu(in, out);\n    for (int i = 0; i < %zu; i++) put(out[i]);\n}\n", i,
                   t->out_size);

@@ -325,10 +325,10 @@ START_TEST(a_short_batch_runs_or_says_why_not) {
         gw_derive(loss, table),
         gw_add(x, fixed),
         gw_slice(x, 0, 1, 3),
-        gw_reshape(x, (gw_shape){1, {8}}),
+        gw_add(gw_reshape(x, (gw_shape){1, {8}}), gw_reshape(fixed, (gw_shape){1, {8}})),
         gw_matmul(gw_transpose(x), fixed),
         gw_transpose(x)};
-    const char *const reasons[] = {NULL, NULL, "add", "slice", "reshape", "matmul", "an output"};
+    const char *const reasons[] = {NULL, NULL, "add", "slice", "add", "matmul", "an output"};
     gw_program *program = gw_compile(1, &x, 1, &outs[_i]);
     double in[] = {2, 7, 0, 8, 2, 9}, out[16];
     const gw_status status = gw_run_rows(program, 3, (const double *[]){in}, (double *[]){out});
@@ -365,14 +365,10 @@ END_TEST
 
 START_TEST(compile_names_what_is_wrong) {
     const gw_node x = gw_var(g, "x", 1), v = waving((gw_shape){1, {2}}, 1);
-    const gw_node batches[] = {gw_batch(g, NULL, (gw_shape){1, {2}}),
-                               gw_batch(g, NULL, (gw_shape){1, {3}})};
     ck_assert_ptr_null(gw_compile(2, (gw_node[]){x, x}, 1, &x));
     ASSERT_ERROR(g, "'x' () is listed twice");
     ck_assert_ptr_null(gw_compile(1, &x, 0, NULL));
     ASSERT_ERROR(g, "needs an output");
-    ck_assert_ptr_null(gw_compile(2, batches, 1, &x));
-    ASSERT_ERROR(g, "different numbers of rows");
     ck_assert_ptr_null(
         gw_compile_with(0, NULL, 0, NULL, &(gw_compile_options){1, &(gw_update){x, v}, 0, 0}));
     ASSERT_ERROR(g, "keeps its leaf's shape");

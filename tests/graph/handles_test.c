@@ -2,6 +2,8 @@
  * and foreign handles. A refusal is an error that changes nothing. */
 #include "support.h"
 
+#include <limits.h>
+
 typedef enum { ZEROED, REWOUND, RESET, FAILED, FOREIGN, FAULT_COUNT } fault;
 
 /* Each fault comes as a scalar and as a vector, since scalars have a fast path of their own. */
@@ -92,11 +94,14 @@ START_TEST(ops_refuse_their_only_operand) {
         gw_transpose, gw_sum, gw_mean, gw_norm, gw_softmax, gw_log_softmax, gw_logsumexp,
         gw_row_count};
     gw_node (*const with_number[])(gw_node, double) = {gw_scale, gw_shift, gw_power, gw_leaky_relu};
-    gw_node (*const with_index[])(gw_node, size_t) = {
-        gw_sum_axis, gw_mean_axis, gw_max_axis, gw_expand, gw_at, gw_operand};
+    gw_node (*const with_index[])(gw_node, size_t) = {gw_at, gw_operand};
+    gw_node (*const with_axis[])(gw_node, int) = {
+        gw_sum_axis, gw_mean_axis, gw_max_axis, gw_expand};
     /* clang-format on */
     prepare(_i);
     for (size_t i = 0; i < COUNT(plain); i++) ALONE_NODE(plain[i](bad));
+    for (size_t i = 0; i < COUNT(with_axis); i++) ALONE_NODE(with_axis[i](bad, 0));
+    ALONE_NODE(gw_permute(bad, (size_t[]){0}));
     for (size_t i = 0; i < COUNT(with_number); i++) ALONE_NODE(with_number[i](bad, 1));
     for (size_t i = 0; i < COUNT(with_index); i++) ALONE_NODE(with_index[i](bad, 0));
     ALONE_NODE(gw_reshape(bad, (gw_shape){1, {size}}));
@@ -380,22 +385,23 @@ START_TEST(sizes_that_overflow_are_refused) {
         MIXED_NODE(gw_reshape(good, shapes[i]));
         MIXED_NODE(gw_broadcast(good, shapes[i]));
     }
+    const int axis = n % 2 ? INT_MAX : INT_MIN;
     MIXED_NODE(gw_vector(graph, "v", n, NULL));
     MIXED_NODE(gw_matrix(graph, "m", n, 2, NULL));
     MIXED_NODE(gw_matrix(graph, "m", root, root, NULL));
     MIXED_NODE(gw_pad(good, 0, 0, n));
     MIXED_NODE(gw_pad(good, 0, n, 3));
-    MIXED_NODE(gw_pad(good, n, 0, 3));
+    MIXED_NODE(gw_pad(good, axis, 0, 3));
     MIXED_NODE(gw_slice(good, 0, 0, n));
     MIXED_NODE(gw_slice(good, 0, n, n + 1));
-    MIXED_NODE(gw_slice(good, n, 0, 1));
+    MIXED_NODE(gw_slice(good, axis, 0, 1));
     MIXED_NODE(gw_scatter(good, good, n));
-    MIXED_NODE(gw_concat(1, &good, n));
+    MIXED_NODE(gw_concat(1, &good, axis));
     MIXED_NODE(gw_at(good, n));
-    MIXED_NODE(gw_expand(good, n));
-    MIXED_NODE(gw_sum_axis(good, n));
-    MIXED_NODE(gw_mean_axis(good, n));
-    MIXED_NODE(gw_max_axis(good, n));
+    MIXED_NODE(gw_expand(good, axis));
+    MIXED_NODE(gw_sum_axis(good, axis));
+    MIXED_NODE(gw_mean_axis(good, axis));
+    MIXED_NODE(gw_max_axis(good, axis));
     MIXED_NODE(gw_operand(loss, n));
     MIXED_NODE(gw_node_at(graph, n));
     MIXED(isnan(gw_value_at(good, n)));

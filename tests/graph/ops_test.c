@@ -185,10 +185,10 @@ static gw_node tensor_op(gw_op op, size_t axis) {
                : axis == 1 ? gw_matmul(gw_matmul(t, v), gw_at(u, 1))
                            : gw_matmul(v, gw_matmul(gw_transpose(t), gw_at(u, 0)));
     case GW_OP_SUM: return gw_sum(t);
-    case GW_OP_SUM_AXIS: return gw_sum_axis(t, axis);
-    case GW_OP_MAX_AXIS: return gw_max_axis(t, axis);
+    case GW_OP_SUM_AXIS: return gw_sum_axis(t, (int)axis);
+    case GW_OP_MAX_AXIS: return gw_max_axis(t, (int)axis);
     case GW_OP_MEAN: return gw_mean(t);
-    case GW_OP_MEAN_AXIS: return gw_mean_axis(t, axis);
+    case GW_OP_MEAN_AXIS: return gw_mean_axis(t, (int)axis);
     case GW_OP_NORM: return gw_norm(t);
     case GW_OP_SOFTMAX: return gw_softmax(axis ? t : v);
     case GW_OP_LOG_SOFTMAX: return gw_log_softmax(axis ? t : v);
@@ -196,13 +196,14 @@ static gw_node tensor_op(gw_op op, size_t axis) {
     case GW_OP_CROSS_ENTROPY: return gw_cross_entropy(t, u);
     case GW_OP_SQUARED_ERROR: return gw_squared_error(t, u);
     case GW_OP_TRANSPOSE: return gw_transpose(t);
+    case GW_OP_PERMUTE: return gw_permute(t, (size_t[]){(axis + 1) % 3, (axis + 2) % 3, axis});
     case GW_OP_RESHAPE: return gw_reshape(t, (gw_shape){2, {4, 6}});
     case GW_OP_BROADCAST: return gw_broadcast(gw_expand(v, 1), (gw_shape){4, {2, 1, 4, 3}});
     case GW_OP_STACK: return gw_stack(3, (gw_node[]){t, u, t});
-    case GW_OP_CONCAT: return gw_concat(2, (gw_node[]){t, u}, axis);
-    case GW_OP_PAD: return gw_pad(t, axis, 1, 7);
+    case GW_OP_CONCAT: return gw_concat(2, (gw_node[]){t, u}, (int)axis);
+    case GW_OP_PAD: return gw_pad(t, (int)axis, 1, 7);
     case GW_OP_AT: return gw_at(axis ? t : v, 1);
-    case GW_OP_SLICE: return gw_slice(t, axis, 1, 2);
+    case GW_OP_SLICE: return gw_slice(t, (int)axis, 1, 2);
     case GW_OP_GATHER: return gw_gather(t, picks);
     case GW_OP_SCATTER: return gw_scatter(t, picks, 3);
     case GW_OP_CUSTOM: return gw_custom(&reverse, &v);

@@ -1,6 +1,7 @@
 /* Every instruction set that runs here, against plain loops and libm. */
 #include "support.h"
 
+#include <fenv.h>
 #include <float.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -41,9 +42,14 @@ static size_t awkward_size(void) {
     return sizes[gw_random_below(&chance, GW_LENGTH(sizes))];
 }
 
-static void run_map(const gw_map *map) {
-    ck_assert(gw_workers_reserve(&workers, &c_library, gw_map_needs(map), 0));
-    kernels->map(map, &workers);
+static void run_arranged(gw_loop loop, size_t threads) {
+    gw_view views[8];
+    loop.views = memcpy(views, loop.views, gw_loop_views(&loop) * sizeof *views);
+    gw_arrange_loop(&loop);
+    gw_workers own = {0};
+    ck_assert(gw_workers_reserve(&own, &c_library, gw_loop_needs(&loop), threads));
+    kernels->loop(&loop, &own);
+    gw_workers_free(&own, &c_library);
 }
 
 static double any_number(void) {
@@ -65,13 +71,13 @@ START_TEST(arithmetic_is_within_four_ulp) {
     void *arrays[4] = {random_array(N), random_array(N), random_array(N), random_array(N)};
     gw_view views[4];
     for (size_t v = 0; v < 4; v++) {
-        views[v] = (gw_view){arrays[v], {0, 0, 0, 1}};
+        views[v] = (gw_view){arrays[v], {1}};
         for (size_t i = 0; i < N; i++) gw_set_element(kernels->type, arrays[v], i, any_number());
     }
     const double smallest = kernels->type == GW_FLOAT ? FLT_MIN : DBL_MIN;
     for (gw_primitive primitive = 0; primitive < GW_DO_EXP; primitive++) {
         const gw_instruction code = {primitive, 3, {0, 1, 2}};
-        run_map(&(gw_map){{1, 1, 1, N}, 3, 1, 4, 1, views, &code});
+        run_arranged((gw_loop){1, {N}, 3, 1, 0, 4, 1, views, .code = &code}, 0);
         for (size_t i = 0; i < N; i++) {
             const double a = at(arrays[0], i), b = at(arrays[1], i), c = at(arrays[2], i);
             const double exact = gw_rounded(kernels->type, gw_primitive_value(primitive, a, b, c));
@@ -91,101 +97,168 @@ START_TEST(arithmetic_is_within_four_ulp) {
 }
 END_TEST
 
-START_TEST(maps_follow_their_strides) {
+/* Up to 5 axes, some of them short, with about `most` points. */
+static size_t random_axes(gw_loop *loop, size_t most) {
+    size_t size = 1;
+    loop->rank = gw_random_below(&chance, 6);
+    for (size_t axis = 0; axis < loop->rank; size *= loop->dims[axis++]) {
+        const size_t length =
+            gw_random_below(&chance, 3) ? awkward_size() : 1 + gw_random_below(&chance, 6);
+        loop->dims[axis] = loop->rank == 1        ? length * most / 331 + 1
+                           : size * length > most ? 2
+                                                  : length;
+    }
+    return size;
+}
+
+/* An array of its own, with its axes in some order, perhaps with gaps, and without those in
+ * `absent`. */
+static gw_view random_view(const gw_loop *loop, unsigned absent) {
+    gw_view view = {0};
+    const bool plain = gw_random_below(&chance, 2);
+    size_t size = plain ? 1 : 1 + gw_random_below(&chance, 4) / 3, last = 0;
+    for (size_t i = 0, first = plain ? 0 : gw_random_below(&chance, 5); i < loop->rank; i++) {
+        const size_t axis = (first + i) % loop->rank;
+        if (absent >> axis & 1) continue;
+        view.strides[axis] = size;
+        last += (loop->dims[axis] - 1) * size;
+        size *= loop->dims[axis] + (!plain && gw_random_below(&chance, 4) == 0);
+    }
+    view.data = random_array(last + 1);
+    return view;
+}
+
+static double at_point(const gw_loop *loop, size_t v, size_t i) {
+    return at(loop->views[v].data, gw_offset_of_point(loop, &loop->views[v], i));
+}
+
+START_TEST(loops_follow_their_strides) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
-    const gw_instruction code[] = {{GW_DO_MUL, 4, {0, 1, 0}}, {GW_DO_SUB, 3, {4, 2, 0}}};
-    for (int round = 0; round < 40; round++) {
-        const size_t planes = 1 + (size_t)round % 3, rows = awkward_size(), cols = awkward_size();
-        const size_t size = planes * rows * cols;
-        const size_t layouts[][GW_MAX_RANK] = {{0, rows * cols, cols, 1},
-                                               {0, 0, 0, 1},
-                                               {0, rows, 1, 0},
-                                               {0, 0, 0, 0},
-                                               {0, rows * cols, 1, rows}};
-        gw_view views[4], collapsed[4];
-        for (size_t v = 0; v < 4; v++) {
-            views[v].data = random_array(size);
-            const size_t layout = v == 3 ? 4 * (size_t)(round % 2) : gw_random_below(&chance, 5);
-            memcpy(views[v].strides, layouts[layout], sizeof layouts[0]);
-            collapsed[v] = views[v];
-        }
-        gw_map map = {{1, planes, rows, cols}, 3, 1, 5, 2, collapsed, code};
-        gw_map_collapse(&map);
-        run_map(&map);
-        for (size_t i = 0; i < size; i++) {
-            double x[4];
-            for (size_t v = 0; v < 4; v++) {
-                const size_t *s = views[v].strides;
-                x[v] = at(views[v].data,
-                          i / cols / rows * s[1] + i / cols % rows * s[2] + i % cols * s[3]);
-            }
-            ASSERT_CLOSE(x[3], x[0] * x[1] - x[2], 2 * epsilon());
-        }
+    /* The division would raise a flag in a lane that held a made-up 0. */
+    const gw_instruction code[] = {
+        {GW_DO_DIV, 4, {0, 1, 0}}, {GW_DO_SUB, 4, {4, 2, 0}}, {GW_DO_NEG, 3, {4}}};
+    for (int round = 0; round < 300; round++) {
+        gw_view views[4];
+        gw_loop loop = {0, {0}, 3, 1, 0, 5, 3, views, .code = code};
+        const size_t size = random_axes(&loop, round % 50 ? 3000 : 100000);
+        for (size_t v = 0; v < 4; v++)
+            views[v] =
+                random_view(&loop, v < 3 && round % 3 ? (unsigned)gw_random_below(&chance, 32) : 0);
+        ck_assert_int_eq(feclearexcept(FE_ALL_EXCEPT), 0);
+        run_arranged(loop, 0);
+        ck_assert_int_eq(fetestexcept(FE_INVALID | FE_DIVBYZERO), 0);
+        for (size_t i = 0; i < size; i++)
+            ASSERT_CLOSE(at_point(&loop, 3, i),
+                         at_point(&loop, 2, i) - at_point(&loop, 0, i) / at_point(&loop, 1, i),
+                         4 * epsilon());
         for (size_t v = 0; v < 4; v++) free(views[v].data);
     }
-    end_variant();
 }
 END_TEST
 
-START_TEST(reductions_match_plain_loops) {
+static double fold_by_hand(gw_primitive fold, double total, double x) {
+    return isnan(total) ? total : gw_primitive_value(fold, total, x, 0);
+}
+
+START_TEST(folds_match_plain_loops_on_any_thread_count) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
-    for (int round = 0; round < 100; round++) {
-        const size_t outer = 2, length = round < 4 ? 9001 : awkward_size(),
-                     inner = round % 4 < 2 ? 1 : awkward_size();
-        void *from = random_array(outer * length * inner), *to = random_array(outer * inner);
-        gw_set_element(kernels->type, from, gw_random_below(&chance, length * inner), NAN);
-        kernels->reduce(
-            &(gw_reduction){round % 2 ? GW_DO_MAX : GW_DO_ADD, outer, length, inner, from, to});
-        for (size_t i = 0; i < outer * inner; i++) {
-            double sum = 0, most = -INFINITY;
-            for (size_t p = 0; p < length; p++) {
-                const double x = at(from, (i / inner * length + p) * inner + i % inner);
-                sum += x;
-                most = fmax(most, x);
-            }
-            ASSERT_CLOSE(at(to, i), round % 2 && !isnan(sum) ? most : sum,
-                         (double)length * epsilon());
+    static const gw_primitive kinds[] = {GW_DO_ADD, GW_DO_MAX, GW_DO_MIN, GW_DO_MUL};
+    const gw_instruction code = {GW_DO_SUB, 2, {0, 1, 0}};
+    for (size_t round = 0; round < 400; round++) {
+        const bool has_body = round / 4 % 2, large = round % 41 < 2;
+        const gw_fold fold = {kinds[round % 4], has_body ? 2 : 0};
+        gw_view views[3];
+        gw_loop loop = {
+            0, {0}, 2, 0, 1, 3, has_body, views, &code, &fold, !large && round % 3 == 0};
+        const size_t size = random_axes(&loop, large ? 300000 : 3000);
+        views[0] = random_view(&loop, round % 5 ? 0 : (unsigned)gw_random_below(&chance, 32));
+        views[1] = random_view(&loop, has_body ? (unsigned)gw_random_below(&chance, 32) : 0);
+        views[2] = random_view(&loop, (unsigned)gw_random_below(&chance, 32));
+        if (round % 7 == 0) gw_set_element(kernels->type, views[0].data, 0, NAN);
+        const size_t room = gw_offset_of_point(&loop, &views[2], size - 1) + 1;
+        double *expected = calloc(2 * room, sizeof *expected), *alone = expected + room;
+        for (size_t i = 0; i < room; i++)
+            expected[i] = loop.continues ? at(views[2].data, i) : gw_fold_identity(fold.primitive);
+        for (size_t i = 0; i < size; i++) {
+            double *total = &expected[gw_offset_of_point(&loop, &views[2], i)];
+            *total =
+                fold_by_hand(fold.primitive, *total,
+                             gw_rounded(kernels->type, at_point(&loop, 0, i) -
+                                                           (has_body ? at_point(&loop, 1, i) : 0)));
         }
-        free(from);
-        free(to);
+        run_arranged(loop, 1);
+        for (size_t i = 0; i < room; i++) alone[i] = at(views[2].data, i);
+        if (large) run_arranged(loop, 0);
+        for (size_t i = 0; i < size; i++) {
+            const size_t place = gw_offset_of_point(&loop, &views[2], i);
+            ASSERT_CLOSE(alone[place], at(views[2].data, place), 0);
+            if (fold.primitive != GW_DO_MUL || size < 50 * room)
+                ASSERT_CLOSE(alone[place], expected[place], 30 * sqrt((double)size) * epsilon());
+        }
+        for (size_t v = 0; v < 3; v++) free(views[v].data);
+        free(expected);
     }
 }
 END_TEST
 
-static gw_factor random_factor(size_t rows, size_t cols) {
-    const bool transposed = gw_random_below(&chance, 2) && rows > 1;
-    return (gw_factor){random_array(rows * cols), transposed ? 1 : cols, transposed ? rows : 1};
+/* A stack of matrices, perhaps transposed, perhaps with gaps, perhaps all the same one. */
+static gw_view random_factor(size_t stack, size_t free_axis, size_t length, size_t k,
+                             size_t *k_stride) {
+    const bool along_k = gw_random_below(&chance, 2) || length == 1;
+    const size_t line = (along_k ? k : length) + gw_random_below(&chance, 2),
+                 size = line * (along_k ? length : k);
+    gw_view view = {random_array(stack * size), {0, 0, gw_random_below(&chance, 3) ? size : 0}};
+    view.strides[free_axis] = along_k ? line : 1;
+    *k_stride = along_k || k == 1 ? 1 : line;
+    return view;
 }
 
 START_TEST(products_match_plain_loops) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     const gw_instruction negate = {GW_DO_NEG, 1, {0, 0, 0}};
-    for (unsigned round = 0; round < 120; round++) {
+    for (unsigned round = 0; round < 200; round++) {
         /* The last few are long enough to pack one strip beside the work on another. */
-        const bool large = round >= 116;
+        const bool large = round >= 196;
         const size_t m = large ? 127 : awkward_size(), n = large ? 230 : awkward_size(),
-                     k = large ? 530 : awkward_size();
-        gw_product p = {
-            m, n, k, random_factor(m, k), random_factor(k, n), .c = random_array(m * n)};
-        gw_view views[2] = {{NULL, {0}}, {p.c, {0, 0, n, 1}}};
-        const gw_map map = {{1, 1, m, n}, 1, 1, 2, 1, views, &negate};
-        void *extra = random_array(m * n);
-        p.scale = round & 1 ? extra : NULL;
-        p.addend = round & 2 ? extra : NULL;
-        p.addend_row = round & 4 ? n : 0;
-        p.then = round & 8 ? &map : NULL;
+                     k = large ? 530 : awkward_size(), stack = round & 16 ? 3 : 1,
+                     size = stack * m * n;
+        gw_view views[GW_PRODUCT_VIEWS + 2] = {{0}}, plain[GW_PRODUCT_VIEWS + 2];
+        const size_t has_code = round >> 3 & 1;
+        gw_product p = {{3,
+                         {n, m, stack},
+                         1,
+                         has_code,
+                         0,
+                         2,
+                         has_code,
+                         views + GW_PRODUCT_VIEWS,
+                         .code = &negate},
+                        .k = k};
+        views[GW_FACTOR_A] = random_factor(stack, 1, m, k, &p.k_strides[0]);
+        views[GW_FACTOR_B] = random_factor(stack, 0, n, k, &p.k_strides[1]);
+        void *extra = random_array(size), *result = random_array(size);
+        if (round & 1) views[GW_SCALE].data = extra;
+        if (round & 2)
+            views[GW_ADDEND] =
+                round & 4 || n == 1 ? (gw_view){extra, {1, n, m * n}} : (gw_view){extra, {1}};
+        p.loop.views[has_code] = (gw_view){result, {1, n, m * n}};
+        gw_loop by_hand = p.loop;
+        by_hand.views = memcpy(plain, views, sizeof views);
+        gw_arrange_product(&p);
         ck_assert(gw_workers_reserve(&workers, &c_library, gw_product_needs(&p, kernels->type), 0));
         kernels->product(&p, &workers);
-        for (size_t i = 0; i < m * n; i += 1 + m * n / 3000) {
+        for (size_t i = 0; i < size; i += 1 + size / 3000) {
             double sum = 0;
             for (size_t j = 0; j < k; j++)
-                sum += at(p.a.data, i / n * p.a.row + j * p.a.col) *
-                       at(p.b.data, j * p.b.row + i % n * p.b.col);
-            if (p.scale) sum *= at(extra, 0);
-            if (p.addend) sum += at(extra, i / n * p.addend_row + i % n);
-            ASSERT_CLOSE(at(p.c, i), p.then ? -sum : sum, (double)(k + 2) * epsilon());
+                sum += at(plain[0].data,
+                          gw_offset_of_point(&by_hand, &plain[0], i) + j * p.k_strides[0]) *
+                       at(plain[1].data,
+                          gw_offset_of_point(&by_hand, &plain[1], i) + j * p.k_strides[1]);
+            if (round & 1) sum *= at(extra, 0);
+            if (round & 2) sum += at_point(&by_hand, GW_ADDEND, i);
+            ASSERT_CLOSE(at(result, i), has_code ? -sum : sum, (double)(k + 2) * epsilon());
         }
-        void *arrays[] = {(void *)p.a.data, (void *)p.b.data, p.c, extra};
+        void *arrays[] = {plain[0].data, plain[1].data, result, extra};
         for (size_t i = 0; i < GW_LENGTH(arrays); i++) free(arrays[i]);
         end_variant();
     }
@@ -221,8 +294,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, arithmetic_is_within_four_ulp, 0, VARIANTS);
-    tcase_add_loop_test(tests, maps_follow_their_strides, 0, VARIANTS);
-    tcase_add_loop_test(tests, reductions_match_plain_loops, 0, VARIANTS);
+    tcase_add_loop_test(tests, loops_follow_their_strides, 0, VARIANTS);
+    tcase_add_loop_test(tests, folds_match_plain_loops_on_any_thread_count, 0, VARIANTS);
     tcase_add_loop_test(tests, products_match_plain_loops, 0, VARIANTS);
     tcase_add_test(tests, pool_runs_each_task_once);
     tcase_add_test(tests, environment_picks_the_instruction_set);

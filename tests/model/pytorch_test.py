@@ -27,7 +27,7 @@ LOADER = r"""
 int main(void) {
     gw_graph *g = gw_graph_new();
     const gw_layer a = gw_layer_new(g, "0", 3, 3, NULL), b = gw_layer_new(g, "2", 3, 1, NULL);
-    const gw_node x = gw_const_tensor(g, "x", (gw_shape){1, {3}}, (double[]){1, -2, 0.5});
+    const gw_node x = gw_const_tensor(g, NULL, (gw_shape){1, {3}}, (double[]){1, -2, 0.5});
     const gw_node y = gw_layer_net(&b, gw_layer_apply(&a, x));
     gw_load(g, "torch.safetensors");
     gw_save(g, "ours.safetensors");

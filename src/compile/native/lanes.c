@@ -32,7 +32,7 @@ static void sort_into_classes(lane_packer *p) {
             key[1] = (uint32_t)gw_larger(key[1], class_of[gw_ir_operand(ir, value, k)]);
         /* No pack may draw a call ahead of the branch that guards it. */
         if (v->kind == GW_IR_CALL)
-            key[0] |= (checks += gw_ir_method(ir, value) == GW_BY_CHECK) << 16;
+            key[0] |= (checks += gw_ir_is_call(ir, value, GW_OP_BRANCH)) << 16;
         class_of[value] =
             gw_intern_near(&classes, key, gw_larger(gw_larger(key[1], key[2]), key[3]));
         if (class_of[value] == GW_NONE) gw_out_of_memory(ir->graph);

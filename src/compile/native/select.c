@@ -204,7 +204,7 @@ static void call_op(op_selector *s, uint32_t value) {
         for (size_t k = 0; k < 2; k++) op.in[k] = scalar_op(s, links[k].value);
     }
     for (size_t k = 0; k < call->n_arrays; k++) {
-        const size_t size = gw_extent_size(call->arrays[k].source.shape);
+        const size_t size = gw_extent_size(call->arrays[k].shape);
         if (call->arrays[k].is_copied) store_array(s, links, size, call->arrays[k].slot);
         links += size;
     }

@@ -1,0 +1,19 @@
+/* Running one op at once, with a graph's kernels and workers. Failures go to the graph. */
+#ifndef GW_GRAPH_COMPUTE_H
+#define GW_GRAPH_COMPUTE_H
+
+#include "graph/store.h"
+
+/* The loop is arranged. */
+bool gw_run_loop(gw_graph *graph, const gw_loop *loop);
+
+/* The same for a loop over the shape that lacks only its axes, with an array for each view. */
+bool gw_run_over(gw_graph *graph, gw_loop *loop, const gw_extent *shape, const gw_source *arrays);
+
+/* `to` gets `from`, or with `add` its sum with `from`. The loop is over the shape of `to`. */
+bool gw_move_elements(gw_graph *graph, const gw_source *to, const gw_source *from, bool add);
+
+/* Any op but a leaf. A view is copied. The op can read its sources as they lie. */
+gw_status gw_run_call(gw_graph *graph, const gw_call *call);
+
+#endif
