@@ -183,7 +183,9 @@ static bool is_listed(const char *list, const char *name) {
 static const struct {
     const char *ops;
     double low;
-} domains[] = {{" div pow power sqrt hypot log log1p tan asin acos atan2 ", 0.3}};
+} domains[] = {{" div pow power sqrt hypot log log1p tan asin acos atan2 ", 0.3},
+               {" log2 log10 atanh lgamma polygamma ", 0.3},
+               {" acosh ", 1.3}};
 
 static gw_node any_elementwise_op(builder *b, gw_node x) {
     size_t n_ops = 0;
@@ -207,6 +209,8 @@ static gw_node any_elementwise_op(builder *b, gw_node x) {
     if (!narrow && !(below(b, 4) && is_listed(" add sub mul ", op.name)))
         operands[0] = gw_shift(operands[0], gw_random_between(&b->random, 0.01, 0.1));
     if (op.has_constant) operands[1] = gw_number(b->graph, gw_random_between(&b->random, -1, 2));
+    if (is_listed(" polygamma inverse_mills ", op.name))
+        operands[1] = gw_number(b->graph, (double)below(b, 2));
     if (strcmp(op.name, "where") == 0)
         operands[0] = gw_less(operands[0], gw_number(b->graph, 0.123));
     if (strcmp(op.name, "bce_logits") == 0) operands[1] = gw_mean(operands[1]);

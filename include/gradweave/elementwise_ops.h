@@ -25,8 +25,14 @@
     X(EXPM1,                 expm1,                 UNARY,    STEEP)      \
     X(LOG,                   log,                   UNARY,    STEEP)      \
     X(LOG1P,                 log1p,                 UNARY,    STEEP)      \
+    X(LOG2,                  log2,                  UNARY,    STEEP)      \
+    X(LOG10,                 log10,                 UNARY,    STEEP)      \
     X(ERF,                   erf,                   UNARY,    PLAIN)      \
     X(ERFC,                  erfc,                  UNARY,    PLAIN)      \
+    X(LGAMMA,                lgamma,                UNARY,    STEEP)      \
+    X(POLYGAMMA,             polygamma,             CONSTANT, STEEP)      \
+    X(LOG_NORMAL_CDF,        log_normal_cdf,        UNARY,    PLAIN)      \
+    X(INVERSE_MILLS,         inverse_mills,         CONSTANT, PLAIN)      \
     X(SIN,                   sin,                   UNARY,    PLAIN)      \
     X(COS,                   cos,                   UNARY,    PLAIN)      \
     X(TAN,                   tan,                   UNARY,    STEEP)      \
@@ -36,6 +42,9 @@
     X(ATAN2,                 atan2,                 BINARY,   STEEP)      \
     X(SINH,                  sinh,                  UNARY,    STEEP)      \
     X(COSH,                  cosh,                  UNARY,    STEEP)      \
+    X(ASINH,                 asinh,                 UNARY,    PLAIN)      \
+    X(ACOSH,                 acosh,                 UNARY,    STEEP)      \
+    X(ATANH,                 atanh,                 UNARY,    STEEP)      \
     X(TANH,                  tanh,                  UNARY,    PLAIN)      \
     X(SIGMOID,               sigmoid,               UNARY,    PLAIN)      \
     X(RELU,                  relu,                  UNARY,    SELECTS)    \
@@ -43,6 +52,7 @@
     X(SOFTPLUS,              softplus,              UNARY,    PLAIN)      \
     X(GELU,                  gelu,                  UNARY,    PLAIN)      \
     X(SIGN,                  sign,                  UNARY,    BLOCKS)     \
+    X(FLOOR,                 floor,                 UNARY,    BLOCKS)     \
     X(STRAIGHT_THROUGH_SIGN, straight_through_sign, UNARY,    PLAIN)      \
     X(COPY,                  copy,                  UNARY,    PLAIN)      \
     X(STOP_GRADIENT,         stop_gradient,         UNARY,    BLOCKS)     \

@@ -37,8 +37,16 @@ gw_node gw_exp(gw_node x);              /* eˣ */
 gw_node gw_expm1(gw_node x);            /* eˣ − 1 */
 gw_node gw_log(gw_node x);              /* ln x */
 gw_node gw_log1p(gw_node x);            /* ln(1 + x) */
-gw_node gw_erf(gw_node x);              /* the error function */
-gw_node gw_erfc(gw_node x);             /* 1 − erf x */
+gw_node gw_log2(gw_node x);
+gw_node gw_log10(gw_node x);
+gw_node gw_erf(gw_node x);  /* the error function */
+gw_node gw_erfc(gw_node x); /* 1 − erf x */
+
+/* Φ and φ are the normal distribution function and density. n is whole, from 0 to 1000. */
+gw_node gw_lgamma(gw_node x);                  /* ln |Γ(x)| */
+gw_node gw_polygamma(gw_node x, double n);     /* derivative n + 1 of lgamma; n = 0 is digamma */
+gw_node gw_log_normal_cdf(gw_node x);          /* ln Φ(x) */
+gw_node gw_inverse_mills(gw_node x, double n); /* φ(x)/Φ(x) for n = 0; see docs/ops.md */
 
 gw_node gw_sin(gw_node x);
 gw_node gw_cos(gw_node x);
@@ -50,6 +58,9 @@ gw_node gw_atan2(gw_node y, gw_node x);
 gw_node gw_sinh(gw_node x);
 gw_node gw_cosh(gw_node x);
 gw_node gw_tanh(gw_node x);
+gw_node gw_asinh(gw_node x);
+gw_node gw_acosh(gw_node x);
+gw_node gw_atanh(gw_node x);
 
 gw_node gw_sigmoid(gw_node x);                  /* 1 / (1 + e⁻ˣ) */
 gw_node gw_relu(gw_node x);                     /* max(x, 0) */
@@ -64,6 +75,7 @@ gw_node gw_stop_gradient(gw_node x);            /* x; passes no gradient */
 /* −t ln σ(z) − (1 − t) ln(1 − σ(z)). The target has the shape of z, or is a scalar. */
 gw_node gw_bce_logits(gw_node z, gw_node target);
 
+gw_node gw_floor(gw_node x); /* passes no gradient */
 gw_node gw_abs(gw_node x);
 gw_node gw_min(gw_node a, gw_node b);
 gw_node gw_max(gw_node a, gw_node b);

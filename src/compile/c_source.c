@@ -1,7 +1,44 @@
 /* A program as one C99 function: its data here, and the loops of tensor steps in c_loops.c. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "compile/listing.h"
+
+/* What special.h has, and the calls that need it. */
+static const struct {
+    const char *text, *unary, *binary;
+} c_helpers[] = {{log_gamma_text, "log_gamma", NULL},
+                 {polygamma_text, NULL, "polygamma"},
+                 {normal_tail_text, "log_normal_cdf", "inverse_mills"}};
+
+static bool mentions(const gw_text *code, const char *word) {
+    return word && code->bytes && strstr(code->bytes, word);
+}
+
+/* The text is one line; this gives each statement its own. */
+static void put_statements(gw_text *text, const char *code) {
+    for (int braces = 0, parentheses = 0; *code; code++) {
+        parentheses += (*code == '(') - (*code == ')');
+        braces += (*code == '{') - (*code == '}');
+        gw_text_append(text, code, 1);
+        if (parentheses || !strchr(";{}", *code) || code[1] != ' ') continue;
+        code++;
+        gw_text_printf(text, "\n%*s", 4 * (braces - (code[1] == '}')), "");
+    }
+}
+
+/* The guard lets one file include several programs. */
+static void put_helpers(gw_text *text, const gw_text *code) {
+    for (size_t i = 0; i < GW_LENGTH(c_helpers); i++) {
+        const char *unary = c_helpers[i].unary, *binary = c_helpers[i].binary;
+        if (!mentions(code, unary) && !mentions(code, binary)) continue;
+        gw_text_printf(text, "#ifndef %sf\n", unary ? unary : binary);
+        if (unary) gw_text_printf(text, "#define %sf(x) (float)%s(x)\n", unary, unary);
+        if (binary) gw_text_printf(text, "#define %sf(x, n) (float)%s(x, n)\n", binary, binary);
+        put_statements(text, c_helpers[i].text);
+        gw_text_put(text, "\n#endif\n\n");
+    }
+}
 
 bool gw_is_c_name(const char *name) {
     /* C's keywords, and the names that the source itself uses. */
@@ -11,18 +48,23 @@ bool gw_is_c_name(const char *name) {
         "register restrict return short signed sizeof static struct switch "
         "typedef union unsigned void volatile while "
         "main in out state constants work band t x y i k i0 i1 i2 i3 i4 i5 i6 i7 sum entry "
-        "arrays sizes fabs floor size_t NAN INFINITY NULL ";
+        "arrays sizes size_t NAN INFINITY NULL fabs fabsf sqrt sqrtf fma copysign "
+        "isnan isinf log_gamma log_gammaf bernoulli_terms hurwitz_sum "
+        "bell_curve ";
     const size_t length = name ? strlen(name) : 0;
     if (length == 0 || strspn(name, "0123456789") > 0 ||
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != length)
         return false;
     for (const char *at = taken; (at = strstr(at, name)); at++)
         if (at[-1] == ' ' && at[length] == ' ') return false;
-    for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++)
+    for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++) {
+        const size_t stem = strlen(gw_primitives[function].name);
         if (function != GW_DO_SIGMOID && function != GW_DO_SOFTPLUS &&
-            strcmp(name, gw_primitives[function].name) == 0)
+            strncmp(name, gw_primitives[function].name, stem) == 0 &&
+            (length == stem || strcmp(name + stem, "f") == 0))
             return false;
-    return strcmp(name, "sqrt") != 0;
+    }
+    return true;
 }
 
 static void put_array(gw_text *text, gw_type type, const char *qualifier, const char *array,
@@ -71,10 +113,6 @@ gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream
     gw_join_graph(program, false);
     gw_bind_steps(program, plan->rows);
     gw_text text = {.allocator = &plan->allocator};
-    gw_text_printf(
-        &text,
-        "/* Written by gradweave %s. Link with -lm. */\n#include <math.h>\n#include <stddef.h>\n\n",
-        GW_VERSION);
     const gw_status status = gw_put_custom_functions(&text, program, name);
     if (status != GW_OK) {
         gw_text_free(&text);
@@ -97,5 +135,14 @@ gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream
                        "    for (size_t i = 0; i != %zu; i++) out[i] = NAN;\n",
                        plan->out_size);
     gw_text_put(&text, "}\n");
-    return gw_deliver_text("program_write_c", program, &text, stream);
+
+    gw_text file = {.allocator = &plan->allocator, .failed = text.failed};
+    gw_text_printf(
+        &file,
+        "/* Written by gradweave %s. Link with -lm. */\n#include <math.h>\n#include <stddef.h>\n\n",
+        GW_VERSION);
+    put_helpers(&file, &text);
+    if (!text.failed) gw_text_append(&file, text.bytes, text.length);
+    gw_text_free(&text);
+    return gw_deliver_text("program_write_c", program, &file, stream);
 }

@@ -18,6 +18,13 @@ static bool is_sensitive_to(gw_primitive primitive, size_t k) {
     case GW_DO_NOT_EQUAL:
     case GW_DO_LOG:
     case GW_DO_LOG1P:
+    case GW_DO_LOG2:
+    case GW_DO_LOG10:
+    case GW_DO_FLOOR:
+    case GW_DO_ACOSH:
+    case GW_DO_ATANH:
+    case GW_DO_LGAMMA:
+    case GW_DO_POLYGAMMA:
     case GW_DO_ASIN:
     case GW_DO_ACOS:
     case GW_DO_ATAN2:

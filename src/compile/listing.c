@@ -42,7 +42,7 @@ void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive, cons
     gw_text_put(text, out->text);
     gw_text_put(text, " = ");
     for (const char *at = gw_primitives[primitive].c_source; *at;) {
-        const size_t word = strspn(at, "abcdefghijklmnopqrstuvwxyz12");
+        const size_t word = strspn(at, "abcdefghijklmnopqrstuvwxyz012_");
         if (word == 1 && *at >= 'a' && *at <= 'c')
             gw_text_put(text, in[*at - 'a'].text);
         else

@@ -1,9 +1,15 @@
 /* Sending a gradient back through one op. */
 #include "diff/flow.h"
 
+/* An op's constant comes as a number. */
+static gw_node node_word(gw_op op, const gw_node x[3]) {
+    const bool has_constant = gw_ops[op].form == GW_FORM_CONSTANT && gw_op_of(x[1]) == GW_OP_NUMBER;
+    return gw_elementwise(op, x, has_constant ? gw_tape_value(x[1]) : 0);
+}
+
 #define RULE_TERM gw_node
 #define RULE_NONE GW_NO_NODE
-#define RULE_WORD(NAME, a, b, c) gw_elementwise(GW_OP_##NAME, (gw_node[]){a, b, c}, 0)
+#define RULE_WORD(NAME, a, b, c) node_word(GW_OP_##NAME, (gw_node[]){a, b, c})
 #define RULE_NUMBER(like, value) gw_number((like).graph, value)
 #include "graph/rules.h"
 

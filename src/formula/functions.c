@@ -96,8 +96,19 @@ static const tensor_function tensor_functions[] = {
 
 /* A node of the same name comes first, as σ is also a common name for a value. */
 static const char *const function_aliases[][2] = {
-    {"ln", "log"},      {"σ", "sigmoid"},   {"Σ", "sum"},       {"sgn", "sign"},
-    {"arcsin", "asin"}, {"arccos", "acos"}, {"arctan", "atan"}, {"ReLU", "relu"},
+    {"ln", "log"},
+    {"σ", "sigmoid"},
+    {"Σ", "sum"},
+    {"sgn", "sign"},
+    {"arcsin", "asin"},
+    {"arccos", "acos"},
+    {"arctan", "atan"},
+    {"ReLU", "relu"},
+    {"arcsinh", "asinh"},
+    {"arccosh", "acosh"},
+    {"arctanh", "atanh"},
+    {"gammaln", "lgamma"},
+    {"log_ndtr", "log_normal_cdf"},
 };
 
 /* A function is known by row · FUNCTION_LISTS + list. */

@@ -52,11 +52,20 @@ static gw_node append_scalar_op(gw_op op, const gw_node *operands, double consta
     return gw_append_scalar(graph, record, rule_value(op, x[0], x[1], x[2]));
 }
 
+static bool is_bad_order(gw_op op, double n) {
+    return (op == GW_OP_POLYGAMMA || op == GW_OP_INVERSE_MILLS) &&
+           !(n >= 0 && n <= 1000 && n == floor(n));
+}
+
 gw_node gw_elementwise(gw_op op, const gw_node *operands, double constant) {
     const gw_op_row *row = &gw_ops[op];
     const size_t n = gw_form_operands(row->form);
     gw_graph *graph = NULL;
     if (!gw_check_nodes(row->name, n, operands, &graph)) return gw_failed(graph);
+    if (is_bad_order(op, constant))
+        return gw_fail(graph, GW_ERROR_ARGUMENT,
+                       "%s: the order must be a whole number from 0 to 1000, not %g", row->name,
+                       constant);
     constant = gw_rounded(graph->options.type, constant);
     uint32_t shape = 0;
     bool differ = false;
@@ -103,7 +112,8 @@ __attribute__((noinline)) static gw_node build_unary_slowly(gw_node a, gw_op op,
 }
 
 GW_ALWAYS_INLINE gw_node build_unary(gw_op op, gw_node a, double constant) {
-    if (!gw_tape_takes(a, a) || isnan(gw_tape_value(a))) return build_unary_slowly(a, op, constant);
+    if (!gw_tape_takes(a, a) || isnan(gw_tape_value(a)) || is_bad_order(op, constant))
+        return build_unary_slowly(a, op, constant);
     return gw_tape_append(a.graph, op, gw_tape_index(a), gw_tape_bits(constant),
                           rule_value(op, gw_tape_value(a), constant, 0));
 }

@@ -88,11 +88,37 @@ GRAD(log)  { return over(g, a); }
 VALUE(log1p) { return CALL(LOG1P, a); }
 GRAD(log1p)  { return over(g, add(a, NUM(1))); }
 
+VALUE(log2) { return CALL(LOG2, a); }
+GRAD(log2)  { return over(g, mul(a, NUM(M_LN2))); }
+
+VALUE(log10) { return CALL(LOG10, a); }
+GRAD(log10)  { return over(mul(g, NUM(M_LOG10E)), a); }
+
+/* Special functions */
+
 VALUE(erf) { return CALL(ERF, a); }
 GRAD(erf)  { return mul(g, mul(NUM(M_2_SQRTPI), CALL(EXP, neg(mul(a, a))))); }
 
 VALUE(erfc) { return CALL(ERFC, a); }
 GRAD(erfc)  { return neg(erf_grad(a, b, c, y, g, 0)); }
+
+VALUE(lgamma) { return CALL(LGAMMA, a); }
+GRAD(lgamma)  { return mul(g, CALL2(POLYGAMMA, a, NUM(0))); }
+
+VALUE(polygamma) { return CALL2(POLYGAMMA, a, b); }
+GRAD(polygamma)  { return mul(g, CALL2(POLYGAMMA, a, add(b, NUM(1)))); }
+
+VALUE(log_normal_cdf) { return CALL(LOG_NORMAL_CDF, a); }
+GRAD(log_normal_cdf)  { return mul(g, CALL2(INVERSE_MILLS, a, NUM(0))); }
+
+/* h₀′ = −h₀h₁. Below 0 it is written as h₁′ − 1, so that no higher derivative cancels. */
+VALUE(inverse_mills) { return CALL2(INVERSE_MILLS, a, b); }
+GRAD(inverse_mills) {
+    const RULE_TERM next = CALL2(INVERSE_MILLS, a, add(b, NUM(1)));
+    const RULE_TERM left = sub(mul(next, sub(CALL2(INVERSE_MILLS, a, NUM(2)), next)), NUM(1));
+    const RULE_TERM right = neg(mul(y, where(y, next, NUM(0))));
+    return mul(g, where(b, mul(y, sub(next, y)), where(less(a, NUM(0)), left, right)));
+}
 
 /* Trigonometry */
 
@@ -126,6 +152,15 @@ GRAD(sinh)  { return mul(g, CALL(COSH, a)); }
 
 VALUE(cosh) { return CALL(COSH, a); }
 GRAD(cosh)  { return mul(g, CALL(SINH, a)); }
+
+VALUE(asinh) { return CALL(ASINH, a); }
+GRAD(asinh)  { return over(g, CALL2(HYPOT, a, NUM(1))); }
+
+VALUE(acosh) { return CALL(ACOSH, a); }
+GRAD(acosh)  { return over(g, mul(CALL(SQRT, sub(a, NUM(1))), CALL(SQRT, add(a, NUM(1))))); }
+
+VALUE(atanh) { return CALL(ATANH, a); }
+GRAD(atanh)  { return over(g, mul(sub(NUM(1), a), add(a, NUM(1)))); }
 
 /* Activations */
 
@@ -178,6 +213,9 @@ VALUE(bce_logits) {
 GRAD(bce_logits) { return wrt == 0 ? mul(g, sub(CALL(SIGMOID, a), b)) : neg(mul(g, a)); }
 
 /* Kinks and choices */
+
+VALUE(floor) { return CALL(FLOOR, a); }
+NO_GRAD(floor)
 
 VALUE(abs) { return CALL(ABS, a); }
 GRAD(abs)  { return mul(g, sub(less(NUM(0), a), less(a, NUM(0)))); }

@@ -96,6 +96,38 @@ static const double erfc_divisor_terms_double[] = {1.0,
                                                    0.0004039736620118234,
                                                    1.911448263857622e-05};
 
+/* sin(πx)/π = x + xz P(z) for |x| ≤ ½. */
+static const double sin_pi_terms_float[] = {-1.64493334, 0.811716378, -0.190447316, 0.0247249119};
+static const double sin_pi_terms_double[] = {
+    -1.6449340668482264,    0.8117424252833401,     -0.19075182412150118,  0.02614784780546007,
+    -0.0023460808937741107, 0.00014842783046574304, -6.97206740172615e-06, 2.4499316844476824e-07};
+
+/* ln Γ(1 + x) = x(x − 1) P(x)/Q(x) for 0 ≤ x ≤ 7. */
+static const double lgamma_terms_float[] = {0.577215672, 0.689154327, 0.209836707, 0.0145357298,
+                                            5.43810784e-05};
+static const double lgamma_divisor_terms_float[] = {1, 1.61881351, 0.782086909, 0.120934546,
+                                                    0.00430518575};
+static const double lgamma_terms_double[] = {
+    0.5772156649015329,     1.7875666663025593,    2.180694102881867,     1.339129306468625,
+    0.4403457603603047,     0.07665458036958045,   0.0065928236314737425, 0.0002412216800734083,
+    2.6707861277335747e-06, 1.7241968055113877e-09};
+static const double lgamma_divisor_terms_double[] = {1.0,
+                                                     3.521765188357998,
+                                                     5.005022809925023,
+                                                     3.697684740439742,
+                                                     1.5289537128948292,
+                                                     0.35631529321215355,
+                                                     0.045060834261250224,
+                                                     0.0028333600601822104,
+                                                     7.458599493533862e-05,
+                                                     5.513860951789576e-07};
+
+/* ln Γ(1/x) = (1/x − ½) ln(1/x) − 1/x + ½ ln 2π + x P(z) for 0 < x ≤ ⅛. */
+static const double stirling_terms_float[] = {0.0833332762, -0.00276247202};
+static const double stirling_terms_double[] = {0.08333333333331691, -0.0027777777565752347,
+                                               0.0007936431105555171, -0.0005940956462433908,
+                                               0.0007663467734339329};
+
 /* π/2 as a sum. The product of any part but the last with a whole number is exact, up to 2¹³
  * for float and 2¹⁷ for double. A fused multiply-add needs no such care. */
 static const double half_pi_float[] = {0x1.92p+0, 0x1.fb4p-12, 0x1.444p-24, 0x1.68c234p-39};

@@ -20,6 +20,7 @@ libcore_la_SOURCES += \
 	src/kernels/primitives.h \
 	src/kernels/product.h \
 	src/kernels/sizes.h \
+	src/kernels/special.h \
 	src/kernels/tile.h \
 	src/kernels/usable_threads.c \
 	src/kernels/usable_threads.h \
@@ -35,6 +36,7 @@ libcore_la_SOURCES += \
 	src/kernels/vec_arithmetic.h \
 	src/kernels/vec_exp_log.h \
 	src/kernels/vec_math.h \
+	src/kernels/vec_special.h \
 	src/kernels/vec_trigonometry.h
 
 EXTRA_DIST += tests/kernels/fit_coefficients.py

@@ -3,9 +3,9 @@
 #ifndef GW_KERNELS_PRIMITIVES_H
 #define GW_KERNELS_PRIMITIVES_H
 
-#include <math.h>
-
 #include <gradweave/base.h>
+
+#include "kernels/special.h"
 
 /* clang-format off */
 
@@ -54,7 +54,21 @@
     X(ERF,        erf,        1, erf(a))              \
     X(ERFC,       erfc,       1, erfc(a))             \
     X(POW,        pow,        2, pow(a, b))           \
-    X(HYPOT,      hypot,      2, hypot(a, b))
+    X(HYPOT,      hypot,      2, hypot(a, b))         \
+    X(FLOOR,      floor,      1, floor(a))            \
+    X(LOG2,       log2,       1, log2(a))             \
+    X(LOG10,      log10,      1, log10(a))            \
+    X(ASINH,      asinh,      1, asinh(a))            \
+    X(ACOSH,      acosh,      1, acosh(a))            \
+    X(ATANH,      atanh,      1, atanh(a))            \
+    GW_SPECIAL_FUNCTIONS(X)
+
+/* special.h stands in for libm in these. b is a whole number from 0 to 1000. */
+#define GW_SPECIAL_FUNCTIONS(X)                                 \
+    X(LGAMMA,         lgamma,         1, log_gamma(a))          \
+    X(POLYGAMMA,      polygamma,      2, polygamma(a, b))       \
+    X(LOG_NORMAL_CDF, log_normal_cdf, 1, log_normal_cdf(a))     \
+    X(INVERSE_MILLS,  inverse_mills,  2, inverse_mills(a, b))
 
 /* clang-format on */
 

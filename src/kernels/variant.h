@@ -39,6 +39,8 @@
 #include "kernels/vec_exp_log.h"
 #include "kernels/vec_trigonometry.h"
 
+#include "kernels/vec_special.h"
+
 #include "kernels/vec_math.h"
 
 #include "kernels/lanes.h"

@@ -61,6 +61,16 @@ GW_ALWAYS_INLINE vec vec_clamp(vec x, real low, real high) {
     return vec_select(exceeds(-x, -low), vec_splat(low), at_most(x, high));
 }
 
+/* Rounds |x| to the nearest whole number, and steps back if that went past x. */
+GW_ALWAYS_INLINE vec vec_floor(vec x) {
+    const real all_whole = (real)(MANTISSA_MASK + 1);
+    const vec size = vec_abs(x), nearest = size + all_whole - all_whole;
+    const vec y =
+        vec_select((vec_bits)x < 0, -(nearest + one_where((vec_bits)nearest < (vec_bits)size)),
+                   nearest - one_where((vec_bits)nearest > (vec_bits)size));
+    return vec_select(outside(x, all_whole), x, y);
+}
+
 /* a·b − c, where c is near a·b, without the product's rounding. */
 GW_ALWAYS_INLINE vec product_excess(vec a, vec b, vec c) {
     if (VEC_FUSES) return vec_fms(a, b, c);

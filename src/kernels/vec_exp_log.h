@@ -106,11 +106,18 @@ GW_ALWAYS_INLINE vec log_at_edges(vec x, vec y) {
     return vec_select(has_no_log(x), vec_select((vec_bits)(x == 0), vec_splat(-INFINITY), edge), y);
 }
 
-GW_ALWAYS_INLINE vec vec_log(vec x) {
+/* As split_exponent, for denormals too. */
+GW_ALWAYS_INLINE vec split_any_exponent(vec x, vec_bits *k) {
     const vec_bits denormal = (vec_bits)x < bits_of(LEAST_NORMAL);
+    const vec f = split_exponent(x * vec_select(denormal, vec_splat(0x1p54F), vec_splat(1)), k);
+    *k -= denormal & 54;
+    return f;
+}
+
+GW_ALWAYS_INLINE vec vec_log(vec x) {
     vec_bits k;
-    const vec f = split_exponent(x * vec_select(denormal, vec_splat(0x1p54F), vec_splat(1)), &k);
-    return log_at_edges(x, log_of_parts(k - (denormal & 54), f));
+    const vec f = split_any_exponent(x, &k);
+    return log_at_edges(x, log_of_parts(k, f));
 }
 
 /* For a finite x > −1. What the sum 1 + x rounds away goes back into f. */
@@ -131,11 +138,36 @@ GW_ALWAYS_INLINE vec vec_log1p(vec x) {
     return log_at_edges(1 + x, (vec)((vec_bits)y | sign_bits(x)));
 }
 
-/* ln x as the result plus *low, for a normal x > 0. An exponent magnifies the error of a
- * logarithm up to 88 times in float, and 709 times in double. */
-GW_ALWAYS_INLINE vec long_log(vec x, vec *low) {
-    vec_bits exponent;
-    const vec f = split_exponent(x, &exponent), k = real_of_whole(exponent), half = 0.5F * f;
+/* Beyond this, x² + 1 is x², and the inverse hyperbolic functions are ln 2x. */
+#define FAR_FROM_ONE 0x1p60F
+
+GW_ALWAYS_INLINE vec log1p_plus_ln2_where(vec_bits far, vec x) {
+    return vec_log1p(x) + zero_where(~far, vec_splat((real)M_LN2));
+}
+
+GW_ALWAYS_INLINE vec vec_asinh(vec x) {
+    const vec_bits far = outside(x, FAR_FROM_ONE);
+    const vec z = zero_where(far, x) * zero_where(far, x);
+    return flip_sign(log1p_plus_ln2_where(far, vec_abs(x) + z / (1 + vec_sqrt(1 + z))),
+                     sign_bits(x));
+}
+
+GW_ALWAYS_INLINE vec vec_acosh(vec x) {
+    const vec_bits far = outside(x, FAR_FROM_ONE);
+    const vec t = zero_where(far, x - 1), root = vec_sqrt(vec_abs(vec_fma(t, t, 2 * t)));
+    return vec_select((vec_bits)x < bits_of(1), vec_splat(NAN),
+                      log1p_plus_ln2_where(far, x - 1 + root));
+}
+
+GW_ALWAYS_INLINE vec vec_atanh(vec x) {
+    const vec size = vec_abs(x);
+    return flip_sign(0.5F * vec_log1p(2 * size / (1 - size)), sign_bits(x));
+}
+
+/* k ln 2 + ln(1 + f) as the result plus *low. An exponent magnifies the error of a logarithm up to
+ * 88 times in float, and 709 times in double. */
+GW_ALWAYS_INLINE vec long_log(vec_bits exponent, vec f, vec *low) {
+    const vec k = real_of_whole(exponent), half = 0.5F * f;
     const vec inverse = 1 / (1 + half), t = f * inverse, z = t * t, cube = t * z;
     const vec t_excess = product_excess(t, half, f - t) * inverse;
     const vec twelfth = vec_splat((real)(1. / 12)), second = cube * twelfth;
@@ -150,10 +182,24 @@ GW_ALWAYS_INLINE vec long_log(vec x, vec *low) {
     return high;
 }
 
+/* ln x · (factor + factor_low), rounded once, so that a power of the base gives a whole number. */
+GW_ALWAYS_INLINE vec scaled_log(vec x, double factor, double factor_low) {
+    vec_bits k;
+    vec low;
+    const vec f = split_any_exponent(x, &k), high = long_log(k, f, &low);
+    const vec scale = vec_splat((real)factor), product = high * scale;
+    const vec rest = vec_fma(low, scale, high * (real)(factor - (real)factor + factor_low));
+    return log_at_edges(x, product + (product_excess(high, scale, product) + rest));
+}
+
+GW_ALWAYS_INLINE vec vec_log2(vec x) { return scaled_log(x, M_LOG2E, 2.0355273740931033e-17); }
+GW_ALWAYS_INLINE vec vec_log10(vec x) { return scaled_log(x, M_LOG10E, 1.098319650216765e-17); }
+
 /* |a|ᵇ for a normal a and a moderate b. No other a raises a flag. */
 GW_ALWAYS_INLINE vec power_of_size(vec a, vec b) {
     vec low;
-    const vec high = long_log(vec_abs(a), &low), product = b * high;
+    vec_bits k;
+    const vec f = split_exponent(vec_abs(a), &k), high = long_log(k, f, &low), product = b * high;
     const vec bounded = vec_min(vec_max(product, vec_splat(-EXP_LIMIT)), vec_splat(EXP_LIMIT));
     vec_unsigned n;
     const vec r = reduce_by_ln2(bounded, 1, &n);

@@ -1,6 +1,7 @@
 /* Included per type and instruction set: every primitive on whole vectors.
- * The functions stay within 4 units in the last place. They give libm's results for zeros,
- * infinities and NaN, and raise the invalid and divide-by-zero flags only where it does. */
+ * docs/ops.md has the error bounds of the functions, 4 units in the last place for most. They give
+ * libm's results for zeros, infinities and NaN, and raise the invalid and divide-by-zero flags only
+ * where it does. */
 
 #define OPERANDS_1 a
 #define OPERANDS_2 a, b

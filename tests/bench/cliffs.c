@@ -448,7 +448,8 @@ static void recompute(void *context) {
 
 static op_job op_on(gw_type type, gw_op_info op, const double range[2]) {
     g = gw_graph_new_with(&(gw_graph_options){.type = type});
-    gw_node operands[3] = {{0}, gw_number(g, 1.7)};
+    const bool has_order = !strcmp(op.name, "polygamma") || !strcmp(op.name, "inverse_mills");
+    gw_node operands[3] = {{0}, gw_number(g, has_order ? 0 : 1.7)};
     for (size_t k = 0; k < op.operands; k++) {
         operands[k] = gw_vector(g, NULL, ELEMENTS, NULL);
         double *values = random_numbers(ELEMENTS, k + 1, range[0], range[1]);

@@ -242,9 +242,24 @@ START_TEST(custom_ops_run_in_programs) {
 }
 END_TEST
 
+/* C source needs helper functions for these. */
+static trial *special_trial(gw_type type) {
+    trial *t = begin_trial(type);
+    const gw_node v = gw_vector(t->graph, "v", 3, (double[]){1.25, -2.25, 0.5});
+    finish_trial(t, gw_parse(t->graph, "sum(lgamma(v) + log_normal_cdf(v) + log10(v^2))", NULL), 1,
+                 &v);
+    return t;
+}
+
+START_TEST(special_functions_run_in_programs) {
+    expect_engines_agree(special_trial((gw_type)_i), "special", 0);
+}
+END_TEST
+
 static trial *exported_trial(size_t i, const hard_point *rows, size_t n_rows) {
     return i < n_rows       ? hard_trial(&rows[i], i % 2 * 3)
            : i < n_rows + 2 ? custom_trial((gw_type)(i - n_rows))
+           : i < n_rows + 4 ? special_trial((gw_type)(i - n_rows - 2))
                             : random_trial(i % 8 + i / 8 * 10);
 }
 
@@ -269,7 +284,7 @@ static void write_trial_as_c(const trial *t, size_t i, FILE *source) {
 
 START_TEST(c_source_agrees) {
     hard_point rows[HARD_MAX_ROWS];
-    const size_t n_rows = hard_points_read(rows), count = n_rows + 34;
+    const size_t n_rows = hard_points_read(rows), count = n_rows + 36;
     char folder[] = "/tmp/gradweave-XXXXXX", path[64], command[256];
     ck_assert_ptr_nonnull(mkdtemp(folder));
     gw_format(path, sizeof path, "%s/all.c", folder);
@@ -302,6 +317,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, engines_agree_on_layers_of_scalars, 0, GW_ISA_COUNT);
     tcase_add_loop_test(tests, engines_agree_on_hard_points, 0, GW_ISA_COUNT);
     tcase_add_test(tests, a_sum_that_meets_a_kink_keeps_its_rounding);
+    tcase_add_loop_test(tests, special_functions_run_in_programs, 0, 2);
     tcase_add_loop_test(tests, custom_ops_run_in_programs, 0, 2);
     tcase_add_test(tests, random_updates_see_the_old_state);
     tcase_add_test(tests, c_source_agrees);

@@ -33,6 +33,23 @@ def scatter(n, x, indices):
     return torch.zeros(n.shape).index_add(0, indices.long().flatten(), x.reshape(-1, *n.shape[1:]))
 
 
+# PyTorch's trigamma has only nine digits near 1, so these two step up to where it has all.
+def lgamma(n, x):
+    return torch.lgamma(x + 20) - sum(torch.log(x + k) for k in range(20))
+
+
+def polygamma(n, x):
+    """Of order 0 or 1."""
+    steps = sum((-1 / (x + k))**(int(n.constant) + 1) for k in range(20))
+    return torch.polygamma(int(n.constant), x + 20) + steps
+
+
+def inverse_mills(n, x):
+    """Of order 0 or 1."""
+    ratio = torch.exp(-x * x / 2 - torch.special.log_ndtr(x)) / (2 * torch.pi)**0.5
+    return ratio + n.constant * x
+
+
 # Each takes the node and its operands. Any other op is PyTorch's function of the same name.
 OPS = {
     "scale": lambda n, x: x * n.constant,
@@ -41,6 +58,10 @@ OPS = {
     "leaky_relu": lambda n, x: F.leaky_relu(x, n.constant),
     "softplus": lambda n, x: F.softplus(x, threshold=500),
     "gelu": lambda n, x: F.gelu(x),
+    "lgamma": lgamma,
+    "polygamma": polygamma,
+    "log_normal_cdf": lambda n, x: torch.special.log_ndtr(x),
+    "inverse_mills": inverse_mills,
     "sign": lambda n, x: torch.where(x >= 0, 1.0, -1.0),
     "bce_logits": lambda n, z, t: F.softplus(z, threshold=500) - t * z,
     "clamp": lambda n, x, low, high: torch.minimum(torch.maximum(x, low), high),

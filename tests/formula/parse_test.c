@@ -187,12 +187,12 @@ END_TEST
 
 START_TEST(every_elementwise_op_has_its_name) {
     gw_graph *g = gw_graph_new();
-    const gw_node x[] = {gw_number(g, 0.25), gw_number(g, 0.5), gw_number(g, 0.75)};
+    const gw_node x[] = {gw_number(g, 0.25), gw_number(g, 2), gw_number(g, 0.75)};
     for (size_t i = 0; gw_op_at(i).name; i++) {
         const gw_op_info op = gw_op_at(i);
         const size_t count = op.operands + op.has_constant;
         gw_text text = {0};
-        gw_text_printf(&text, "%s(%.*s)", op.name, (int)(4 * count - 1), ".25,.50,.75");
+        gw_text_printf(&text, "%s(%.*s)", op.name, (int)(4 * count - 1), ".25,2.0,.75");
         ASSERT_RELATIVE(gw_value(gw_parse(g, text.bytes, NULL)),
                         gw_value(gw_apply(op.name, count, x)), 0);
         ASSERT_NO_ERROR(g);

@@ -92,8 +92,10 @@ START_TEST(ops_refuse_their_only_operand) {
         gw_cos, gw_tan, gw_asin, gw_acos, gw_atan, gw_sinh, gw_cosh, gw_tanh, gw_sigmoid, gw_relu,
         gw_softplus, gw_gelu, gw_sign, gw_straight_through_sign, gw_stop_gradient, gw_abs,
         gw_transpose, gw_sum, gw_mean, gw_norm, gw_softmax, gw_log_softmax, gw_logsumexp,
-        gw_row_count};
-    gw_node (*const with_number[])(gw_node, double) = {gw_scale, gw_shift, gw_power, gw_leaky_relu};
+        gw_row_count, gw_floor, gw_log2, gw_log10, gw_asinh, gw_acosh, gw_atanh, gw_lgamma,
+        gw_log_normal_cdf};
+    gw_node (*const with_number[])(gw_node, double) = {
+        gw_scale, gw_shift, gw_power, gw_leaky_relu, gw_polygamma, gw_inverse_mills};
     gw_node (*const with_index[])(gw_node, size_t) = {gw_at, gw_operand};
     gw_node (*const with_axis[])(gw_node, int) = {
         gw_sum_axis, gw_mean_axis, gw_max_axis, gw_expand};

@@ -40,12 +40,22 @@ static void expect_true_gradients(gw_node y, double factor) {
     ASSERT_NO_ERROR(g);
 }
 
+/* Also supplies the op's constant. */
+static void fit_to_domain(gw_op op, gw_node *operands, size_t round) {
+    const bool has_order = op == GW_OP_POLYGAMMA || op == GW_OP_INVERSE_MILLS;
+    if (op == GW_OP_ACOSH || op == GW_OP_LGAMMA || op == GW_OP_POLYGAMMA)
+        operands[0] = gw_shift(operands[0], 3);
+    if (gw_ops[op].form == GW_FORM_CONSTANT)
+        operands[1] = gw_number(g, has_order ? (double)(round % 3) : 0.7);
+}
+
 START_TEST(elementwise_op_has_its_derivative) {
     const gw_op op = (gw_op)(GW_OP_ADD + _i);
     const gw_op_info info = gw_op_at((size_t)_i);
     const gw_shape shapes[] = {{0}, {2, {3, 5}}, {1, {5}}, {2, {3, 1}}};
     const bool positive = op == GW_OP_POW || op == GW_OP_POWER || op == GW_OP_SQRT ||
-                          op == GW_OP_LOG || op == GW_OP_DIV;
+                          op == GW_OP_LOG || op == GW_OP_LOG2 || op == GW_OP_LOG10 ||
+                          op == GW_OP_DIV;
     for (size_t round = 0; round < 8; round++) {
         gw_node operands[3] = {{0}};
         for (size_t k = 0; k < info.operands; k++)
@@ -53,7 +63,7 @@ START_TEST(elementwise_op_has_its_derivative) {
                                           : round == 6 || op == GW_OP_BCE_LOGITS ? 1
                                                                                  : 1 + k],
                                    positive ? 0.2 : -0.9);
-        if (info.has_constant) operands[1] = gw_number(g, 0.7);
+        fit_to_domain(op, operands, round);
         const gw_node y = gw_apply(info.name, info.operands + info.has_constant, operands);
         if (op == GW_OP_STRAIGHT_THROUGH_SIGN) {
             gw_backward(gw_sum(y));
@@ -104,6 +114,14 @@ static const struct {
     {"sqrt", {INFINITY}, INFINITY, {0}},
     {"power", {INFINITY, -2}, 0, {0}},
     {"power", {INFINITY, 0}, 1, {0}},
+    {"lgamma", {INFINITY}, INFINITY, {INFINITY}},
+    {"polygamma", {INFINITY, 1}, 0, {0}},
+    {"log_normal_cdf", {INFINITY}, 0, {0}},
+    {"log_normal_cdf", {-INFINITY}, -INFINITY, {INFINITY}},
+    {"inverse_mills", {INFINITY, 0}, 0, {0}},
+    {"inverse_mills", {-INFINITY, 0}, INFINITY, {-1}},
+    {"asinh", {-INFINITY}, -INFINITY, {0}},
+    {"acosh", {INFINITY}, INFINITY, {0}},
     {"div", {2, INFINITY}, 0, {0, 0}},
     {"sinh", {-INFINITY}, -INFINITY, {INFINITY}},
     {"cosh", {-INFINITY}, INFINITY, {-INFINITY}},
@@ -129,6 +147,89 @@ START_TEST(ops_take_their_limits_at_infinity) {
             ASSERT_RELATIVE(gw_value_at(gw_derive(y, x[k]), 0), limits[_i].slopes[k], 0);
         }
     }
+}
+END_TEST
+
+/* The value and four derivatives, computed with mpmath to 60 digits. */
+static const struct {
+    const char *op;
+    double x, derivatives[5];
+} special_values[] = {
+    {"lgamma",
+     -100.25,
+     {-363.400923227822, 7.75423895920865, 19.7292833253494, 124.025008206918, 1558.54545458847}},
+    {"lgamma",
+     -3.3,
+     {-0.824355805017426, 3.62035346059213, 14.8177395255159, 68.7694454774852, 768.985658255429}},
+    {"lgamma",
+     -0.001,
+     {6.90833331751503, 999.421138197891, 1000001.64734143, 1999999997.58938, 6000000000006.52}},
+    {"lgamma",
+     0.3,
+     {1.09579799481808, -3.50252422220013, 12.2453645461077, -75.272536588726, 743.14176465505}},
+    {"lgamma",
+     2.5,
+     {0.284682870472919, 0.703156640645243, 0.490357756100235, -0.236204051641727,
+      0.223905848817252}},
+    {"lgamma",
+     40,
+     {106.631760260643, 3.67632737403484, 0.025315103841291, -0.000640820271835299,
+      3.24414001515635e-05}},
+    {"lgamma",
+     1000000.0,
+     {12815504.5691476, 13.8155100579642, 1.00000050000017e-06, -1.0000010000005e-12,
+      2.000003000002e-18}},
+    {"log_normal_cdf",
+     -10000.0,
+     {-50000010.1292789, 10000.0001, -0.999999990000001, 1.99999976000003e-12,
+      5.99999880000021e-16}},
+    {"log_normal_cdf",
+     -35,
+     {-616.975101261923, 35.0285249705967, -0.999187644831617, 4.6194888711362e-05,
+      3.93397434398231e-06}},
+    {"log_normal_cdf",
+     -6,
+     {-20.7367689499747, 6.1584826045446, -0.976012363210833, 0.00695353749916431,
+      0.0028992056785575}},
+    {"log_normal_cdf",
+     -1.4,
+     {-2.51631485298833, 1.85405720167695, -0.84184802474244, 0.0890243496661096,
+      0.0608014722458214}},
+    {"log_normal_cdf",
+     0,
+     {-0.693147180559945, 0.797884560802865, -0.636619772367581, 0.21801361414499,
+      0.114770682054219}},
+    {"log_normal_cdf",
+     2,
+     {-0.0230129093289635, 0.05524786267899, -0.113548051688576, 0.184394815032478,
+      -0.18785468561161}},
+    {"log_normal_cdf",
+     9,
+     {-1.12858840595384e-19, 1.02797735716689e-18, -9.25179621450202e-18, 8.22381885733513e-17,
+      -7.21640104731158e-16}},
+    {"log_normal_cdf",
+     30,
+     {-4.90671392714819e-198, 1.47364613487855e-196, -4.42093840463564e-195, 1.32480787525581e-193,
+      -3.96558174895817e-192}},
+};
+
+START_TEST(special_functions_have_their_known_derivatives) {
+    for (size_t rank = 0; rank < 2; rank++) {
+        const gw_node x = gw_tensor(g, NULL, (gw_shape){rank, {1}}, &special_values[_i].x);
+        gw_node y = gw_apply(special_values[_i].op, 1, &x);
+        for (size_t order = 0; order < 5; order++, y = gw_derive(gw_sum(y), x))
+            ASSERT_RELATIVE(gw_value_at(y, 0), special_values[_i].derivatives[order],
+                            order < 3 ? 2e-14 : 1e-11);
+    }
+}
+END_TEST
+
+START_TEST(an_order_is_a_whole_number) {
+    const double order = (double[]){-1, 0.5, 1001, NAN}[_i];
+    gw_polygamma(gw_var(g, "x", 1), order);
+    ASSERT_ERROR(g, "polygamma: the order must be a whole number");
+    gw_inverse_mills(variable((gw_shape){1, {2}}, 0), order);
+    ASSERT_ERROR(g, "inverse_mills: the order must be a whole number");
 }
 END_TEST
 
@@ -277,6 +378,9 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
     tcase_add_loop_test(tests, elementwise_op_has_its_derivative, 0, GW_OP_DOT - GW_OP_ADD);
     tcase_add_loop_test(tests, ops_take_their_limits_at_infinity, 0, GW_LENGTH(limits));
+    tcase_add_loop_test(tests, special_functions_have_their_known_derivatives, 0,
+                        GW_LENGTH(special_values));
+    tcase_add_loop_test(tests, an_order_is_a_whole_number, 0, 4);
     tcase_add_loop_test(tests, any_operand_of_clamp_may_have_the_full_shape, 0, 3);
     tcase_add_test(tests, choosing_among_numbers_raises_no_flag);
     tcase_add_loop_test(tests, tensor_op_has_its_derivative, GW_OP_DOT, GW_OP_BRANCH);

@@ -81,6 +81,14 @@ def erfcx(x):
     return mp.erfc(x) * mp.exp(x * x)
 
 
+def gamma_ratio(x):
+    return mp.loggamma(1 + x) / (x * (x - 1))
+
+
+def stirling_rest(x):
+    return mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2
+
+
 def log_by_atanh(t):
     return 2 * mp.atanh(t / 2)
 
@@ -106,6 +114,14 @@ table("erf", "erf x = x + x P(z) for |x| ≤ 1.", lambda z: mp.erf(mp.sqrt(z)) /
 table("erfc", "erfc x = e⁻ᶻ / (1 + 2x − x P(x)/Q(x)) for x ≥ 0.",
       lambda x: 2 - (1 / erfcx(x) - 1) / x, lambda x: x / (1 / erfcx(x) - 1),
       [3 * u / (1 - u) for u in chebyshev_points(0, 1)], (6, 11), ratio=True)
+odd_table("sin_pi", "sin(πx)/π = x + xz P(z) for |x| ≤ ½.", lambda x: mp.sinpi(x) / mp.pi, 0.5,
+          (4, 8))
+table("lgamma", "ln Γ(1 + x) = x(x − 1) P(x)/Q(x) for 0 ≤ x ≤ 7.", gamma_ratio,
+      lambda x: 1 / gamma_ratio(x), [mp.expm1(u) for u in chebyshev_points(0, mp.log(8))], (5, 10),
+      ratio=True)
+table("stirling", "ln Γ(1/x) = (1/x − ½) ln(1/x) − 1/x + ½ ln 2π + x P(z) for 0 < x ≤ ⅛.",
+      lambda z: stirling_rest(1 / mp.sqrt(z)) / mp.sqrt(z), lambda z: mp.sqrt(z) / 8,
+      chebyshev_points(0, 1 / 64), (2, 5))
 
 print(f"""
 /* π/2 as a sum. The product of any part but the last with a whole number is exact, up to 2¹³

@@ -39,6 +39,17 @@ static bool begin_variant(int variant) {
     return true;
 }
 
+/* The last three special functions have no twin in libm. Their scalar forms stand in, and
+ * ops_test.c checks those against known values. */
+#define log_gamma(x) lgamma(x)
+#define polygamma(x, n) polygamma((double)(x), (double)(n))
+#define log_normal_cdf(x) log_normal_cdf((double)(x))
+#define inverse_mills(x, n) inverse_mills((double)(x), (double)(n))
+
+static bool has_order(gw_primitive function) {
+    return function == GW_DO_POLYGAMMA || function == GW_DO_INVERSE_MILLS;
+}
+
 static long double exact_value(gw_primitive function, long double a, long double b) {
     switch (function) {
 #define X(NAME, name, n_operands, value)                                                           \
@@ -65,7 +76,7 @@ static double any_number(void) {
 }
 
 /* Every pair of edges, then random points. Powers spread over the type's whole range. */
-static void choose_points(gw_primitive function) {
+static void choose_points(gw_primitive function, double order) {
     for (size_t i = 0; i < POINTS; i++) {
         double a = any_number(), b = any_number();
         if (function == GW_DO_POW && i % 4 == 0) b = round(b);
@@ -74,6 +85,7 @@ static void choose_points(gw_primitive function) {
             b = gw_random_between(&chance, -1, 1) * (type == GW_FLOAT ? 90 : 710) / log(a);
         operands[0][i] = i < EDGE_PAIRS ? edge(i % EDGES) : gw_rounded(type, a);
         operands[1][i] = i < EDGE_PAIRS ? edge(i / EDGES) : gw_rounded(type, b);
+        if (has_order(function)) operands[1][i] = order;
     }
 }
 
@@ -81,7 +93,9 @@ static void choose_points(gw_primitive function) {
 static int run_on_tensors(gw_primitive function, size_t n) {
     gw_graph *graph = gw_graph_new_with(&(gw_graph_options){.type = type, .threads = 1});
     const gw_node x[] = {gw_tensor(graph, NULL, (gw_shape){1, {n}}, operands[0]),
-                         gw_tensor(graph, NULL, (gw_shape){1, {n}}, operands[1])};
+                         has_order(function)
+                             ? gw_number(graph, operands[1][0])
+                             : gw_tensor(graph, NULL, (gw_shape){1, {n}}, operands[1])};
     feclearexcept(TRAPPED);
     gw_values(gw_apply(gw_primitives[function].name, gw_primitives[function].operands, x), n,
               results);
@@ -91,29 +105,53 @@ static int run_on_tensors(gw_primitive function, size_t n) {
     return flags;
 }
 
+/* The size of the terms that cancel near a function's zeros. */
+static double cancelling_size(gw_primitive function, double x, double n) {
+    if (function == GW_DO_LGAMMA) return x < 0;
+    if (function != GW_DO_POLYGAMMA || fmod(n, 2) != 0) return 0;
+    return x < 0 ? tgamma(n + 1) * pow(2, n + 2) : n == 0;
+}
+
 static void check_result(gw_primitive function, size_t i, double ulps) {
     const double a = operands[0][i], b = operands[1][i], got = results[i];
+    const double size = cancelling_size(function, a, b);
     const double least = type == GW_FLOAT ? FLT_MIN : DBL_MIN;
     const long double exact = exact_value(function, a, b);
     const double rounded = gw_rounded(type, (double)exact);
     bool right = isnan(exact) ? isnan(got) : got == rounded && !signbit(got) == !signbit(rounded);
-    if (!right && isfinite(rounded) && exact != 0) {
-        const double ulp =
-            ldexp(type == GW_FLOAT ? FLT_EPSILON : DBL_EPSILON, ilogb(fmax(fabs(rounded), least)));
+    if (!right && isfinite(rounded) && (exact != 0 || size > 0)) {
+        const double ulp = ldexp(type == GW_FLOAT ? FLT_EPSILON : DBL_EPSILON,
+                                 ilogb(fmax(fabs(rounded), fmax(size, least))));
         const bool may_vanish = function == GW_DO_SIGMOID && rounded < least;
         right = fabs(got - exact) <= (may_vanish ? least : ulps * ulp) &&
-                !signbit(got) == !signbit(exact);
+                (size > 0 || !signbit(got) == !signbit(exact));
     }
     if (!right)
         ck_abort_msg("%s(%a, %a) is %a, not %a", gw_primitives[function].name, a, b, got, rounded);
 }
 
-START_TEST(functions_are_within_four_ulp) {
+START_TEST(functions_keep_their_bounds) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
-    for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++) {
-        choose_points(function);
-        run_on_tensors(function, POINTS);
-        for (size_t i = 0; i < POINTS; i++) check_result(function, i, 4);
+    for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++)
+        for (int order = 0; order < (has_order(function) ? 4 : 1); order++) {
+            choose_points(function, order);
+            run_on_tensors(function, POINTS);
+            for (size_t i = 0; i < POINTS; i++)
+                check_result(function, i,
+                             function == GW_DO_FLOOR   ? 0
+                             : function < GW_DO_LGAMMA ? 4
+                                                       : 16);
+        }
+}
+END_TEST
+
+START_TEST(powers_of_the_base_have_whole_logarithms) {
+    SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
+    enum { N = 70, LOWEST = -35 };
+    for (int base = 2; base <= 10; base += 8) {
+        for (int i = 0; i < N; i++) operands[0][i] = pow(base, LOWEST + i);
+        run_on_tensors(base == 2 ? GW_DO_LOG2 : GW_DO_LOG10, N);
+        for (int i = 0, power = LOWEST; i < N; i++, power++) ASSERT_RELATIVE(results[i], power, 0);
     }
 }
 END_TEST
@@ -121,7 +159,7 @@ END_TEST
 START_TEST(functions_raise_no_flag_that_libm_does_not) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++) {
-        choose_points(function);
+        choose_points(function, 0);
         size_t quiet = 0;
         for (size_t i = 0; i < POINTS; i++) {
             feclearexcept(TRAPPED);
@@ -143,7 +181,7 @@ START_TEST(no_result_depends_on_its_neighbours) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     static double before[POINTS];
     for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++) {
-        choose_points(function);
+        choose_points(function, 0);
         run_on_tensors(function, POINTS);
         memcpy(before, results, sizeof before);
         for (size_t i = 1; i < POINTS; i += 2) operands[0][i] = edge(i / 64 % EDGES);
@@ -156,7 +194,7 @@ END_TEST
 START_TEST(quick_scalar_functions_keep_their_bounds) {
     const gw_primitive function = (gw_primitive[]){GW_DO_SIN, GW_DO_COS, GW_DO_TANH}[_i];
     type = GW_DOUBLE;
-    choose_points(function);
+    choose_points(function, 0);
     gw_graph *graph = gw_graph_new();
     for (size_t i = 0; i < POINTS; i++) {
         const gw_node x = gw_const(graph, operands[0][i]);
@@ -171,7 +209,8 @@ START_TEST(quick_scalar_functions_keep_their_bounds) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, functions_are_within_four_ulp, 0, VARIANTS);
+    tcase_add_loop_test(tests, functions_keep_their_bounds, 0, VARIANTS);
+    tcase_add_loop_test(tests, powers_of_the_base_have_whole_logarithms, 0, VARIANTS);
     tcase_add_loop_test(tests, functions_raise_no_flag_that_libm_does_not, 0, VARIANTS);
     tcase_add_loop_test(tests, no_result_depends_on_its_neighbours, 0, VARIANTS);
     tcase_add_loop_test(tests, quick_scalar_functions_keep_their_bounds, 0, 3);
