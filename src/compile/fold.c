@@ -72,6 +72,19 @@ static double number_or_nan(folder f, uint32_t a) {
     return is_number(f.ir, a) ? f.ir->values[a].number : NAN;
 }
 
+/* a · (b · 2) is (a · 2) · b, which is less work where a is the smaller. */
+static uint32_t fold_doubling(folder f, uint32_t a, uint32_t b) {
+    const gw_ir_value doubled = f.ir->values[b];
+    int exponent;
+    if (f.ir->values[a].shape == f.shape || is_number(f.ir, a) || !gw_ir_is(f.ir, b, GW_DO_MUL) ||
+        doubled.shape != f.shape || frexp(number_or_nan(f, doubled.in[1]), &exponent) != 0.5 ||
+        exponent != 2)
+        return GW_NONE;
+    const uint32_t small =
+        fold_to((folder){f.ir, f.ir->values[a].shape}, GW_DO_MUL, a, doubled.in[1]);
+    return fold_to(f, GW_DO_MUL, small, doubled.in[0]);
+}
+
 /* Signs move outward, until a sum or a number absorbs them. */
 static uint32_t fold_product(folder f, gw_primitive primitive, uint32_t a, uint32_t b) {
     const double factor = number_or_nan(f, b);
@@ -85,7 +98,7 @@ static uint32_t fold_product(folder f, gw_primitive primitive, uint32_t a, uint3
         return fold_to(f, primitive, negated(f, a), gw_ir_number(f.ir, -factor));
     if (is_negation(f, a)) return negation(f, fold_to(f, primitive, negated(f, a), b));
     if (is_negation(f, b)) return negation(f, fold_to(f, primitive, a, negated(f, b)));
-    return GW_NONE;
+    return primitive == GW_DO_MUL ? fold_doubling(f, a, b) : GW_NONE;
 }
 
 static uint32_t fold_power(folder f, uint32_t a, double exponent) {
@@ -195,6 +208,13 @@ uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call) {
     if (op == GW_OP_RESHAPE || op == GW_OP_BROADCAST) {
         if (gw_ir_is_call(ir, links->value, op)) links->value = gw_ir_operand(ir, links->value, 0);
         if (ir->values[links->value].shape == call->shape) return links->value;
+    }
+    const uint32_t shape = ir->values[links->value].shape;
+    if ((op == GW_OP_SUM || op == GW_OP_SUM_AXIS) &&
+        is_negation((folder){ir, shape}, links->value)) {
+        gw_ir_add_link(ir, (gw_ir_link){gw_ir_operand(ir, links->value, 0), 0});
+        return negation((folder){ir, call->shape},
+                        gw_ir_add_call(ir, &call->operation, call->shape, 1));
     }
     /* Folding would make a broadcast larger, and fix the length of a batch. */
     if (op == GW_OP_BROADCAST || gw_shape_at(ir->graph, call->shape)->batch) return GW_NONE;

@@ -28,6 +28,10 @@ static bool can_take(const fuser *f, uint32_t group, uint32_t value) {
     switch (gw_ir_method(ir, value)) {
     /* What must be stored anyway is better computed in its product's epilogue than with a fold. */
     case GW_BY_MAP:
+        /* Scalars that wait for no tensor must not be held up by those that do. */
+        if (g->shape == 0 && g->first != GW_NONE &&
+            f->out->members[g->first].is_early != member->is_early)
+            return false;
         return !folds || !member->follows_product || (is_reader && !member->read_elsewhere);
     case GW_BY_PRODUCT: return is_reader && !folds && !member->read_elsewhere && g->shape != 0;
     case GW_BY_REDUCE:
@@ -136,6 +140,9 @@ bool gw_fuse(const gw_ir *ir, gw_fusion *fusion) {
         *member = (gw_member){.group = GW_NONE,
                               .first_reader = GW_NONE,
                               .follows_product = gw_ir_method(ir, value) == GW_BY_PRODUCT};
+        member->is_early = v->shape == 0 && v->kind != GW_IR_CALL;
+        for (size_t k = 0; k < 3 && v->kind == GW_IR_MAP; k++)
+            member->is_early &= fusion->members[v->in[k]].is_early;
         for (size_t k = 0; k < 3 && v->kind == GW_IR_MAP && v->shape; k++)
             member->follows_product |=
                 fusion->members[v->in[k]].follows_product && ir->values[v->in[k]].shape == v->shape;

@@ -26,6 +26,7 @@ typedef struct {
     bool first_reads_view; /* which it can only do from memory */
     bool read_elsewhere;   /* by a second group, through a view, or as a result */
     bool updates_state, follows_product;
+    bool is_early; /* a scalar that is computed from scalar leaves alone */
 } gw_member;
 
 typedef struct {

@@ -48,14 +48,35 @@ uint32_t gw_ir_number(gw_ir *ir, double number) {
                     (gw_ir_value){.kind = GW_IR_NUMBER, .number = gw_rounded(ir->type, number)});
 }
 
+/* Such as the difference of every point and every centre: reading it costs more than computing it.
+ */
+static bool is_cheaper_than_memory(const gw_ir *ir, uint32_t value) {
+    enum { FEWEST_ELEMENTS = 1 << 16, LEAST_GROWTH = 8 };
+    const gw_ir_value *v = &ir->values[value];
+    if (v->kind != GW_IR_MAP || !v->shape || v->primitive > GW_DO_MUL) return false;
+    const size_t size = gw_extent_size(gw_ir_extent(ir, value));
+    bool is_cheap = size >= FEWEST_ELEMENTS;
+    for (size_t k = 0; k < 3; k++)
+        is_cheap &= gw_extent_size(gw_ir_extent(ir, v->in[k])) <= size / LEAST_GROWTH;
+    return is_cheap;
+}
+
 uint32_t gw_ir_map(gw_ir *ir, gw_primitive primitive, uint32_t shape, uint32_t a, uint32_t b,
                    uint32_t c) {
     if (!gw_ir_ok(ir)) return 0;
     const size_t n = gw_primitives[primitive].operands;
-    const gw_ir_value map = {
+    gw_ir_value map = {
         GW_IR_MAP, (uint8_t)primitive, shape, {a, n > 1 ? b : a, n > 2 ? c : a}, {0}};
     const uint32_t folded = gw_ir_wants(ir, GW_PASS_FOLD) ? gw_fold_map(ir, &map) : GW_NONE;
-    return folded != GW_NONE ? folded : gw_share(ir, map);
+    if (folded != GW_NONE) return folded;
+    if (shape && gw_ir_wants(ir, GW_PASS_FUSE)) {
+        const uint32_t given[] = {map.in[0], map.in[1], map.in[2]};
+        for (size_t k = 0; k < 3; k++)
+            if (is_cheaper_than_memory(ir, given[k]))
+                map.in[k] = k > 0 && given[k] == given[0] ? map.in[0]
+                                                          : gw_ir_append(ir, ir->values[given[k]]);
+    }
+    return gw_share(ir, map);
 }
 
 void gw_ir_add_link(gw_ir *ir, gw_ir_link link) {

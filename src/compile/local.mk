@@ -46,5 +46,6 @@ libcore_la_SOURCES += \
 	src/compile/user_arrays.c
 
 if HAVE_CHECK
-check_PROGRAMS += tests/compile/calls_test tests/compile/compile_test tests/compile/mistakes_test tests/compile/program_test
+check_PROGRAMS += tests/compile/calls_test tests/compile/compile_test tests/compile/mistakes_test tests/compile/program_test \
+	tests/compile/views_test
 endif

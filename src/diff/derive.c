@@ -1,5 +1,7 @@
 /* Derivatives as nodes. All come from reverse passes: forward mode is the reverse of a reverse
  * pass, since uᵀJ is linear in u and its gradient along v is Jv. */
+#include <stdlib.h>
+
 #include "diff/backward.h"
 #include "diff/reverse.h"
 #include "graph/draft.h"
@@ -70,6 +72,44 @@ static gw_node keep_result(gw_graph *graph, gw_node result) {
     return result;
 }
 
+/* The u of uᵀJ. Its value is never needed, so it takes no memory. */
+static gw_node placeholder_like(gw_node y) {
+    const gw_extent shape = gw_extent_of(y);
+    const gw_node zero = gw_var(y.graph, NULL, 0);
+    if (shape.rank == 0 || !gw_is_live(zero)) return zero;
+    /* A broadcast would be simplified away, and u must stay in the draft. */
+    return gw_append_operation(&(gw_operation){.op = GW_OP_STOP_GRADIENT}, shape, 1, &zero);
+}
+
+static gw_node push_forward(gw_node y, size_t n, const gw_node *xs, const gw_node *vs) {
+    gw_node u = placeholder_like(y), product = gw_failed(y.graph);
+    gw_node *pulled = gradients_of(y, u, n, xs);
+    if (pulled) pull_back(n, pulled, vs, 1, &u, &product);
+    gw_release(gw_allocator_of(y.graph), pulled);
+    return product;
+}
+
+static int compare_node_indices(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+/* Each reverse pass over a derivative about doubles it. In forward mode the parts of a derivative
+ * are derivatives that exist already, and the nth one grows only as n³. */
+static gw_status derive_by_one_scalar(gw_node y, gw_node x, gw_node *dydx) {
+    gw_graph *graph = y.graph;
+    gw_node_list *slopes = &graph->slopes;
+    if (slopes->count &&
+        bsearch(&y.index, slopes->nodes, slopes->count, sizeof y.index, compare_node_indices))
+        *dydx = push_forward(y, 1, &x, (gw_node[]){ones_like(x)});
+    else
+        pull_back(1, &y, (gw_node[]){ones_like(y)}, 1, &x, dydx);
+    if (!GW_RESERVE(gw_allocator_of(graph), slopes->nodes, slopes->capacity, slopes->count + 1))
+        gw_out_of_memory(graph);
+    if (gw_draft_keep(graph, 1, dydx) == GW_OK) slopes->nodes[slopes->count++] = dydx->index;
+    return graph->failure.status;
+}
+
 gw_status gw_derive_all(gw_node y, size_t n, const gw_node *xs, gw_node *dydxs) {
     gw_sharing sharing = {0};
     if (!check_scalar_output("derive", y, n, xs)) return fail_results(y.graph, n, dydxs);
@@ -77,6 +117,7 @@ gw_status gw_derive_all(gw_node y, size_t n, const gw_node *xs, gw_node *dydxs) 
     if (!check_room("derive", y.graph, dydxs) ||
         !begin_deriving("derive", &sharing, y, n, xs, NULL))
         return fail_results(y.graph, n, dydxs);
+    if (n == 1 && gw_rank_of(y) + gw_rank_of(*xs) == 0) return derive_by_one_scalar(y, *xs, dydxs);
     pull_back(1, &y, (gw_node[]){ones_like(y)}, n, xs, dydxs);
     return gw_draft_keep(y.graph, n, dydxs);
 }
@@ -101,23 +142,10 @@ gw_status gw_vjp(gw_node y, gw_node u, size_t n, const gw_node *xs, gw_node *pro
     return gw_draft_keep(graph, n, products);
 }
 
-/* The u of uᵀJ. Its value is never needed, so it takes no memory. */
-static gw_node placeholder_like(gw_node y) {
-    const gw_extent shape = gw_extent_of(y);
-    const gw_node zero = gw_var(y.graph, NULL, 0);
-    if (shape.rank == 0 || !gw_is_live(zero)) return zero;
-    /* A broadcast would be simplified away, and u must stay in the draft. */
-    return gw_append_operation(&(gw_operation){.op = GW_OP_STOP_GRADIENT}, shape, 1, &zero);
-}
-
 gw_node gw_jvp(gw_node y, size_t n, const gw_node *xs, const gw_node *vs) {
     gw_sharing sharing = {0};
     if (!begin_deriving("jvp", &sharing, y, n, xs, &vs)) return gw_failed(y.graph);
-    gw_node u = placeholder_like(y), product = gw_failed(y.graph);
-    gw_node *pulled = gradients_of(y, u, n, xs);
-    if (pulled) pull_back(n, pulled, vs, 1, &u, &product);
-    gw_release(gw_allocator_of(y.graph), pulled);
-    return keep_result(y.graph, product);
+    return keep_result(y.graph, push_forward(y, n, xs, vs));
 }
 
 gw_status gw_hvp(gw_node y, size_t n, const gw_node *xs, const gw_node *vs, gw_node *products) {

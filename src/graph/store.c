@@ -186,6 +186,8 @@ void gw_truncate(gw_graph *graph, size_t count) {
     while (graph->n_details > 0 && graph->details[graph->n_details - 1].node >= count)
         gw_drop_buffer(&graph->buffers, graph->details[--graph->n_details].data);
     graph->n_links = links_in_use(graph);
+    while (graph->slopes.count && graph->slopes.nodes[graph->slopes.count - 1] >= count)
+        graph->slopes.count--;
     if (graph->n_branches) gw_drop_branches(graph, count);
     if (graph->named_below > count) gw_drop_names(graph, count);
     if (graph->outdated_from >= count) graph->outdated_from = SIZE_MAX;

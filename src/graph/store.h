@@ -143,6 +143,7 @@ struct gw_graph {
     size_t n_recordings, recording_capacity;
     gw_ancestor_bits walk;
     gw_node_list listed; /* what an evaluation is computing */
+    gw_node_list slopes; /* the derivatives of one scalar by another */
     uint32_t *notes;     /* for a reverse pass: one for each node; all 0 at rest */
     size_t note_capacity;
 

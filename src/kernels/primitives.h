@@ -74,7 +74,19 @@
 
 #define GW_PRIMITIVES(X) GW_ARITHMETIC(X) GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)
 
+/* Switches on constants inline whole before they shrink, which takes an instrumented build minutes.
+ */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define GW_INSTRUMENTED
+#endif
+#endif
+#if defined(GW_INSTRUMENTED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||   \
+    !defined(__OPTIMIZE__)
+#define GW_ALWAYS_INLINE static inline __attribute__((unused))
+#else
 #define GW_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
+#endif
 #define GW_UNUSED __attribute__((unused))
 
 typedef enum {

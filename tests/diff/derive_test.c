@@ -101,6 +101,21 @@ START_TEST(higher_derivatives_of_the_bell_curve) {
 }
 END_TEST
 
+START_TEST(derivatives_share_what_is_equal) {
+    const gw_node x = gw_var(g, "x", 0);
+    gw_node y = gw_exp(gw_sin(x));
+    for (size_t order = 0; order < 15; order++) y = gw_derive(y, x);
+    ASSERT_CLOSE(gw_value(y), -2917888, 1e-12); /* by Leibniz's rule on y′ = y cos x */
+    ck_assert_uint_lt(gw_node_count(g), 2000);
+
+    gw_node sum = gw_number(g, 0);
+    for (size_t i = 0; i < 100; i++) sum = gw_add(sum, gw_tanh(gw_exp(gw_sin(x))));
+    const size_t before = gw_node_count(g);
+    ASSERT_CLOSE(gw_value(gw_derive(sum, x)), 100 / pow(cosh(1), 2), 1e-14);
+    ck_assert_uint_lt(gw_node_count(g) - before, 10);
+}
+END_TEST
+
 START_TEST(jacobian_is_the_same_in_both_directions) {
     const gw_node v = gw_vector(g, "v", 2, (double[]){4, 0}), s = gw_var(g, "s", 3);
     const gw_node tall = gw_concat(2, (gw_node[]){gw_sqrt(v), gw_mul(v, s)}, 0);
@@ -192,6 +207,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, modes_agree_on_random_graphs, 0, 2);
     tcase_add_test(tests, derivative_graphs_are_tidy);
     tcase_add_loop_test(tests, higher_derivatives_of_the_bell_curve, 0, 3);
+    tcase_add_test(tests, derivatives_share_what_is_equal);
     tcase_add_test(tests, jacobian_is_the_same_in_both_directions);
     tcase_add_loop_test(tests, the_branch_not_taken_adds_nothing_through_any_op, 0, 6);
     tcase_add_test(tests, custom_ops_differentiate_to_any_order);
