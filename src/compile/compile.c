@@ -121,7 +121,8 @@ static void plan_tensors(gw_ir *ir, gw_plan *plan) {
     gw_prune(ir);
     if (!gw_ir_ok(ir)) return;
     if (plan->rows > 1) plan->fixed_rows = leaf_that_fixes_rows(ir);
-    for (const gw_ir_call *call = ir->calls; call < ir->calls + ir->n_calls; call++) {
+    for (size_t i = 0; i < ir->n_calls; i++) {
+        const gw_ir_call *call = &ir->calls[i];
         plan->can_fail |= gw_can_fail(call->operation.op);
         plan->most_sources = gw_larger(plan->most_sources, call->n_links);
     }

@@ -161,8 +161,8 @@ static void run_block(const gw_loop *loop, const loop_block *block, char *scratc
 
     const size_t run_rows = block->flat ? 1 : rows,
                  run_cols = block->flat ? gw_larger(rows * cols, LANES) : cols;
-    for (const gw_instruction *next = loop->code; next < loop->code + loop->n_code; next++)
-        block_functions[next->primitive](next, slots, run_rows, run_cols);
+    for (size_t i = 0, n = loop->n_code; i < n; i++)
+        block_functions[loop->code[i].primitive](&loop->code[i], slots, run_rows, run_cols);
 
     for (size_t v = loop->n_inputs; v < n_views; v++)
         if (slots[v].at != slots[v].home)
