@@ -27,6 +27,7 @@ pkginclude_HEADERS = \
 	include/gradweave/graph.h \
 	include/gradweave/inspect.h \
 	include/gradweave/layer.h \
+	include/gradweave/linalg.h \
 	include/gradweave/mlp.h \
 	include/gradweave/model.h \
 	include/gradweave/op_list.h \

@@ -11,6 +11,7 @@
 #include <gradweave/graph.h>
 #include <gradweave/inspect.h>
 #include <gradweave/layer.h>
+#include <gradweave/linalg.h>
 #include <gradweave/mlp.h>
 #include <gradweave/model.h>
 #include <gradweave/ops.h>

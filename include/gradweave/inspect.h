@@ -22,10 +22,11 @@ typedef struct gw_node_info {
     gw_op id;
     const char *op; /* the name of the function that builds it, without "gw_"; or a custom name */
     size_t operands;
+    size_t results;    /* 1, except for a factorization; see gw_result */
     bool has_constant; /* as for scale, shift, power and leaky_relu */
     double constant;
     size_t axis;                /* of an op that takes one, counted from 0 */
-    size_t begin;               /* of slice; the entry of at */
+    size_t begin;               /* of slice; the entry of at; the k of result */
     size_t step;                /* of slice and pad */
     uint8_t order[GW_MAX_RANK]; /* of permute and transpose */
     gw_node body; /* the simpler nodes that give an op such as softmax its value; or zeroed */
@@ -36,6 +37,9 @@ typedef struct gw_node_info {
 
 gw_node_info gw_inspect(gw_node node);
 gw_node gw_operand(gw_node node, size_t k);
+
+/* Result k of a node that has several, as a view. A node with one result is its own result 0. */
+gw_node gw_result(gw_node node, size_t k);
 
 /* Where operand k of a pad lies on its axis. In a derivative, one pad may add up several. */
 size_t gw_operand_begin(gw_node node, size_t k);

@@ -34,7 +34,16 @@
     X(GATHER,                gather,                ROUTINE,  MOVES)      \
     X(SCATTER,               scatter,               ROUTINE,  MOVES)      \
     X(CUSTOM,                custom,                ROUTINE,  MIXES)      \
-    X(BRANCH,                branch,                ROUTINE,  BLOCKS)
+    X(BRANCH,                branch,                ROUTINE,  BLOCKS)     \
+    X(SOLVE,                 solve,                 BODY,     MIXES)      \
+    X(INV,                   inv,                   BODY,     MIXES)      \
+    X(DET,                   det,                   BODY,     MIXES)      \
+    X(LOGDET,                logdet,                BODY,     MIXES)      \
+    X(CHOLESKY,              cholesky,              ROUTINE,  MIXES)      \
+    X(LU,                    lu,                    ROUTINE,  MIXES)      \
+    X(LU_SOLVE,              lu_solve,              ROUTINE,  MIXES)      \
+    X(LU_DET,                lu_det,                ROUTINE,  MIXES)      \
+    X(RESULT,                result,                BODY,     MOVES)
 
 /* clang-format on */
 

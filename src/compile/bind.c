@@ -1,5 +1,7 @@
 #include "compile/bind.h"
 
+#include "graph/factoring.h"
+
 size_t gw_binding_bytes(const gw_plan *plan) {
     return plan->tensors.n_arrays * sizeof(gw_bound_array) +
            plan->tensors.n_steps * sizeof(gw_product) + plan->tensors.n_operands * sizeof(gw_view);
@@ -67,6 +69,7 @@ static bool routine_follows_batch(const gw_binding *binding, const gw_step *step
     for (size_t k = 0; k < step->n_sources; k++) {
         const gw_source source = bound_source(binding, step->first_operand + k);
         follows &= gw_is_dense(source.shape, source.strides);
+        follows &= gw_keeps_matrix_size(&step->operation, k, source.shape);
         if (step->operation.custom && step->operation.custom->scalar)
             follows &= gw_extent_covers(shape, *source.shape);
         if (step->operation.op == GW_OP_SCATTER && k % 2)

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "compile/listing.h"
+#include "graph/factoring.h"
 
 /* Longer sums of floats are taken in double, as adding one by one would lose their digits. */
 enum { MOST_FLOAT_TERMS = 4096 };
@@ -237,6 +238,18 @@ static void put_tensor_callback(loop_writer *w, const gw_call *call) {
              flat_element(w, n, "k").text, w->real);
 }
 
+static void put_factoring(loop_writer *w, const gw_call *call) {
+    const gw_matrix_stack stack = gw_matrix_stack_of(call);
+    const bool has_b = call->n_sources > 1;
+    PUT_LINE(w, "for (size_t i = 0; i < %zu; i++) {", stack.count);
+    w->depth++;
+    PUT_LINE(w, "const %s_job x = {%zu, %zu, %d, &%s, %s%s, &%s};", w->real, stack.first.n,
+             stack.first.k, stack.first.option, element_with(w, 0, NULL, "i", stack.steps[0]).text,
+             has_b ? "&" : "", has_b ? element_with(w, 1, NULL, "i", stack.steps[1]).text : "NULL",
+             element_with(w, call->n_sources, NULL, "i", stack.steps[2]).text);
+    PUT_LINE(w, "if (%s_%s(&x)) goto failed;", w->real, gw_ops[call->operation->op].name);
+}
+
 static void put_routine(loop_writer *w) {
     const gw_call call = gw_bound_call(w->program, w->step);
     const gw_operation *operation = call.operation;
@@ -245,6 +258,8 @@ static void put_routine(loop_writer *w) {
     else if (operation->op == GW_OP_BRANCH)
         PUT_LINE(w, "if (%s %s 0) goto failed;", element_with(w, 0, NULL, "", 0).text,
                  operation->constant != 0 ? "==" : "!=");
+    else if (gw_is_factoring(operation->op))
+        put_factoring(w, &call);
     else
         put_indexed(w, &call);
 }

@@ -15,8 +15,7 @@ static bool mentions(const gw_text *code, const char *word) {
     return word && code->bytes && strstr(code->bytes, word);
 }
 
-/* The text is one line; this gives each statement its own. */
-static void put_statements(gw_text *text, const char *code) {
+void gw_put_statements(gw_text *text, const char *code) {
     for (int braces = 0, parentheses = 0; *code; code++) {
         parentheses += (*code == '(') - (*code == ')');
         braces += (*code == '{') - (*code == '}');
@@ -35,7 +34,7 @@ static void put_helpers(gw_text *text, const gw_text *code) {
         gw_text_printf(text, "#ifndef %sf\n", unary ? unary : binary);
         if (unary) gw_text_printf(text, "#define %sf(x) (float)%s(x)\n", unary, unary);
         if (binary) gw_text_printf(text, "#define %sf(x, n) (float)%s(x, n)\n", binary, binary);
-        put_statements(text, c_helpers[i].text);
+        gw_put_statements(text, c_helpers[i].text);
         gw_text_put(text, "\n#endif\n\n");
     }
 }
@@ -131,7 +130,7 @@ gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream
     put_body(&text, program, name);
     if (plan->has_tensors ? plan->can_fail : plan->scalars.n_calls > 0)
         gw_text_printf(&text,
-                       "    return;\n\nfailed: /* a recorded branch or an index does not hold */\n"
+                       "    return;\n\nfailed: /* a branch, an index or a matrix is wrong */\n"
                        "    for (size_t i = 0; i != %zu; i++) out[i] = NAN;\n",
                        plan->out_size);
     gw_text_put(&text, "}\n");
@@ -142,6 +141,7 @@ gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream
         "/* Written by gradweave %s. Link with -lm. */\n#include <math.h>\n#include <stddef.h>\n\n",
         GW_VERSION);
     put_helpers(&file, &text);
+    gw_put_factoring_functions(&file, plan);
     if (!text.failed) gw_text_append(&file, text.bytes, text.length);
     gw_text_free(&text);
     return gw_deliver_text("program_write_c", program, &file, stream);

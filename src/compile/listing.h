@@ -33,6 +33,10 @@ gw_status gw_deliver_text(const char *caller, gw_program *program, gw_text *text
 /* The tensor steps as loops, and before them the functions of custom ops. */
 void gw_put_step_loops(gw_text *text, gw_program *program, const char *name);
 gw_status gw_put_custom_functions(gw_text *text, gw_program *program, const char *name);
+void gw_put_factoring_functions(gw_text *text, const gw_plan *plan);
+
+/* The code is one line; this gives each statement its own. */
+void gw_put_statements(gw_text *text, const char *code);
 
 bool gw_is_c_name(const char *name);
 

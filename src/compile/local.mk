@@ -2,6 +2,7 @@ libcore_la_SOURCES += \
 	src/compile/bands.c \
 	src/compile/bind.c \
 	src/compile/bind.h \
+	src/compile/c_factoring.c \
 	src/compile/c_loops.c \
 	src/compile/c_source.c \
 	src/compile/calls.c \

@@ -1,5 +1,6 @@
 #include "graph/evaluate.h"
 #include "graph/handles.h"
+#include "graph/results.h"
 
 static gw_node_kind kind_of_op(gw_op op) {
     switch (op) {
@@ -19,12 +20,14 @@ gw_node_info gw_inspect(gw_node node) {
                          .id = op,
                          .op = gw_ops[op].name,
                          .operands = gw_operand_count_at(node.graph, node.index),
+                         .results = 1,
                          .has_constant = gw_ops[op].form == GW_FORM_CONSTANT,
                          .constant = gw_constant_at(node.graph, node.index),
                          .blocks_gradient = gw_trait_blocks(gw_ops[op].trait)};
     const gw_detail *detail = gw_detail_at(node.graph, node.index);
     if (!detail) return info;
     info.axis = detail->operation.axis == GW_ALL_AXES ? 0 : detail->operation.axis;
+    info.results = gw_result_count(&detail->operation);
     info.step = detail->operation.step;
     for (size_t axis = 0; axis < GW_MAX_RANK; axis++)
         info.order[axis] = detail->operation.order[axis];

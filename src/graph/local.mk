@@ -13,11 +13,14 @@ libcore_la_SOURCES += \
 	src/graph/evaluate.h \
 	src/graph/extent.c \
 	src/graph/extent.h \
+	src/graph/factoring.c \
+	src/graph/factoring.h \
 	src/graph/graph.c \
 	src/graph/handles.c \
 	src/graph/handles.h \
 	src/graph/inspect.c \
 	src/graph/leaves.c \
+	src/graph/linalg.c \
 	src/graph/names.c \
 	src/graph/names.h \
 	src/graph/number_rules.h \
@@ -30,6 +33,8 @@ libcore_la_SOURCES += \
 	src/graph/recipe.c \
 	src/graph/recipe.h \
 	src/graph/reductions.c \
+	src/graph/results.c \
+	src/graph/results.h \
 	src/graph/routines.c \
 	src/graph/rules.h \
 	src/graph/scopes.c \
@@ -44,4 +49,8 @@ libcore_la_SOURCES += \
 
 if HAVE_CHECK
 check_PROGRAMS += tests/graph/graph_test tests/graph/handles_test tests/graph/ops_test
+check_PROGRAMS += tests/graph/linalg_test
 endif
+
+TESTS += tests/graph/pytorch_linalg_test.py
+EXTRA_DIST += tests/graph/pytorch_linalg_test.py

@@ -70,7 +70,7 @@ typedef struct {
 } gw_call;
 
 /* Routines are the ops that are neither loops nor products. Their sources are dense, and the
- * workers meet their needs. One that fails leaves its result alone. */
+ * workers meet their needs. Only a factoring may have written some of its result when it fails. */
 gw_needs gw_routine_needs(const gw_call *call, gw_type type);
 gw_status gw_run_routine(const gw_call *call, const gw_kernels *kernels, const gw_workers *workers,
                          gw_failure *failure);

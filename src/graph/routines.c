@@ -1,8 +1,8 @@
-/* The ops that are neither loops nor products: indexing, users' callbacks, and checks. */
+/* The ops that are neither loops nor products: indexing, callbacks, checks and factoring. */
 #include <string.h>
 
 #include "base/failure.h"
-#include "graph/operation.h"
+#include "graph/factoring.h"
 #include "kernels/sizes.h"
 
 static gw_status check_indices(const gw_call *call, gw_type type, size_t length,
@@ -106,6 +106,7 @@ static gw_status check_branch(const gw_call *call, gw_type type, gw_failure *fai
 gw_needs gw_routine_needs(const gw_call *call, gw_type type) {
     const gw_custom_op *custom = call->operation->custom;
     if (call->operation->op == GW_OP_SCATTER) return gw_loop_needs(&(gw_loop){.n_slots = 3});
+    if (gw_is_factoring(call->operation->op)) return gw_factoring_needs(call);
     if (!custom || !custom->tensor || type != GW_FLOAT) return (gw_needs){0};
     size_t total = gw_extent_size(*call->shape);
     for (size_t k = 0; k < call->n_sources; k++) total += gw_extent_size(*call->sources[k].shape);
@@ -114,6 +115,8 @@ gw_needs gw_routine_needs(const gw_call *call, gw_type type) {
 
 gw_status gw_run_routine(const gw_call *call, const gw_kernels *kernels, const gw_workers *workers,
                          gw_failure *failure) {
+    if (gw_is_factoring(call->operation->op))
+        return gw_run_factoring(call, kernels, workers, failure);
     switch (call->operation->op) {
     case GW_OP_GATHER:
     case GW_OP_SCATTER: return run_indexed(call, kernels, workers, failure);

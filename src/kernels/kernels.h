@@ -90,6 +90,15 @@ typedef struct {
     gw_needs has;
 } gw_workers;
 
+/* Work on one (n,n) matrix, from the dense arrays a and b to y; see factoring.h. */
+typedef struct {
+    gw_pool *pool;
+    size_t n, k; /* k counts the columns of b */
+    bool option;
+    const void *a, *b;
+    void *y;
+} gw_matrix_job;
+
 typedef void gw_code(void);
 
 /* Clang's versions differ in how they pass wide vectors to a function that alone asks for their
@@ -106,6 +115,7 @@ typedef struct {
     size_t lanes;
     void (*loop)(const gw_loop *loop, const gw_workers *workers);
     void (*product)(const gw_product *product, const gw_workers *workers);
+    const char *(*factoring[4])(const gw_matrix_job *job); /* cholesky, lu, lu_solve, lu_det */
     void (*interpret)(const gw_instruction *code, size_t n_code, void *slots);
     /* For native code to call: `vec f(vec)`, or `real f(real, real)` where libm does it. */
     gw_code *on_vector[GW_PRIMITIVE_COUNT], *on_scalar[GW_PRIMITIVE_COUNT];

@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	src/kernels/cpu.h \
 	src/kernels/elements.c \
 	src/kernels/elements.h \
+	src/kernels/factoring.h \
 	src/kernels/fold.h \
 	src/kernels/isa.h \
 	src/kernels/kernels.c \
@@ -15,6 +16,7 @@ libcore_la_SOURCES += \
 	src/kernels/lookahead.h \
 	src/kernels/loop.h \
 	src/kernels/packing.h \
+	src/kernels/panels.h \
 	src/kernels/pool.c \
 	src/kernels/pool.h \
 	src/kernels/primitives.h \

@@ -56,6 +56,8 @@
 
 #include "kernels/product.h"
 
+#include "kernels/panels.h"
+
 #if GW_VECTORS_BY_ADDRESS /* a second operand follows the first */
 #define X(NAME, name, operands, value)                                                             \
     static void name##_of_vector(real *at) {                                                       \
@@ -89,6 +91,7 @@ const gw_kernels KERNEL_TABLE = {
     .lanes = LANES,
     .loop = run_loop,
     .product = run_product,
+    .factoring = {real_cholesky, real_lu, real_lu_solve, real_lu_det},
     .interpret = run_scalars,
 #define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_vector,
     .on_vector = {GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)},

@@ -1,0 +1,18 @@
+/* Where the results of a node that has several lie along its last axis. */
+#ifndef GW_GRAPH_RESULTS_H
+#define GW_GRAPH_RESULTS_H
+
+#include "graph/operation.h"
+
+/* Without the node's leading axes. False past the last result, and for an op that has just one.
+ * This is all that a new op with several results has to answer. */
+bool gw_shape_of_result(const gw_operation *operation, size_t k, gw_extent *shape);
+
+size_t gw_result_count(const gw_operation *operation);
+size_t gw_result_begin(const gw_operation *operation, size_t k); /* k may be the count */
+
+/* An op whose value is that of `body`. On failure, drops the nodes from `count` on. */
+gw_node gw_wrap_body(const gw_operation *operation, size_t n, const gw_node *operands, gw_node body,
+                     size_t count);
+
+#endif
