@@ -21,7 +21,8 @@ bool gw_gradients_are_current(const gw_graph *graph);
 /* The output of the last backward pass. Its graph is NULL when there is none. */
 gw_node gw_backward_output(gw_graph *graph);
 
-/* leaf ← leaf − rate · gradient for all n leaves at once. A negative rate climbs. */
+/* leaf ← leaf − rate · gradient for all n leaves at once. A negative rate climbs. If a leaf
+ * would stop being finite, the call fails and changes none. */
 gw_status gw_descend(size_t n, const gw_node *leaves, double rate);
 
 /* What the last backward pass sent from a node to its operand k. */
@@ -34,8 +35,7 @@ typedef struct gw_edge {
 
 gw_edge gw_edge_of(gw_node node, size_t k);
 
-/* dy/dx as a node with the shape of x. y has one element; x is any node. The result can be a
- * node that exists already: d(a·b)/da is b. */
+/* dy/dx as a node with the shape of x. y has one element; x is any node. */
 gw_node gw_derive(gw_node y, gw_node x);
 gw_status gw_derive_all(gw_node y, size_t n, const gw_node *xs, gw_node *dydxs);
 

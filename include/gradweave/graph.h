@@ -87,7 +87,7 @@ gw_node gw_mark_transposed(gw_node matrix);
 gw_status gw_scope_begin(gw_graph *graph, const char *name);
 gw_status gw_scope_end(gw_graph *graph);
 
-/* Values are never stale: a read recomputes what earlier writes have outdated. */
+/* A read computes the value, if the node is new or a write has outdated it. */
 double gw_value(gw_node node);
 double gw_value_at(gw_node node, size_t i);
 gw_status gw_values(gw_node node, size_t n, double *values); /* n is the node's size */

@@ -35,8 +35,10 @@ static const gw_stable_op stable_ops[SPELLED_FORMS] = {
     [SPELLS_SOFTMAX] = {"softmax", "in place of exp(x) / sum(exp(x))"},
     [SPELLS_SOFTPLUS] = {"softplus", "in place of log(1 + exp(x))"},
     [SPELLS_LOGSUMEXP] = {"logsumexp", "in place of log(sum(exp(x)))"},
-    [SPELLS_LOG_SIGMOID] = {"bce_logits", "for this cross-entropy, or -softplus(-x) for log(sigmoid(x))"},
-    [SPELLS_LOG_SOFTMAX] = {"log_softmax", "in place of log(softmax(x)), or cross_entropy for the whole loss"},
+    [SPELLS_LOG_SIGMOID] = {"bce_logits",
+                            "for this cross-entropy, or -softplus(-x) for log(sigmoid(x))"},
+    [SPELLS_LOG_SOFTMAX] = {"log_softmax",
+                            "in place of log(softmax(x)), or cross_entropy for the whole loss"},
 };
 
 static spelled_form form_of_number(double number) {
@@ -54,7 +56,8 @@ static spelled_form form_of_sum(spelled_form a, spelled_form b) {
     if (low == SPELLS_ZERO || (low == SPELLS_SOFTMAX && high == low)) return high;
     if (low == SPELLS_ONE && high == SPELLS_EXP) return SPELLS_ONE_PLUS_EXP;
     if (low == SPELLS_ONE && high == SPELLS_MINUS_SIGMOID) return SPELLS_SIGMOID;
-    return low >= SPELLS_ONE && high >= SPELLS_EXP && high <= SPELLS_EXP_SUM ? SPELLS_EXP_SUM : SPELLS_OTHER;
+    return low >= SPELLS_ONE && high >= SPELLS_EXP && high <= SPELLS_EXP_SUM ? SPELLS_EXP_SUM
+                                                                             : SPELLS_OTHER;
 }
 
 static spelled_form form_of_negative(spelled_form a) {
@@ -93,7 +96,8 @@ static spelled_form form_of_log(spelled_form a) {
 }
 
 /* a and b are the forms of the first operand and the last. */
-static spelled_form form_of_op(gw_node node, const gw_node_info *info, spelled_form a, spelled_form b) {
+static spelled_form form_of_op(gw_node node, const gw_node_info *info, spelled_form a,
+                               spelled_form b) {
     const double c = info->constant;
     switch (info->id) {
     case GW_OP_CONST:
@@ -124,6 +128,7 @@ static spelled_form form_of_op(gw_node node, const gw_node_info *info, spelled_f
     case GW_OP_GATHER:
     case GW_OP_RESHAPE:
     case GW_OP_TRANSPOSE:
+    case GW_OP_PERMUTE:
     case GW_OP_BROADCAST: return a;
     default: return SPELLS_OTHER;
     }
@@ -140,7 +145,8 @@ gw_stable_op gw_stable_op_for(const gw_probe *probe, const gw_walk *walk, gw_nod
     for (size_t place = 0; parts && place < walk->count; place++) {
         const gw_node node = gw_walk_node(walk, place);
         const gw_node_info info = gw_inspect(node);
-        const bool begins_form = info.id == GW_OP_EXP || info.id == GW_OP_SIGMOID || info.id == GW_OP_SOFTMAX;
+        const bool begins_form =
+            info.id == GW_OP_EXP || info.id == GW_OP_SIGMOID || info.id == GW_OP_SOFTMAX;
         spelled_form first = SPELLS_OTHER, last = SPELLS_OTHER;
         bool holds_source = gw_same(node, source) && info.operands > 0;
         for (size_t k = 0; k < info.operands && !begins_form; k++) {

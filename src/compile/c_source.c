@@ -46,7 +46,7 @@ bool gw_is_c_name(const char *name) {
         "extern float for goto if inline int long "
         "register restrict return short signed sizeof static struct switch "
         "typedef union unsigned void volatile while "
-        "main in out state constants work band t x y i k i0 i1 i2 i3 i4 i5 i6 i7 sum entry "
+        "main in out state constants work given band t x y i k i0 i1 i2 i3 i4 i5 i6 i7 sum entry "
         "arrays sizes size_t NAN INFINITY NULL fabs fabsf sqrt sqrtf fma copysign "
         "isnan isinf log_gamma log_gammaf bernoulli_terms hurwitz_sum "
         "bell_curve ";
@@ -85,6 +85,13 @@ static void put_body(gw_text *text, gw_program *program, const char *name) {
     const gw_plan *plan = program->plan;
     const gw_type type = plan->kernels->type;
     gw_text_put(text, "    (void)in, (void)out;\n");
+    if (plan->in_size && plan->out_size)
+        gw_text_printf(text,
+                       "    %s%s given[%zu];\n    if (in == out) {\n"
+                       "        for (size_t i = 0; i < %zu; i++) given[i] = in[i];\n        in = "
+                       "given;\n    }\n",
+                       plan->has_tensors ? "static " : "", gw_c_type(type), plan->in_size,
+                       plan->in_size);
     put_array(text, type, plan->updates ? "" : "const ", "state", program->state, plan->state_span);
     if (plan->has_tensors) {
         put_array(text, type, "const ", "constants", gw_align(plan->tensors.constant_block),
@@ -117,13 +124,13 @@ gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream
         gw_text_free(&text);
         return status;
     }
-    gw_text_printf(
-        &text,
-        "/* Reads %zu numbers from in and writes %zu to out; the two must not overlap.%s */\n",
-        plan->in_size, plan->out_size,
-        plan->updates || plan->tensors.buffer_size
-            ? "\n * It uses static memory, so call it from one thread at a time."
-            : "");
+    gw_text_printf(&text,
+                   "/* Reads %zu numbers from in and writes %zu to out; the two are apart, or one "
+                   "array.%s */\n",
+                   plan->in_size, plan->out_size,
+                   plan->updates || plan->has_tensors
+                       ? "\n * It uses static memory, so call it from one thread at a time."
+                       : "");
     for (int definition = 0; definition < 2; definition++)
         gw_text_printf(&text, "void %s(const %s *in, %s *out)%s\n", name, type, type,
                        definition ? " {" : ";\n");

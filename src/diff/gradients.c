@@ -83,6 +83,13 @@ double gw_tape_grad_call(gw_node node) {
 }
 
 double gw_grad_at(gw_node node, size_t i) {
+    const gw_graph *graph = node.graph;
+    if (gw_shape_id_of(node) && graph->gradients.state != GW_GRADIENTS_NONE &&
+        gw_varies_at(graph, node.index) && graph->draft_from == SIZE_MAX) {
+        const gw_numbers numbers = gw_gradient_at(graph, node.index);
+        if (numbers.data && i < numbers.size)
+            return gw_element(numbers.type, numbers.data, i) + 0.0;
+    }
     double grad = NAN;
     read_gradient("grad_at", node, GW_ONE_ELEMENT, i, &grad);
     return grad;

@@ -73,7 +73,13 @@ double gw_value(gw_node node) {
 }
 
 double gw_value_at(gw_node node, size_t i) {
-    return read_one_value("value_at", node, GW_ONE_ELEMENT, i);
+    const gw_graph *graph = node.graph;
+    const gw_detail *dense =
+        gw_shape_id_of(node) && !graph->ahead ? gw_detail_at(graph, node.index) : NULL;
+    const bool at_hand = dense && dense->owner == node.index &&
+                         gw_is_current_at(graph, node.index) && i < gw_size_at(graph, node.index);
+    return at_hand ? gw_element(graph->options.type, dense->data, i)
+                   : read_one_value("value_at", node, GW_ONE_ELEMENT, i);
 }
 
 gw_status gw_values(gw_node node, size_t n, double *values) {

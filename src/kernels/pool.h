@@ -11,7 +11,8 @@ typedef struct gw_pool gw_pool;
 /* `thread` is below gw_pool_threads, and no two tasks that run at once share it. */
 typedef void gw_pool_task(const void *job, size_t task, size_t thread);
 
-/* The CPUs that the process may use, or `at_most` if that is fewer and not 0. */
+/* The CPUs that its affinity and quota leave the process, or `at_most` if that is fewer and not 0.
+ */
 size_t gw_usable_threads(size_t at_most);
 
 /* NULL when out of memory. The threads start with the first job, or with gw_pool_start. If the

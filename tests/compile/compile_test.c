@@ -270,15 +270,17 @@ static void write_trial_as_c(const trial *t, size_t i, FILE *source) {
     char name[32];
     gw_format(name, sizeof name, "f%zu", i);
     ck_assert_int_eq(gw_program_write_c(program, name, source), GW_OK);
-    (void)fprintf(source, "static void run%zu(void) {\n    %s out[%zu], in[] = {", i,
-                  single ? "float" : "double", t->out_size);
+    /* Every other one runs in place. */
+    (void)fprintf(source, "static void run%zu(void) {\n    %s apart[%zu], in[%zu] = {", i,
+                  single ? "float" : "double", t->out_size, t->out_size);
     for (size_t k = 0; k < t->in_size; k++)
         (void)fprintf(source, "%s, ",
                       isinf(t->at[k]) ? &"-INFINITY"[t->at[k] > 0]
                                       : gw_digits_of(t->at[k], GW_DOUBLE).text);
     (void)fprintf(source,
-                  "};\n    f%zu(in, out);\n    for (int i = 0; i < %zu; i++) put(out[i]);\n}\n", i,
-                  t->out_size);
+                  "}, *out = %zu ? in : apart;\n    f%zu(in, out);\n"
+                  "    for (int i = 0; i < %zu; i++) put(out[i]);\n}\n",
+                  i % 2, i, t->out_size);
     gw_program_free(program);
 }
 
