@@ -90,6 +90,11 @@ static gw_shape row_shape(const builder *b, gw_node x) {
 static size_t free_axes(const builder *b, gw_node x) { return rank_of(x) - b->first; }
 static size_t any_axis(builder *b, gw_node x) { return b->first + below(b, free_axes(b, x)); }
 
+/* The axis, counted from either end. */
+static int either_end(builder *b, gw_node x, size_t axis) {
+    return (int)axis - (below(b, 2) ? (int)rank_of(x) : 0);
+}
+
 /* How many times x fits in the largest node. */
 static size_t room(const builder *b, gw_node x) {
     return RANDOM_LARGEST_NODE / (size_of(row_shape(b, x)) * (b->first ? RANDOM_MOST_ROWS : 1));
@@ -227,7 +232,23 @@ static gw_node any_transpose(builder *b, gw_node x) {
 static gw_node any_slice(builder *b, gw_node x) {
     const size_t axis = any_axis(b, x), length = length_of(x, axis);
     const size_t begin = below(b, (length + 1) / 2);
-    return gw_slice(x, (int)axis, begin, length - below(b, (length - begin + 1) / 2));
+    const size_t end = length - below(b, (length - begin + 1) / 2), step = 1 + below(b, 5) / 2;
+    return gw_slice_step(x, either_end(b, x, axis), begin, end, step);
+}
+
+static gw_node any_permute(builder *b, gw_node x) {
+    size_t order[GW_MAX_RANK] = {0};
+    for (size_t axis = b->first; axis < rank_of(x); axis++) {
+        const size_t place = b->first + below(b, axis + 1 - b->first);
+        order[axis] = order[place], order[place] = axis;
+    }
+    return gw_permute(x, order);
+}
+
+static gw_node any_diag(builder *b, gw_node x) {
+    if (rank_of(x) == 1) return gw_size(x) <= room(b, x) ? gw_diag(x) : x;
+    while (rank_of(x) > 2) x = gw_at(x, 0);
+    return gw_diag(x);
 }
 
 /* Deals the prime factors of the size among the new axes. */
@@ -249,11 +270,16 @@ static gw_node any_broadcast(builder *b, gw_node x) {
     return gw_broadcast(axis ? gw_expand(x, (int)axis) : x, shape);
 }
 
-static gw_node any_at(builder *b, gw_node x) { return gw_at(x, below(b, length_of(x, 0))); }
+static gw_node any_at(builder *b, gw_node x) {
+    const size_t axis = any_axis(b, x), i = below(b, length_of(x, axis));
+    return gw_at_axis(x, either_end(b, x, axis), i);
+}
 
 static gw_node any_pad(builder *b, gw_node x) {
     const size_t axis = any_axis(b, x), extra = 1 + below(b, 2);
-    return gw_pad(x, (int)axis, below(b, extra + 1), length_of(x, axis) + extra);
+    const size_t begin = below(b, extra + 1), step = 1 + below(b, 2);
+    return gw_pad_step(x, either_end(b, x, axis), begin,
+                       (length_of(x, axis) - 1) * step + 1 + extra, step);
 }
 
 static gw_node any_concat(builder *b, gw_node x) {
@@ -270,19 +296,44 @@ static gw_node any_stack(builder *b, gw_node x) {
 /* Reductions */
 
 static gw_node any_axis_reduction(builder *b, gw_node x) {
-    const size_t axis = below(b, rank_of(x));
+    static gw_node (*const ops[])(gw_node, int) = {gw_sum_axis, gw_mean_axis, gw_max_axis,
+                                                   gw_min_axis, gw_variance_axis};
+    const size_t axis = below(b, rank_of(x)), op = below(b, GW_LENGTH(ops));
     if (axis == 0) b->first = 0;
-    switch (below(b, 3)) {
-    case 0: return gw_sum_axis(x, (int)axis);
-    case 1: return gw_mean_axis(x, (int)axis);
-    default: return gw_max_axis(x, (int)axis);
-    }
+    return ops[op](x, either_end(b, x, axis));
+}
+
+/* The factors are at most 1, so that a long product stays finite. */
+static gw_node any_product(builder *b, gw_node x) {
+    const size_t axis = below(b, rank_of(x) + 1);
+    if (axis == 0 || axis == rank_of(x)) b->first = 0;
+    return axis == rank_of(x) ? gw_prod(gw_cos(x))
+                              : gw_prod_axis(gw_cos(x), either_end(b, x, axis));
+}
+
+/* The data keeps the elements apart: these ops have a jump or a kink where they are equal. */
+static gw_node any_statistic(builder *b, gw_node x) {
+    static gw_node (*const ops[])(gw_node, int) = {gw_argmax, gw_argmin, gw_std_axis,
+                                                   gw_sample_std_axis, gw_sample_variance_axis};
+    const size_t axis = any_axis(b, x), length = length_of(x, axis), op = below(b, GW_LENGTH(ops));
+    if (length == 1) return x;
+    const gw_node apart = gw_add(x, random_data(b, row_shape(b, x)));
+    const gw_node y = ops[op](apart, either_end(b, x, axis));
+    if (op < 2 && axis + 1 == rank_of(x)) return gw_mul(x, gw_one_hot(y, length));
+    return op < 2 ? gw_mul(x, gw_cos(gw_keep_axis(y))) : y;
+}
+
+static gw_node any_running_op(builder *b, gw_node x) {
+    const int axis = either_end(b, x, below(b, rank_of(x)));
+    if (below(b, 2)) return (below(b, 2) ? gw_cumsum : gw_reverse_cumsum)(x, axis);
+    const gw_node factors = gw_sin(twin(b, x));
+    return (below(b, 2) ? gw_recurrence : gw_reverse_recurrence)(factors, x, axis, 0.7);
 }
 
 /* The reduced axis comes back as a broadcast, in the middle as often as at an end. */
 static gw_node centre(builder *b, gw_node x) {
     const size_t axis = any_axis(b, x);
-    return gw_sub(x, gw_expand(gw_scale(gw_mean_axis(x, (int)axis), 0.9), (int)axis));
+    return gw_sub(x, gw_scale(gw_keep_axis(gw_mean_axis(x, either_end(b, x, axis))), 0.9));
 }
 
 static gw_node any_softmax(builder *b, gw_node x) {
@@ -291,7 +342,7 @@ static gw_node any_softmax(builder *b, gw_node x) {
 }
 
 static gw_node any_total(builder *b, gw_node x) {
-    static gw_node (*const totals[])(gw_node) = {gw_sum, gw_mean, gw_norm};
+    static gw_node (*const totals[])(gw_node) = {gw_sum, gw_mean, gw_norm, gw_variance};
     b->first = 0;
     return totals[below(b, GW_LENGTH(totals))](gw_shift(x, 0.321));
 }
@@ -367,7 +418,12 @@ static const struct {
     {any_reshape, .weight = 2},
     {any_expand, .weight = 1, .adds_axis = true},
     {any_broadcast, .weight = 2, .room = 2, .adds_axis = true},
-    {any_at, .weight = 1, .axes = 1, .refuses_batch = true},
+    {any_at, .weight = 2, .axes = 1},
+    {any_permute, .weight = 3, .axes = 2},
+    {any_diag, .weight = 1, .axes = 1, .refuses_batch = true},
+    {any_product, .weight = 2, .axes = 1},
+    {any_statistic, .weight = 2, .axes = 1},
+    {any_running_op, .weight = 2, .axes = 1},
     {any_pad, .weight = 1, .axes = 1, .room = 3},
     {any_concat, .weight = 2, .axes = 1, .room = 3},
     {any_stack, .weight = 1, .room = 3, .adds_axis = true, .refuses_batch = true},
@@ -398,11 +454,13 @@ static gw_node any_tensor_op(builder *b, gw_node x) {
 /* Graphs */
 
 /* With a batch the values must not decide anything, since they depend on the count of rows. */
-static gw_node moderate(const builder *b, gw_node x, bool ends_step) {
+static gw_node moderate(builder *b, gw_node x, bool ends_step) {
     if (b->rows) return ends_step ? gw_atan(x) : x;
     double largest = 0;
     for (size_t i = 0; i < gw_size(x); i++) largest = fmax(largest, fabs(gw_value_at(x, i)));
-    return largest > (ends_step ? 2 : 4) ? gw_scale(x, 1.7 / largest) : x;
+    if (largest <= (ends_step ? 2 : 4)) return x;
+    /* To a size of its own, or two such nodes would meet at a kink. */
+    return gw_scale(x, gw_random_between(&b->random, 1.5, 1.9) / largest);
 }
 
 static void add_step(builder *b) {

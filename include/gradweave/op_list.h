@@ -6,7 +6,8 @@
 
 /* clang-format off */
 
-/* X(NAME, name, method, trait); src/graph/op_table.h explains the last two. */
+/* X(NAME, name, method, trait); src/graph/op_table.h explains the last two. The reductions stand
+ * together, from SUM to LOGSUMEXP. */
 #define GW_TENSOR_OPS(X)                                                  \
     X(DOT,                   dot,                   PRODUCT,  BILINEAR)   \
     X(OUTER,                 outer,                 PRODUCT,  BILINEAR)   \
@@ -14,12 +15,25 @@
     X(SUM,                   sum,                   REDUCE,   MOVES)      \
     X(SUM_AXIS,              sum_axis,              REDUCE,   MOVES)      \
     X(MAX_AXIS,              max_axis,              REDUCE,   SELECTS)    \
+    X(MIN_AXIS,              min_axis,              REDUCE,   SELECTS)    \
+    X(PROD,                  prod,                  REDUCE,   MIXES)      \
+    X(PROD_AXIS,             prod_axis,             REDUCE,   ALONG_AXIS) \
     X(MEAN,                  mean,                  BODY,     MOVES)      \
     X(MEAN_AXIS,             mean_axis,             BODY,     MOVES)      \
     X(NORM,                  norm,                  BODY,     MIXES)      \
+    X(VARIANCE,              variance,              BODY,     MIXES)      \
+    X(VARIANCE_AXIS,         variance_axis,         BODY,     ALONG_AXIS) \
+    X(SAMPLE_VARIANCE,       sample_variance,       BODY,     MIXES)      \
+    X(SAMPLE_VARIANCE_AXIS,  sample_variance_axis,  BODY,     ALONG_AXIS) \
+    X(STD,                   std,                   BODY,     MIXES)      \
+    X(STD_AXIS,              std_axis,              BODY,     ALONG_AXIS) \
+    X(SAMPLE_STD,            sample_std,            BODY,     MIXES)      \
+    X(SAMPLE_STD_AXIS,       sample_std_axis,       BODY,     ALONG_AXIS) \
+    X(ARGMAX,                argmax,                BODY,     BLOCKS)     \
+    X(ARGMIN,                argmin,                BODY,     BLOCKS)     \
+    X(LOGSUMEXP,             logsumexp,             BODY,     ALONG_AXIS) \
     X(SOFTMAX,               softmax,               BODY,     ALONG_AXIS) \
     X(LOG_SOFTMAX,           log_softmax,           BODY,     ALONG_AXIS) \
-    X(LOGSUMEXP,             logsumexp,             BODY,     ALONG_AXIS) \
     X(CROSS_ENTROPY,         cross_entropy,         BODY,     MIXES)      \
     X(SQUARED_ERROR,         squared_error,         BODY,     MIXES)      \
     X(TRANSPOSE,             transpose,             VIEW,     MOVES)      \
@@ -33,6 +47,12 @@
     X(SLICE,                 slice,                 VIEW,     MOVES)      \
     X(GATHER,                gather,                ROUTINE,  MOVES)      \
     X(SCATTER,               scatter,               ROUTINE,  MOVES)      \
+    X(ONE_HOT,               one_hot,               BODY,     BLOCKS)     \
+    X(DIAG,                  diag,                  BODY,     SELECTS)    \
+    X(CUMSUM,                cumsum,                ROUTINE,  MOVES)      \
+    X(REVERSE_CUMSUM,        reverse_cumsum,        ROUTINE,  MOVES)      \
+    X(RECURRENCE,            recurrence,            ROUTINE,  ALONG_AXIS) \
+    X(REVERSE_RECURRENCE,    reverse_recurrence,    ROUTINE,  ALONG_AXIS) \
     X(CUSTOM,                custom,                ROUTINE,  MIXES)      \
     X(BRANCH,                branch,                ROUTINE,  BLOCKS)     \
     X(SOLVE,                 solve,                 BODY,     MIXES)      \

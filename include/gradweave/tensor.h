@@ -22,12 +22,37 @@ gw_node gw_permute(gw_node x, const size_t *order);
 /* Over all elements. */
 gw_node gw_sum(gw_node x);
 gw_node gw_mean(gw_node x);
-gw_node gw_norm(gw_node x); /* √(Σ xᵢ²), without overflow */
+gw_node gw_prod(gw_node x);
+gw_node gw_norm(gw_node x);            /* √(Σ xᵢ²), without overflow */
+gw_node gw_variance(gw_node x);        /* Σ (xᵢ − mean)² / n */
+gw_node gw_sample_variance(gw_node x); /* Σ (xᵢ − mean)² / (n − 1) */
+gw_node gw_std(gw_node x);             /* √variance */
+gw_node gw_sample_std(gw_node x);      /* √sample_variance */
 
-/* Along one axis, which the result lacks. Ties for the maximum share its gradient. */
+/* Along one axis, which the result lacks. Ties for an extreme share its gradient. */
 gw_node gw_sum_axis(gw_node x, int axis);
 gw_node gw_mean_axis(gw_node x, int axis);
+gw_node gw_prod_axis(gw_node x, int axis);
 gw_node gw_max_axis(gw_node x, int axis);
+gw_node gw_min_axis(gw_node x, int axis);
+gw_node gw_variance_axis(gw_node x, int axis);
+gw_node gw_sample_variance_axis(gw_node x, int axis);
+gw_node gw_std_axis(gw_node x, int axis);
+gw_node gw_sample_std_axis(gw_node x, int axis);
+/* The place of the first extreme, or of the first NaN. These pass no gradient. */
+gw_node gw_argmax(gw_node x, int axis);
+gw_node gw_argmin(gw_node x, int axis);
+
+/* A reduction's result with what it reduced put back as axes of 1, so that it broadcasts against
+ * the operand: gw_sub(x, gw_keep_axis(gw_mean_axis(x, -1))). */
+gw_node gw_keep_axis(gw_node reduced);
+
+/* Along one axis, which the result keeps. The reverse ones begin at its end. */
+gw_node gw_cumsum(gw_node x, int axis); /* yᵢ = x₀ + … + xᵢ */
+gw_node gw_reverse_cumsum(gw_node x, int axis);
+/* y₀ = first, and yᵢ₊₁ = aᵢyᵢ + bᵢ. a and b have one shape. */
+gw_node gw_recurrence(gw_node a, gw_node b, int axis, double first);
+gw_node gw_reverse_recurrence(gw_node a, gw_node b, int axis, double last);
 
 /* Along the last axis. */
 gw_node gw_softmax(gw_node x);     /* exp xᵢ / Σ exp xⱼ */
@@ -46,16 +71,26 @@ gw_node gw_expand(gw_node x, int axis);          /* inserts an axis of 1, keepin
 gw_node gw_stack(size_t n, const gw_node *parts);
 /* Entry i of the first axis: a scalar of a vector, a row of a matrix. */
 gw_node gw_at(gw_node x, size_t i);
+gw_node gw_at_axis(gw_node x, int axis, size_t i); /* the same on any axis */
 
 gw_node gw_concat(size_t n, const gw_node *parts, int axis);
 gw_node gw_slice(gw_node x, int axis, size_t begin, size_t end); /* begin ≤ i < end */
 /* Zeros, `length` long on the axis, with x placed at `begin`: the reverse of gw_slice. */
 gw_node gw_pad(gw_node x, int axis, size_t begin, size_t length);
+/* The same two for the entries begin, begin + step, begin + 2·step … */
+gw_node gw_slice_step(gw_node x, int axis, size_t begin, size_t end, size_t step);
+gw_node gw_pad_step(gw_node x, int axis, size_t begin, size_t length, size_t step);
+
+gw_node gw_diag(gw_node x);    /* a vector's diagonal matrix, or a matrix's diagonal */
+gw_node gw_tr(gw_node matrix); /* the trace: the sum of a square matrix's diagonal */
+gw_node gw_identity(gw_graph *graph, size_t n);
 
 /* Entries of the table's first axis, picked by a node of whole numbers: an embedding. */
 gw_node gw_gather(gw_node table, gw_node indices);
 /* A table of `length` entries, with x's entries added at the indices: the reverse of gw_gather. */
 gw_node gw_scatter(gw_node x, gw_node indices, size_t length);
+/* A new last axis of n: 1 at the class, and 0 elsewhere. Classes run from 0 to n − 1. */
+gw_node gw_one_hot(gw_node classes, size_t n);
 
 GW_END_DECLS
 

@@ -14,8 +14,8 @@ static bool is_summing_op(gw_op op) {
 
 /* Its result is a copy of an operand, so subtracting it can give a true 0. */
 static bool is_selecting_op(gw_op op) {
-    return op == GW_OP_MIN || op == GW_OP_MAX || op == GW_OP_MAX_AXIS || op == GW_OP_CLAMP ||
-           op == GW_OP_ABS || op == GW_OP_RELU || op == GW_OP_WHERE;
+    return op == GW_OP_MIN || op == GW_OP_MAX || op == GW_OP_MAX_AXIS || op == GW_OP_MIN_AXIS ||
+           op == GW_OP_CLAMP || op == GW_OP_ABS || op == GW_OP_RELU || op == GW_OP_WHERE;
 }
 
 /* It gives 0 for operands that are not 0 only by underflow. */

@@ -72,6 +72,7 @@ static bool routine_follows_batch(const gw_binding *binding, const gw_step *step
         follows &= gw_keeps_matrix_size(&step->operation, k, source.shape);
         if (step->operation.custom && step->operation.custom->scalar)
             follows &= gw_extent_covers(shape, *source.shape);
+        if (gw_is_running(step->operation.op)) follows &= gw_extent_equal(shape, *source.shape);
         if (step->operation.op == GW_OP_SCATTER && k % 2)
             follows &= gw_extent_size(*bound_source(binding, step->first_operand + k - 1).shape) ==
                        gw_extent_size(*source.shape) * gw_extent_split(shape, 0).inner;

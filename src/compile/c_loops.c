@@ -167,6 +167,26 @@ static void put_indexed(loop_writer *w, const gw_call *call) {
     }
 }
 
+static void put_running(loop_writer *w, const gw_call *call) {
+    const gw_split split = gw_extent_split(*call->shape, call->operation->axis);
+    const size_t n = call->n_sources;
+    PUT_LINE(w, "for (size_t line = 0; line < %zu; line++) {", split.outer * split.inner);
+    w->depth++;
+    PUT_LINE(w, "double carried = %s;", gw_number_term(call->operation->constant, GW_DOUBLE).text);
+    PUT_LINE(w,
+             gw_runs_backward(call->operation->op) ? "for (size_t i = %zu; i-- > 0;) {"
+                                                   : "for (size_t i = 0; i < %zu; i++) {",
+             split.length);
+    w->depth++;
+    PUT_LINE(w, "const size_t k = (line / %zu * %zu + i) * %zu + line %% %zu;", split.inner,
+             split.length, split.inner, split.inner);
+    if (n == 1) PUT_LINE(w, "carried += %s;", flat_element(w, 0, "k").text);
+    PUT_LINE(w, "%s = (%s)carried;", flat_element(w, n, "k").text, w->real);
+    if (n == 2)
+        PUT_LINE(w, "carried = %s * carried + %s;", flat_element(w, 0, "k").text,
+                 flat_element(w, 1, "k").text);
+}
+
 /* An op with a body gets a function named after the first step that uses it. */
 static size_t first_step_with(const gw_plan *plan, const gw_custom_op *op) {
     size_t s = 0;
@@ -255,6 +275,8 @@ static void put_routine(loop_writer *w) {
     const gw_operation *operation = call.operation;
     if (operation->custom)
         (operation->custom->scalar ? put_scalar_callback : put_tensor_callback)(w, &call);
+    else if (gw_is_running(operation->op))
+        put_running(w, &call);
     else if (operation->op == GW_OP_BRANCH)
         PUT_LINE(w, "if (%s %s 0) goto failed;", element_with(w, 0, NULL, "", 0).text,
                  operation->constant != 0 ? "==" : "!=");

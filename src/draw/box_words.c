@@ -20,6 +20,18 @@ static const op_wording op_wordings[GW_OP_COUNT] = {
     [GW_OP_MAX] = {NULL, true},        [GW_OP_HYPOT] = {NULL, true},
 };
 
+static const bool op_shows_axis[GW_OP_COUNT] = {
+    [GW_OP_SLICE] = true,         [GW_OP_CONCAT] = true,
+    [GW_OP_PAD] = true,           [GW_OP_SUM_AXIS] = true,
+    [GW_OP_MEAN_AXIS] = true,     [GW_OP_MAX_AXIS] = true,
+    [GW_OP_MIN_AXIS] = true,      [GW_OP_PROD_AXIS] = true,
+    [GW_OP_VARIANCE_AXIS] = true, [GW_OP_SAMPLE_VARIANCE_AXIS] = true,
+    [GW_OP_STD_AXIS] = true,      [GW_OP_SAMPLE_STD_AXIS] = true,
+    [GW_OP_ARGMAX] = true,        [GW_OP_ARGMIN] = true,
+    [GW_OP_CUMSUM] = true,        [GW_OP_REVERSE_CUMSUM] = true,
+    [GW_OP_RECURRENCE] = true,    [GW_OP_REVERSE_RECURRENCE] = true,
+};
+
 static void put_short_name(gw_text *out, const char *name, double ems) {
     const gw_paragraph line = gw_wrap(gw_has_text(name) ? name : " ", ems, 1);
     gw_put_dot_paragraph(out, &line);
@@ -53,13 +65,17 @@ void gw_put_box_name(gw_text *out, const gw_scene *scene, const gw_box *box) {
 /* The numbers that a tensor op was given beside its operands. */
 static void put_op_settings(gw_text *out, gw_node node, const gw_node_info *info) {
     const gw_op op = info->id;
-    if (op == GW_OP_AT) gw_text_printf(out, ", %zu", info->begin);
-    if (op == GW_OP_SLICE || op == GW_OP_CONCAT || op == GW_OP_PAD || op == GW_OP_SUM_AXIS ||
-        op == GW_OP_MEAN_AXIS || op == GW_OP_MAX_AXIS)
+    const size_t length = gw_shape_of(node).dims[info->axis];
+    if (op_shows_axis[op] || (op == GW_OP_AT && info->axis > 0))
         gw_text_printf(out, ", axis %zu", info->axis);
+    if (op == GW_OP_AT) gw_text_printf(out, ", %zu", info->begin);
+    if (op == GW_OP_ONE_HOT) gw_text_printf(out, ", %zu", length);
     if (op == GW_OP_SLICE)
-        gw_text_printf(out, ", %zu:%zu", info->begin,
-                       info->begin + gw_shape_of(node).dims[info->axis]);
+        gw_text_printf(out, ", %zu:%zu", info->begin, info->begin + (length - 1) * info->step + 1);
+    if ((op == GW_OP_SLICE || op == GW_OP_PAD) && info->step > 1)
+        gw_text_printf(out, ", step %zu", info->step);
+    for (size_t axis = 0; op == GW_OP_PERMUTE && axis < gw_shape_of(node).rank; axis++)
+        gw_text_printf(out, "%s %d", axis ? "" : ", axes", info->order[axis]);
 }
 
 void gw_put_op_formula(gw_text *out, const gw_scene *scene, size_t place) {

@@ -9,9 +9,11 @@
 #include "formula/parser.h"
 
 typedef struct {
+    gw_graph *graph;
     const gw_node *x;
     size_t nodes;
-    size_t counts[3];
+    size_t counts[4];
+    double constant;
     int axis;
     gw_shape shape;
 } call_arguments;
@@ -19,8 +21,8 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *usage;
-    /* x is a node, + more nodes, a an axis, n a whole number and s a shape. The nodes
-     * come first. */
+    /* x is a node, + more nodes, a an axis, n a whole number, c any number and s a shape.
+     * The nodes come first. */
     const char *signature;
     gw_node (*unary)(gw_node);
     gw_node (*binary)(gw_node, gw_node);
@@ -44,18 +46,35 @@ static gw_node call_scatter(const call_arguments *a) {
 }
 
 static gw_node call_slice(const call_arguments *a) {
-    return gw_slice(a->x[0], a->axis, a->counts[1], a->counts[2]);
+    return gw_slice_step(a->x[0], a->axis, a->counts[1], a->counts[2], a->counts[3]);
 }
 
 static gw_node call_pad(const call_arguments *a) {
-    return gw_pad(a->x[0], a->axis, a->counts[1], a->counts[2]);
+    return gw_pad_step(a->x[0], a->axis, a->counts[1], a->counts[2], a->counts[3]);
 }
 
-static gw_node largest_element(gw_node x) {
-    return gw_max_axis(gw_reshape(x, (gw_shape){1, {gw_size(x)}}), 0);
+static gw_node call_at_axis(const call_arguments *a) {
+    return gw_at_axis(a->x[0], a->axis, a->counts[1]);
+}
+static gw_node call_one_hot(const call_arguments *a) { return gw_one_hot(a->x[0], a->counts[0]); }
+static gw_node call_identity(const call_arguments *a) {
+    return gw_identity(a->graph, a->counts[0]);
 }
 
-static gw_node smallest_element(gw_node x) { return gw_neg(largest_element(gw_neg(x))); }
+static gw_node call_recurrence(const call_arguments *a) {
+    return gw_recurrence(a->x[0], a->x[1], a->axis, a->constant);
+}
+
+static gw_node call_reverse_recurrence(const call_arguments *a) {
+    return gw_reverse_recurrence(a->x[0], a->x[1], a->axis, a->constant);
+}
+
+static gw_node all_in_a_row(gw_node x) { return gw_reshape(x, (gw_shape){1, {gw_size(x)}}); }
+static gw_node largest_element(gw_node x) { return gw_max_axis(all_in_a_row(x), 0); }
+static gw_node smallest_element(gw_node x) { return gw_min_axis(all_in_a_row(x), 0); }
+static gw_node place_of_largest(gw_node x) { return gw_argmax(all_in_a_row(x), 0); }
+static gw_node place_of_smallest(gw_node x) { return gw_argmin(all_in_a_row(x), 0); }
+static gw_node running_total(gw_node x) { return gw_cumsum(all_in_a_row(x), 0); }
 
 /* Rows of one name stand together, and differ in their number of arguments. */
 static const tensor_function tensor_functions[] = {
@@ -72,10 +91,36 @@ static const tensor_function tensor_functions[] = {
     {"max", "x", "x", .unary = largest_element},
     {"min", "a, b", "xx", .binary = gw_min},
     {"min", "x", "x", .unary = smallest_element},
+    {"argmax", "x, axis", "xa", .along = gw_argmax},
+    {"argmax", "x", "x", .unary = place_of_largest},
+    {"argmin", "x, axis", "xa", .along = gw_argmin},
+    {"argmin", "x", "x", .unary = place_of_smallest},
+    {"prod", "x", "x", .unary = gw_prod},
+    {"prod", "x, axis", "xa", .along = gw_prod_axis},
+    {"prod_axis", "x, axis", "xa", .along = gw_prod_axis},
+    {"variance", "x", "x", .unary = gw_variance},
+    {"variance", "x, axis", "xa", .along = gw_variance_axis},
+    {"variance_axis", "x, axis", "xa", .along = gw_variance_axis},
+    {"sample_variance", "x", "x", .unary = gw_sample_variance},
+    {"sample_variance", "x, axis", "xa", .along = gw_sample_variance_axis},
+    {"sample_variance_axis", "x, axis", "xa", .along = gw_sample_variance_axis},
+    {"std", "x", "x", .unary = gw_std},
+    {"std", "x, axis", "xa", .along = gw_std_axis},
+    {"std_axis", "x, axis", "xa", .along = gw_std_axis},
+    {"sample_std", "x", "x", .unary = gw_sample_std},
+    {"sample_std", "x, axis", "xa", .along = gw_sample_std_axis},
+    {"sample_std_axis", "x, axis", "xa", .along = gw_sample_std_axis},
     {"norm", "x", "x", .unary = gw_norm},
     {"sum_axis", "x, axis", "xa", .along = gw_sum_axis},
     {"mean_axis", "x, axis", "xa", .along = gw_mean_axis},
     {"max_axis", "x, axis", "xa", .along = gw_max_axis},
+    {"min_axis", "x, axis", "xa", .along = gw_min_axis},
+    {"keep_axis", "reduction", "x", .unary = gw_keep_axis},
+    {"cumsum", "x, axis", "xa", .along = gw_cumsum},
+    {"cumsum", "x", "x", .unary = running_total},
+    {"reverse_cumsum", "x, axis", "xa", .along = gw_reverse_cumsum},
+    {"recurrence", "a, b, axis, first", "xxac", .general = call_recurrence},
+    {"reverse_recurrence", "a, b, axis, last", "xxac", .general = call_reverse_recurrence},
     {"softmax", "x", "x", .unary = gw_softmax},
     {"log_softmax", "x", "x", .unary = gw_log_softmax},
     {"logsumexp", "x", "x", .unary = gw_logsumexp},
@@ -89,6 +134,18 @@ static const tensor_function tensor_functions[] = {
     {"concat", "a, b, ..., axis", "x+a", .general = call_concat},
     {"slice", "x, axis, begin, end", "xann", .general = call_slice},
     {"pad", "x, axis, begin, length", "xann", .general = call_pad},
+    {"at_axis", "x, axis, i", "xan", .general = call_at_axis},
+    {"slice_step", "x, axis, begin, end, step", "xannn", .general = call_slice},
+    {"pad_step", "x, axis, begin, length, step", "xannn", .general = call_pad},
+    {"diag", "x", "x", .unary = gw_diag},
+    {"tr", "matrix", "x", .unary = gw_tr},
+    {"solve", "A, b", "xx", .binary = gw_solve},
+    {"inv", "A", "x", .unary = gw_inv},
+    {"det", "A", "x", .unary = gw_det},
+    {"logdet", "A", "x", .unary = gw_logdet},
+    {"cholesky", "A", "x", .unary = gw_cholesky},
+    {"identity", "n", "n", .general = call_identity},
+    {"one_hot", "classes, n", "xn", .general = call_one_hot},
     {"gather", "table, indices", "xx", .binary = gw_gather},
     {"scatter", "x, indices, length", "xxn", .general = call_scatter},
     {"row_count", "x", "x", .unary = gw_row_count},
@@ -96,19 +153,14 @@ static const tensor_function tensor_functions[] = {
 
 /* A node of the same name comes first, as σ is also a common name for a value. */
 static const char *const function_aliases[][2] = {
-    {"ln", "log"},
-    {"σ", "sigmoid"},
-    {"Σ", "sum"},
-    {"sgn", "sign"},
-    {"arcsin", "asin"},
-    {"arccos", "acos"},
-    {"arctan", "atan"},
-    {"ReLU", "relu"},
-    {"arcsinh", "asinh"},
-    {"arccosh", "acosh"},
-    {"arctanh", "atanh"},
-    {"gammaln", "lgamma"},
-    {"log_ndtr", "log_normal_cdf"},
+    {"ln", "log"},         {"var", "variance"},
+    {"trace", "tr"},       {"eye", "identity"},
+    {"σ", "sigmoid"},      {"Σ", "sum"},
+    {"sgn", "sign"},       {"arcsin", "asin"},
+    {"arccos", "acos"},    {"arctan", "atan"},
+    {"ReLU", "relu"},      {"arcsinh", "asinh"},
+    {"arccosh", "acosh"},  {"arctanh", "atanh"},
+    {"gammaln", "lgamma"}, {"log_ndtr", "log_normal_cdf"},
 };
 
 /* A function is known by row · FUNCTION_LISTS + list. */
@@ -165,7 +217,11 @@ static bool read_call_settings(gw_parser *parser, const char *kinds, size_t oper
         const gw_parsed *parsed = &parser->operands[operand];
         if (kinds[i] == 's') return read_shape_argument(parser, parsed, &arguments->shape);
         double number = NAN;
-        gw_parser_is_number(parser, operand, &number);
+        const bool is_number = gw_parser_is_number(parser, operand, &number);
+        if (kinds[i] == 'c') {
+            arguments->constant = number;
+            return is_number || gw_parser_fail(parser, parsed->at, "expected a number");
+        }
         const bool is_axis = kinds[i] == 'a';
         if (!gw_parser_count(parser, is_axis ? fabs(number) : number, parsed->at,
                              &arguments->counts[i]))
@@ -195,7 +251,9 @@ static bool call_tensor_function(gw_parser *parser, gw_open_item call, size_t ro
                                   first->usage, count, count == 1 ? "" : "s");
     const tensor_function *function = &tensor_functions[row];
     const char *settings = function->signature + strspn(function->signature, "x+");
-    call_arguments arguments = {.nodes = count - strlen(settings)};
+    call_arguments arguments = {.graph = parser->graph,
+                                .nodes = count - strlen(settings),
+                                .counts[3] = 1 /* a step that is left out */};
     if (!read_call_settings(parser, settings, call.base + arguments.nodes, &arguments))
         return false;
     arguments.x = gw_parser_nodes(parser, call.base, arguments.nodes);

@@ -1,6 +1,7 @@
 libcore_la_SOURCES += \
 	src/formula/errors.c \
 	src/formula/functions.c \
+	src/formula/index.c \
 	src/formula/lexer.c \
 	src/formula/lexer.h \
 	src/formula/operands.c \

@@ -1,4 +1,4 @@
-/* The operand stack, and the nodes for operators, lists and indices. */
+/* The operand stack, and the nodes for operators and lists. */
 #include <math.h>
 #include <string.h>
 
@@ -161,45 +161,4 @@ bool gw_parser_list(gw_parser *parser, gw_open_item list) {
     whole->at = at;
     parser->operand_count = list.base + 1;
     return true;
-}
-
-/* A place on x's first axis. A negative one counts from the end, and an open end is infinite. */
-static bool read_place(gw_parser *parser, gw_node x, size_t operand, bool end, size_t *place) {
-    const size_t at = parser->operands[operand].at, length = gw_shape_of(x).dims[0];
-    double number;
-    if (gw_shape_of(x).rank == 0) return gw_parser_fail(parser, at, "a scalar has no entries");
-    if (!gw_parser_is_number(parser, operand, &number))
-        return gw_parser_fail(parser, at, "the ends of a slice must be numbers");
-    double counted = number < 0 ? number + (double)length : number;
-    if (end && number == INFINITY) counted = (double)length;
-    if (counted < 0 || counted >= (double)(length + end))
-        return gw_parser_fail(parser, at, "index %g is outside the %zu entries, which count from 0",
-                              number, length);
-    return gw_parser_count(parser, counted, at, place);
-}
-
-bool gw_parser_index(gw_parser *parser, gw_open_item index) {
-    gw_node x = gw_parser_node(parser, index.base - 1);
-    size_t begin = 0, end = 0;
-    if (index.kind == GW_OPEN_SLICE) {
-        return gw_parser_built(parser, index.token.begin) &&
-               read_place(parser, x, index.base, false, &begin) &&
-               read_place(parser, x, index.base + 1, true, &end) &&
-               gw_parser_replace(parser, index.base - 1, gw_slice(x, 0, begin, end),
-                                 index.token.begin);
-    }
-    for (size_t i = index.base; i < parser->operand_count; i++) {
-        double number;
-        if (!gw_parser_built(parser, index.token.begin)) return false;
-        if (gw_parser_is_number(parser, i, &number)) {
-            if (!read_place(parser, x, i, false, &begin)) return false;
-            x = gw_at(x, begin);
-        } else if (i + 1 < parser->operand_count && shape_of_parsed(parser, i).rank) {
-            return gw_parser_fail(parser, parser->operands[i].at,
-                                  "only the last index may be a list");
-        } else {
-            x = gw_gather(x, gw_parser_node(parser, i));
-        }
-    }
-    return gw_parser_replace(parser, index.base - 1, x, index.token.begin);
 }

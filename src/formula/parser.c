@@ -102,12 +102,11 @@ static bool close_bracket(gw_parser *parser) {
     return true;
 }
 
-static bool begin_slice(gw_parser *parser) {
-    if (!innermost_is(parser, GW_OPEN_INDEX) ||
-        parser->operand_count != innermost(parser)->base + 1)
+static bool read_colon(gw_parser *parser) {
+    if (!innermost_is(parser, GW_OPEN_INDEX))
         return gw_parser_fail(parser, parser->token.begin,
-                              "a colon belongs in a slice of the first axis, such as v[1:3]");
-    innermost(parser)->kind = GW_OPEN_SLICE;
+                              "a colon belongs in a slice, such as v[1:3]");
+    parser->operands[parser->operand_count - 1].before_colon = true;
     return true;
 }
 
@@ -122,16 +121,18 @@ static parser_state read_name(gw_parser *parser) {
     return WANTS_OPERAND;
 }
 
-/* An operand may be left out in [], [1, 2,], f(), v[:2] and v[1:]. */
+static parser_state read_delimiter(gw_parser *parser);
+
+/* An operand may be left out in [], [1, 2,], f(), and on either side of a slice's colon. */
 static parser_state read_missing_operand(gw_parser *parser) {
     const gw_token token = parser->token;
-    if (token.kind == GW_TOKEN_COLON && innermost_is(parser, GW_OPEN_INDEX))
-        return state_if(gw_parser_push_number(parser, 0, token.begin) && begin_slice(parser),
-                        WANTS_OPERAND);
-    if (token.kind == GW_TOKEN_CLOSE_SQUARE && innermost_is(parser, GW_OPEN_SLICE))
-        return state_if(gw_parser_push_number(parser, INFINITY, token.begin) &&
-                            close_bracket(parser),
-                        WANTS_OPERATOR);
+    const bool ends_index = token.kind == GW_TOKEN_COMMA || token.kind == GW_TOKEN_CLOSE_SQUARE;
+    if (innermost_is(parser, GW_OPEN_INDEX) &&
+        (token.kind == GW_TOKEN_COLON || (ends_index && parser->previous.kind == GW_TOKEN_COLON))) {
+        if (!gw_parser_push_number(parser, 0, token.begin)) return PARSER_FAILED;
+        parser->operands[parser->operand_count - 1].omitted = true;
+        return read_delimiter(parser);
+    }
     if ((token.kind == GW_TOKEN_CLOSE_SQUARE && innermost_is(parser, GW_OPEN_LIST)) ||
         (token.kind == GW_TOKEN_CLOSE && innermost_is(parser, GW_OPEN_CALL)))
         return state_if(close_bracket(parser), WANTS_OPERATOR);
@@ -174,9 +175,7 @@ static bool read_postfix(gw_parser *parser) {
 }
 
 static bool read_comma(gw_parser *parser) {
-    if (parser->open_count && !innermost_is(parser, GW_OPEN_GROUP) &&
-        !innermost_is(parser, GW_OPEN_SLICE))
-        return true;
+    if (parser->open_count && !innermost_is(parser, GW_OPEN_GROUP)) return true;
     const bool decimal = parser->previous.kind == GW_TOKEN_NUMBER &&
                          parser->next.kind == GW_TOKEN_NUMBER &&
                          parser->next.begin == parser->token.end;
@@ -201,7 +200,7 @@ static parser_state read_delimiter(gw_parser *parser) {
     case GW_TOKEN_CLOSE:
     case GW_TOKEN_CLOSE_SQUARE: return state_if(close_bracket(parser), WANTS_OPERATOR);
     case GW_TOKEN_COMMA: return state_if(read_comma(parser), WANTS_OPERAND);
-    case GW_TOKEN_COLON: return state_if(begin_slice(parser), WANTS_OPERAND);
+    case GW_TOKEN_COLON: return state_if(read_colon(parser), WANTS_OPERAND);
     case GW_TOKEN_ASSIGN:
         gw_parser_fail(parser, parser->token.begin,
                        "only a single name can stand before =; to compare, write ==");

@@ -15,6 +15,8 @@ typedef struct {
     size_t first;    /* how many numbers belong to the operands below */
     size_t at;       /* where its text begins */
     bool contracted; /* it is u·v of two vectors, outside parentheses */
+    bool omitted;    /* it is a part of a slice that was left out */
+    bool before_colon;
 } gw_parsed;
 
 typedef enum {
@@ -23,8 +25,7 @@ typedef enum {
     GW_OPEN_GROUP, /* this and the rest wait for a closing bracket */
     GW_OPEN_CALL,
     GW_OPEN_LIST,
-    GW_OPEN_INDEX,
-    GW_OPEN_SLICE
+    GW_OPEN_INDEX
 } gw_open_kind;
 
 typedef struct {
@@ -77,6 +78,8 @@ bool gw_parser_count(gw_parser *parser, double number, size_t at, size_t *count)
 bool gw_parser_prefix(gw_parser *parser, gw_token sign);
 bool gw_parser_infix(gw_parser *parser, gw_token sign);
 bool gw_parser_list(gw_parser *parser, gw_open_item list);
+
+/* index.c */
 bool gw_parser_index(gw_parser *parser, gw_open_item index);
 
 /* scope.c */

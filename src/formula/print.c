@@ -89,7 +89,11 @@ static void put_op_setting(formula_writer *writer, const formula_frame *frame, c
         break;
     case 'a': gw_text_printf(text, "%zu", info.axis); break;
     case 'b': gw_text_printf(text, "%zu", begin); break;
-    case 'e': gw_text_printf(text, "%zu", begin + length); break;
+    case 'e': gw_text_printf(text, "%zu", begin + (length - 1) * info.step + 1); break;
+    case 't': gw_text_printf(text, "%zu", info.step); break;
+    case 'i':
+        for (size_t axis = 0; axis < info.axis; axis++) gw_text_put(text, ":, ");
+        break;
     default: gw_text_printf(text, "%zu", length);
     }
 }

@@ -25,7 +25,8 @@ typedef enum {
  *                the second part in between
  *   $c $m        the op's constant, and its negative
  *   $f $a $b     the op's name, axis and beginning
- *   $e $l $s     the end of a slice, the length of the axis, and the shape */
+ *   $e $t $i     the end and the step of a slice, and a colon for each axis before its own
+ *   $l $s $o     the length of the axis, the shape, and the order of a permutation */
 typedef struct {
     const char *pattern;
     gw_cohesion cohesion;

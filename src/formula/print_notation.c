@@ -40,15 +40,31 @@ static const struct {
     [GW_OP_SUM] = {{0}, {"\\sum($00)", 4}},
     [GW_OP_TRANSPOSE] = {{0}, {"{$06}^{\\top}", 5}},
     [GW_OP_PERMUTE] = {{"$f($00, $o)", 6}, {0}},
-    [GW_OP_AT] = {{"$06[$b]", 6}, {"{$06}_{$b}", 6}},
+    [GW_OP_AT] = {{"$06[$i$b]", 6}, {"{$06}_{$i$b}", 6}},
     [GW_OP_STACK] = {{"[$<$k0$|, $>]", 6}, {"\\begin{bmatrix} $<$k0$| \\\\ $> \\end{bmatrix}", 6}},
     [GW_OP_SUM_AXIS] = {{"$f($00, $a)", 6}, {0}},
     [GW_OP_MEAN_AXIS] = {{"$f($00, $a)", 6}, {0}},
     [GW_OP_MAX_AXIS] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_MIN_AXIS] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_PROD_AXIS] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_VARIANCE_AXIS] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_SAMPLE_VARIANCE_AXIS] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_STD_AXIS] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_SAMPLE_STD_AXIS] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_ARGMAX] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_ARGMIN] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_CUMSUM] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_REVERSE_CUMSUM] = {{"$f($00, $a)", 6}, {0}},
+    [GW_OP_RECURRENCE] = {{"$f($00, $10, $a, $c)", 6}, {0}},
+    [GW_OP_REVERSE_RECURRENCE] = {{"$f($00, $10, $a, $c)", 6}, {0}},
+    [GW_OP_ONE_HOT] = {{"$f($00, $l)", 6}, {0}},
+    [GW_OP_INV] = {{0}, {"{$06}^{-1}", 5}},
+    [GW_OP_DET] = {{0}, {"\\det($00)", 6}},
+    [GW_OP_PROD] = {{0}, {"\\prod($00)", 4}},
     [GW_OP_RESHAPE] = {{"$f($00, $s)", 6}, {0}},
     [GW_OP_BROADCAST] = {{"$f($00, $s)", 6}, {0}},
     [GW_OP_CONCAT] = {{"$f($<$k0$|, $>, $a)", 6}, {0}},
-    [GW_OP_SLICE] = {{"$f($00, $a, $b, $e)", 6}, {0}},
+    [GW_OP_SLICE] = {{"$06[$i$b:$e]", 6}, {"{$06}_{$i$b:$e}", 6}},
     [GW_OP_PAD] = {{"$<$f($k0, $a, $b, $l)$| + $>", 2}, {0}},
     [GW_OP_SCATTER] = {{"$<$f($k0, $k0, $l)$| + $>", 2}, {0}},
 };
@@ -60,6 +76,11 @@ gw_notation gw_notation_of(gw_node node, const gw_node_info *info, bool latex) {
     if (!form.pattern && info->has_constant) return (gw_notation){"$f($00, $c)", GW_HOLDS_AS_ATOM};
     if (!form.pattern) return (gw_notation){"$f($<$k0$|, $>)", GW_HOLDS_AS_ATOM};
     if (op == GW_OP_SHIFT && signbit(info->constant)) form.pattern = "$02 - $m";
+    if (op == GW_OP_SLICE && info->step > 1)
+        form.pattern = latex ? "{$06}_{$i$b:$e:$t}" : "$06[$i$b:$e:$t]";
+    if (op == GW_OP_PAD && info->step > 1)
+        form.pattern = latex ? "$<\\operatorname{pad\\_step}($k0, $a, $b, $l, $t)$| + $>"
+                             : "$<pad_step($k0, $a, $b, $l, $t)$| + $>";
     /* In a derivative these two may be sums of several calls; otherwise they are one. */
     if ((info->operands == 1 && op == GW_OP_PAD) || (info->operands == 2 && op == GW_OP_SCATTER))
         form.cohesion = GW_HOLDS_AS_ATOM;

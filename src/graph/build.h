@@ -65,6 +65,7 @@ static inline gw_node gw_keep_unless_failed(gw_graph *graph, size_t count_before
 /* A negative axis counts from the end; `found` gets it counted from the start. */
 bool gw_check_axis(const char *caller, gw_node x, int axis, uint32_t *found);
 bool gw_check_rank(const char *caller, gw_graph *graph, size_t rank);
+bool gw_check_entries(const char *caller, gw_graph *graph, size_t entries); /* to be indexed */
 bool gw_check_settable(const char *caller, gw_node leaf);
 bool gw_check_joint_shape(const char *caller, size_t n, const gw_node *operands, gw_extent *shape);
 

@@ -2,9 +2,9 @@
  * factorization, which their rules use again. */
 #include <gradweave/linalg.h>
 
-#include "graph/build.h"
 #include "graph/evaluate.h"
 #include "graph/factoring.h"
+#include "graph/reductions.h"
 #include "graph/results.h"
 
 /* A matrix, and the factorization of it or of its transpose. */

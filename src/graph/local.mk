@@ -33,13 +33,16 @@ libcore_la_SOURCES += \
 	src/graph/recipe.c \
 	src/graph/recipe.h \
 	src/graph/reductions.c \
+	src/graph/reductions.h \
 	src/graph/results.c \
 	src/graph/results.h \
 	src/graph/routines.c \
 	src/graph/rules.h \
+	src/graph/running.c \
 	src/graph/scopes.c \
 	src/graph/sharing.c \
 	src/graph/simplify.c \
+	src/graph/statistics.c \
 	src/graph/store.c \
 	src/graph/store.h \
 	src/graph/values.c \
@@ -49,7 +52,7 @@ libcore_la_SOURCES += \
 
 if HAVE_CHECK
 check_PROGRAMS += tests/graph/graph_test tests/graph/handles_test tests/graph/ops_test
-check_PROGRAMS += tests/graph/linalg_test
+check_PROGRAMS += tests/graph/axes_test tests/graph/linalg_test
 endif
 
 TESTS += tests/graph/pytorch_linalg_test.py

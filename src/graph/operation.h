@@ -16,12 +16,21 @@ typedef struct {
     size_t begin, step;
     double constant;
     const gw_custom_op *custom;
-    const char *label; /* of a branch: its comparison in words */
+    const char *label; /* for errors: a branch's comparison in words, or a gather's caller */
 } gw_operation;
 
 /* How a GW_BY_REDUCE op combines two elements. */
 static inline gw_primitive gw_fold_of(gw_op op) {
-    return op == GW_OP_MAX_AXIS ? GW_DO_MAX : GW_DO_ADD;
+    if (op == GW_OP_PROD || op == GW_OP_PROD_AXIS) return GW_DO_MUL;
+    return op == GW_OP_MAX_AXIS ? GW_DO_MAX : op == GW_OP_MIN_AXIS ? GW_DO_MIN : GW_DO_ADD;
+}
+
+/* Cumulative sums and recurrences, which carry a number along an axis. */
+static inline bool gw_runs_backward(gw_op op) {
+    return op == GW_OP_REVERSE_CUMSUM || op == GW_OP_REVERSE_RECURRENCE;
+}
+static inline bool gw_is_running(gw_op op) {
+    return op == GW_OP_CUMSUM || op == GW_OP_RECURRENCE || gw_runs_backward(op);
 }
 
 /* Where a tensor's elements lie in the memory of the tensor that owns them. */
@@ -72,6 +81,7 @@ typedef struct {
 /* Routines are the ops that are neither loops nor products. Their sources are dense, and the
  * workers meet their needs. Only a factoring may have written some of its result when it fails. */
 gw_needs gw_routine_needs(const gw_call *call, gw_type type);
+gw_status gw_run_running(const gw_call *call, gw_type type);
 gw_status gw_run_routine(const gw_call *call, const gw_kernels *kernels, const gw_workers *workers,
                          gw_failure *failure);
 

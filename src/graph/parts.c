@@ -1,6 +1,6 @@
 /* Ops that take tensors apart and put them together, each beside its rule. They come in pairs,
  * and each of a pair is the other's derivative. */
-#include "graph/build.h"
+#include "graph/reductions.h"
 
 static gw_extent with_length(gw_extent shape, size_t axis, size_t length) {
     return gw_extent_with(gw_extent_without(shape, axis), axis, length, false);
@@ -12,21 +12,33 @@ static gw_node append_pad(gw_node x, gw_extent shape, uint32_t axis, size_t begi
                               gw_shape_id(x.graph, GW_OP_PAD, shape), 1, 0);
 }
 
-static bool check_range(const char *caller, gw_node x, size_t begin, size_t end, size_t length) {
-    if (begin < end && end <= length) return true;
-    gw_fail(x.graph, GW_ERROR_ARGUMENT,
-            "%s: for %s, entries %zu up to %zu do not lie within the %zu of the axis", caller,
-            gw_describe(x).text, begin, end, length);
+static bool check_range(const char *caller, gw_node x, size_t begin, size_t end, size_t step,
+                        size_t length) {
+    if (step == 0)
+        gw_fail(x.graph, GW_ERROR_ARGUMENT, "%s: for %s, the step must be 1 or more", caller,
+                gw_describe(x).text);
+    else if (begin >= end || end > length)
+        gw_fail(x.graph, GW_ERROR_ARGUMENT,
+                "%s: for %s, entries %zu up to %zu do not lie within the %zu of the axis", caller,
+                gw_describe(x).text, begin, end, length);
+    else
+        return true;
     return false;
 }
 
-gw_node gw_slice(gw_node x, int axis, size_t begin, size_t end) {
+gw_node gw_slice_step(gw_node x, int axis, size_t begin, size_t end, size_t step) {
     const gw_extent shape = gw_extent_of(x);
-    gw_operation slice = {.op = GW_OP_SLICE, .begin = begin, .step = 1};
+    gw_operation slice = {.op = GW_OP_SLICE, .begin = begin};
     if (!gw_check_axis("slice", x, axis, &slice.axis) ||
-        !check_range("slice", x, begin, end, shape.dims[slice.axis]))
+        !check_range("slice", x, begin, end, step, shape.dims[slice.axis]))
         return gw_failed(x.graph);
-    return gw_append_operation(&slice, with_length(shape, slice.axis, end - begin), 1, &x);
+    const size_t length = (end - begin - 1) / step + 1;
+    slice.step = length > 1 ? step : 1;
+    return gw_append_operation(&slice, with_length(shape, slice.axis, length), 1, &x);
+}
+
+gw_node gw_slice(gw_node x, int axis, size_t begin, size_t end) {
+    return gw_slice_step(x, axis, begin, end, 1);
 }
 
 gw_node gw_slice_rule(const gw_site *at) {
@@ -34,15 +46,17 @@ gw_node gw_slice_rule(const gw_site *at) {
                       at->operation.step);
 }
 
-gw_node gw_at(gw_node x, size_t i) {
+gw_node gw_at_axis(gw_node x, int axis, size_t i) {
     gw_operation entry = {.op = GW_OP_AT, .begin = i};
-    if (!gw_check_axis("at", x, 0, &entry.axis)) return gw_failed(x.graph);
+    if (!gw_check_axis("at", x, axis, &entry.axis)) return gw_failed(x.graph);
     const gw_extent shape = gw_extent_of(x);
     if (i >= shape.dims[entry.axis])
-        return gw_fail(x.graph, GW_ERROR_ARGUMENT, "at: %s has no entry %zu", gw_describe(x).text,
-                       i);
+        return gw_fail(x.graph, GW_ERROR_ARGUMENT, "at: %s has no entry %zu on axis %d",
+                       gw_describe(x).text, i, axis);
     return gw_append_operation(&entry, gw_extent_without(shape, entry.axis), 1, &x);
 }
+
+gw_node gw_at(gw_node x, size_t i) { return gw_at_axis(x, 0, i); }
 
 gw_node gw_at_rule(const gw_site *at) {
     const uint32_t axis = at->operation.axis;
@@ -50,18 +64,70 @@ gw_node gw_at_rule(const gw_site *at) {
                       1);
 }
 
-gw_node gw_pad(gw_node x, int axis, size_t begin, size_t length) {
+gw_node gw_pad_step(gw_node x, int axis, size_t begin, size_t length, size_t step) {
     const gw_extent shape = gw_extent_of(x);
     uint32_t along;
-    if (!gw_check_axis("pad", x, axis, &along) ||
-        !check_range("pad", x, begin, begin + shape.dims[along], length))
-        return gw_failed(x.graph);
-    return append_pad(x, with_length(shape, along, length), along, begin, 1);
+    if (!gw_check_axis("pad", x, axis, &along)) return gw_failed(x.graph);
+    const size_t gaps = shape.dims[along] - 1;
+    const size_t end =
+        gaps && step >= (SIZE_MAX - begin) / gaps ? SIZE_MAX : begin + gaps * step + 1;
+    if (!check_range("pad", x, begin, end, step, length)) return gw_failed(x.graph);
+    return append_pad(x, with_length(shape, along, length), along, begin, gaps ? step : 1);
+}
+
+gw_node gw_pad(gw_node x, int axis, size_t begin, size_t length) {
+    return gw_pad_step(x, axis, begin, length, 1);
 }
 
 gw_node gw_pad_rule(const gw_site *at) {
     const gw_operation slice = gw_place_of_part(&at->operation, gw_operand_begin(at->y, at->k));
     return gw_append_operation(&slice, gw_extent_of(at->x), 1, &at->g);
+}
+
+/* With a matrix's elements in one row, its diagonal is a slice. */
+static gw_node diag_body(gw_node x) {
+    const gw_extent shape = gw_extent_of(x);
+    const size_t rows = shape.dims[0], cols = shape.dims[shape.rank - 1];
+    if (shape.rank == 2)
+        return gw_slice_step(gw_reshape_to(x, (gw_extent){1, 0, {rows * cols}}), 0, 0,
+                             gw_smaller(rows, cols) * cols, cols + 1);
+    const gw_extent square = {2, 0, {rows, rows}};
+    if (gw_shape_id(x.graph, GW_OP_DIAG, square) == GW_NONE) return gw_failed(x.graph);
+    return gw_reshape_to(gw_pad_step(x, 0, 0, rows * rows, rows + 1), square);
+}
+
+gw_node gw_diag(gw_node x) {
+    if (!gw_check_node("diag", x)) return gw_failed(x.graph);
+    if (gw_rank_of(x) != 1 && gw_rank_of(x) != 2)
+        return gw_fail(x.graph, GW_ERROR_SHAPE, "diag: %s is neither a vector nor a matrix",
+                       gw_describe(x).text);
+    const size_t count = x.graph->tape.count;
+    return gw_wrap_body(&(gw_operation){.op = GW_OP_DIAG}, 1, &x, diag_body(x), count);
+}
+
+gw_node gw_diag_rule(const gw_site *at) {
+    const gw_extent shape = gw_extent_of(at->x);
+    const gw_node sent = gw_diag(at->g);
+    if (shape.rank == 1 || shape.dims[0] == shape.dims[1]) return sent;
+    return append_pad(sent, shape, shape.dims[1] > shape.dims[0], 0, 1);
+}
+
+gw_node gw_identity(gw_graph *graph, size_t n) {
+    if (!graph) return gw_failed(graph);
+    if (n == 0) return gw_fail(graph, GW_ERROR_SHAPE, "identity: the size must be 1 or more");
+    const size_t count = graph->tape.count;
+    return gw_keep_unless_failed(graph, count,
+                                 gw_diag(gw_filled(graph, 1, (gw_extent){1, 0, {n}})));
+}
+
+gw_node gw_tr(gw_node matrix) {
+    if (!gw_check_node("tr", matrix)) return gw_failed(matrix.graph);
+    const gw_extent shape = gw_extent_of(matrix);
+    if (shape.rank != 2 || shape.dims[0] != shape.dims[1])
+        return gw_fail(matrix.graph, GW_ERROR_SHAPE, "tr: %s is not a square matrix",
+                       gw_describe(matrix).text);
+    const size_t count = matrix.graph->tape.count;
+    return gw_keep_unless_failed(matrix.graph, count, gw_sum(gw_diag(matrix)));
 }
 
 /* A stack gives each part one entry of a new first axis; a concatenation lays them along one. */
@@ -103,12 +169,16 @@ gw_node gw_concat(size_t n, const gw_node *parts, int axis) {
 
 gw_node gw_concat_rule(const gw_site *at) { return gw_pad_rule(at); }
 
+bool gw_check_entries(const char *caller, gw_graph *graph, size_t entries) {
+    if (graph->options.type != GW_FLOAT || entries <= 1 << 24) return true;
+    gw_fail(graph, GW_ERROR_LIMIT, "%s: floats cannot index more than 2^24 entries", caller);
+    return false;
+}
+
 static gw_node append_indexed(gw_op op, gw_node x, gw_node indices, gw_extent shape,
                               size_t entries) {
     if (!gw_is_live(x)) return x;
-    if (x.graph->options.type == GW_FLOAT && entries > 1 << 24)
-        return gw_fail(x.graph, GW_ERROR_LIMIT, "%s: floats cannot index more than 2^24 entries",
-                       gw_ops[op].name);
+    if (!gw_check_entries(gw_ops[op].name, x.graph, entries)) return gw_failed(x.graph);
     return gw_append_operation(&(gw_operation){.op = op}, shape, 2, (gw_node[]){x, indices});
 }
 

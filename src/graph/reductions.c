@@ -1,35 +1,37 @@
-/* Ops that fold an axis or the whole tensor, each beside its rule. Only the sum and the maximum
+/* Ops that fold an axis or the whole tensor, each beside its rule. Sums, products and extremes
  * have kernels; the others take their value from a body of simpler nodes. */
-#include "graph/build.h"
+#include "graph/reductions.h"
 
 static gw_node append_reduction(gw_op op, gw_node x, uint32_t axis) {
     return gw_append_operation(&(gw_operation){.op = op, .axis = axis},
                                gw_extent_without(gw_extent_of(x), axis), 1, &x);
 }
 
-typedef gw_node reduction_body(const gw_node *operands, int axis);
-
-static gw_node append_with_body(gw_op op, size_t n, const gw_node *operands, uint32_t axis,
-                                reduction_body *build) {
+gw_node gw_wrap_body(const gw_operation *operation, size_t n, const gw_node *operands, gw_node body,
+                     size_t count) {
     gw_graph *graph = operands[0].graph;
-    const size_t count = graph->tape.count;
-    const gw_node body = build(operands, (int)axis);
     bool ready = gw_is_live(body);
     for (size_t k = 0; ready && k < n; k++) ready = gw_append_link(graph, operands[k].index, 0);
-    const gw_operation operation = {.op = op, .axis = axis};
     return gw_keep_unless_failed(
         graph, count,
-        ready ? gw_append_detailed(graph, &operation, gw_shape_id_of(body), n, body.index)
+        ready ? gw_append_detailed(graph, operation, gw_shape_id_of(body), n, body.index)
               : GW_NO_NODE);
 }
 
-static gw_node over_all(gw_op op, gw_node x, reduction_body *build) {
+static gw_node append_with_body(gw_op op, size_t n, const gw_node *operands, uint32_t axis,
+                                gw_body_builder *build) {
+    const size_t count = operands[0].graph->tape.count;
+    return gw_wrap_body(&(gw_operation){.op = op, .axis = axis}, n, operands,
+                        build(operands, (int)axis), count);
+}
+
+gw_node gw_over_all(gw_op op, gw_node x, gw_body_builder *build) {
     if (!gw_check_node(gw_ops[op].name, x)) return gw_failed(x.graph);
     return build ? append_with_body(op, 1, &x, GW_ALL_AXES, build)
                  : append_reduction(op, x, GW_ALL_AXES);
 }
 
-static gw_node along_axis(gw_op op, gw_node x, int axis, reduction_body *build) {
+gw_node gw_along_axis(gw_op op, gw_node x, int axis, gw_body_builder *build) {
     uint32_t along;
     if (!gw_check_axis(gw_ops[op].name, x, axis, &along)) return gw_failed(x.graph);
     return build ? append_with_body(op, 1, &x, along, build) : append_reduction(op, x, along);
@@ -37,19 +39,36 @@ static gw_node along_axis(gw_op op, gw_node x, int axis, reduction_body *build) 
 
 static int last_axis(gw_node x) { return (int)gw_larger(gw_rank_of(x), 1) - 1; }
 
-/* Puts the lost axis back as an axis of 1, so that the result broadcasts against the operand. */
-static gw_node with_axis(gw_node reduced, int axis) {
+gw_node gw_with_axis(gw_node reduced, int axis) {
     return gw_extent_of(reduced).rank == 0 || axis == 0 ? reduced : gw_expand(reduced, axis);
 }
 
-static gw_node sum_with_axis(gw_node x, int axis) { return with_axis(gw_sum_axis(x, axis), axis); }
-
-gw_node gw_spread(gw_node reduced, gw_extent shape, int axis) {
-    return gw_broadcast_to(with_axis(reduced, axis), shape);
+static gw_node sum_with_axis(gw_node x, int axis) {
+    return gw_with_axis(gw_sum_axis(x, axis), axis);
 }
 
-gw_node gw_sum(gw_node x) { return over_all(GW_OP_SUM, x, NULL); }
-gw_node gw_sum_axis(gw_node x, int axis) { return along_axis(GW_OP_SUM_AXIS, x, axis, NULL); }
+gw_node gw_spread(gw_node reduced, gw_extent shape, int axis) {
+    return gw_broadcast_to(gw_with_axis(reduced, axis), shape);
+}
+
+gw_node gw_keep_axis(gw_node reduced) {
+    if (!gw_check_node("keep_axis", reduced)) return gw_failed(reduced.graph);
+    const gw_op op = gw_op_of(reduced);
+    const gw_detail *detail = gw_detail_at(reduced.graph, reduced.index);
+    if (op >= GW_OP_SUM && op <= GW_OP_LOGSUMEXP) {
+        gw_extent shape = gw_extent_of(gw_operand_of(reduced, 0));
+        for (size_t axis = 0; axis < shape.rank; axis++)
+            if (axis == detail->operation.axis || detail->operation.axis == GW_ALL_AXES)
+                shape = gw_extent_folded(shape, axis);
+        return gw_reshape_to(reduced, shape);
+    }
+    return gw_fail(reduced.graph, GW_ERROR_ARGUMENT,
+                   "keep_axis: %s is not the result of a reduction, such as sum_axis",
+                   gw_describe(reduced).text);
+}
+
+gw_node gw_sum(gw_node x) { return gw_over_all(GW_OP_SUM, x, NULL); }
+gw_node gw_sum_axis(gw_node x, int axis) { return gw_along_axis(GW_OP_SUM_AXIS, x, axis, NULL); }
 
 gw_node gw_sum_rule(const gw_site *at) {
     return gw_spread(at->g, gw_extent_of(at->x), (int)at->operation.axis);
@@ -82,9 +101,9 @@ static gw_node mean_body(const gw_node *x, int axis) {
                            gw_extent_of(*x), axis);
 }
 
-gw_node gw_mean(gw_node x) { return over_all(GW_OP_MEAN, x, mean_body); }
+gw_node gw_mean(gw_node x) { return gw_over_all(GW_OP_MEAN, x, mean_body); }
 gw_node gw_mean_axis(gw_node x, int axis) {
-    return along_axis(GW_OP_MEAN_AXIS, x, axis, mean_body);
+    return gw_along_axis(GW_OP_MEAN_AXIS, x, axis, mean_body);
 }
 
 gw_node gw_mean_rule(const gw_site *at) {
@@ -94,19 +113,45 @@ gw_node gw_mean_rule(const gw_site *at) {
 }
 gw_node gw_mean_axis_rule(const gw_site *at) { return gw_mean_rule(at); }
 
-gw_node gw_max_axis(gw_node x, int axis) { return along_axis(GW_OP_MAX_AXIS, x, axis, NULL); }
+gw_node gw_max_axis(gw_node x, int axis) { return gw_along_axis(GW_OP_MAX_AXIS, x, axis, NULL); }
 
 gw_node gw_max_axis_rule(const gw_site *at) {
     const int axis = (int)at->operation.axis;
-    const gw_node winners = gw_equal(at->x, with_axis(at->y, axis));
-    return gw_selected(winners, with_axis(gw_div(at->g, gw_sum_axis(winners, axis)), axis));
+    const gw_node winners = gw_equal(at->x, gw_with_axis(at->y, axis));
+    return gw_selected(winners, gw_with_axis(gw_div(at->g, gw_sum_axis(winners, axis)), axis));
+}
+
+gw_node gw_min_axis(gw_node x, int axis) { return gw_along_axis(GW_OP_MIN_AXIS, x, axis, NULL); }
+
+gw_node gw_min_axis_rule(const gw_site *at) { return gw_max_axis_rule(at); }
+
+gw_node gw_prod(gw_node x) { return gw_over_all(GW_OP_PROD, x, NULL); }
+gw_node gw_prod_axis(gw_node x, int axis) { return gw_along_axis(GW_OP_PROD_AXIS, x, axis, NULL); }
+
+/* The product of the elements before each one, times that of those after it. Nothing is divided,
+ * so zeros are no special case. */
+static gw_node product_of_others(gw_node x, int axis) {
+    const gw_node zeros = gw_filled(x.graph, 0, gw_extent_of(x)),
+                  before = gw_recurrence(x, zeros, axis, 1);
+    return gw_mul(before, gw_reverse_recurrence(x, zeros, axis, 1));
+}
+
+gw_node gw_prod_rule(const gw_site *at) {
+    const gw_extent shape = gw_extent_of(at->x);
+    const gw_node flat = gw_reshape(at->x, (gw_shape){1, {gw_extent_size(shape)}});
+    return gw_mul(at->g, gw_reshape_to(product_of_others(flat, 0), shape));
+}
+
+gw_node gw_prod_axis_rule(const gw_site *at) {
+    const int axis = (int)at->operation.axis;
+    return gw_mul(gw_with_axis(at->g, axis), product_of_others(at->x, axis));
 }
 
 static gw_node finite_or(gw_node x, double other) {
     return gw_where(gw_less(gw_abs(x), gw_number(x.graph, INFINITY)), x, gw_number(x.graph, other));
 }
 
-static gw_node nonzero_or_one(gw_node x) {
+gw_node gw_nonzero_or_one(gw_node x) {
     return gw_where(gw_equal(x, gw_number(x.graph, 0)), gw_number(x.graph, 1), x);
 }
 
@@ -115,19 +160,19 @@ static gw_node norm_body(const gw_node *x, int axis) {
     (void)axis;
     gw_node largest = gw_abs(*x);
     while (gw_extent_of(largest).rank > 0) largest = gw_max_axis(largest, last_axis(largest));
-    const gw_node unit = nonzero_or_one(finite_or(largest, 1));
+    const gw_node unit = gw_nonzero_or_one(finite_or(largest, 1));
     return gw_mul(unit, gw_sqrt(gw_sum(gw_square(gw_div(*x, unit)))));
 }
 
-gw_node gw_norm(gw_node x) { return over_all(GW_OP_NORM, x, norm_body); }
+gw_node gw_norm(gw_node x) { return gw_over_all(GW_OP_NORM, x, norm_body); }
 
 gw_node gw_norm_rule(const gw_site *at) {
-    return gw_mul(at->g, gw_div(at->x, nonzero_or_one(at->y)));
+    return gw_mul(at->g, gw_div(at->x, gw_nonzero_or_one(at->y)));
 }
 
 /* With the maximum taken off, no exponential overflows. */
 static gw_node below_maximum(gw_node x, int axis) {
-    return gw_sub(x, with_axis(gw_max_axis(x, axis), axis));
+    return gw_sub(x, gw_with_axis(gw_max_axis(x, axis), axis));
 }
 
 static gw_node softmax_body(const gw_node *x, int axis) {
@@ -135,7 +180,9 @@ static gw_node softmax_body(const gw_node *x, int axis) {
     return gw_div(powers, sum_with_axis(powers, axis));
 }
 
-gw_node gw_softmax(gw_node x) { return along_axis(GW_OP_SOFTMAX, x, last_axis(x), softmax_body); }
+gw_node gw_softmax(gw_node x) {
+    return gw_along_axis(GW_OP_SOFTMAX, x, last_axis(x), softmax_body);
+}
 
 gw_node gw_softmax_rule(const gw_site *at) {
     return gw_mul(at->y,
@@ -148,7 +195,7 @@ static gw_node log_softmax_body(const gw_node *x, int axis) {
 }
 
 gw_node gw_log_softmax(gw_node x) {
-    return along_axis(GW_OP_LOG_SOFTMAX, x, last_axis(x), log_softmax_body);
+    return gw_along_axis(GW_OP_LOG_SOFTMAX, x, last_axis(x), log_softmax_body);
 }
 
 gw_node gw_log_softmax_rule(const gw_site *at) {
@@ -157,18 +204,18 @@ gw_node gw_log_softmax_rule(const gw_site *at) {
 
 static gw_node logsumexp_body(const gw_node *x, int axis) {
     const gw_node shift = finite_or(gw_max_axis(*x, axis), 0);
-    return gw_add(shift, gw_log(gw_sum_axis(gw_exp(gw_sub(*x, with_axis(shift, axis))), axis)));
+    return gw_add(shift, gw_log(gw_sum_axis(gw_exp(gw_sub(*x, gw_with_axis(shift, axis))), axis)));
 }
 
 gw_node gw_logsumexp(gw_node x) {
-    return along_axis(GW_OP_LOGSUMEXP, x, last_axis(x), logsumexp_body);
+    return gw_along_axis(GW_OP_LOGSUMEXP, x, last_axis(x), logsumexp_body);
 }
 
 gw_node gw_logsumexp_rule(const gw_site *at) {
-    return gw_mul(with_axis(at->g, (int)at->operation.axis), gw_softmax(at->x));
+    return gw_mul(gw_with_axis(at->g, (int)at->operation.axis), gw_softmax(at->x));
 }
 
-static gw_node append_loss(gw_op op, gw_node outputs, gw_node targets, reduction_body *build) {
+static gw_node append_loss(gw_op op, gw_node outputs, gw_node targets, gw_body_builder *build) {
     const gw_node operands[] = {outputs, targets};
     gw_graph *graph = NULL;
     if (!gw_check_nodes(gw_ops[op].name, 2, operands, &graph)) return gw_failed(graph);

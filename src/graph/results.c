@@ -2,8 +2,8 @@
  * before it may stack them, and all else treats the node as one tensor. */
 #include "graph/results.h"
 
-#include "graph/build.h"
 #include "graph/factoring.h"
+#include "graph/reductions.h"
 
 bool gw_shape_of_result(const gw_operation *operation, size_t k, gw_extent *shape) {
     return operation->op == GW_OP_LU && gw_shape_of_lu_result(operation->step, k, shape);
@@ -47,15 +47,4 @@ gw_node gw_result_rule(const gw_site *at) {
     const size_t length = flat.dims[flat.rank - 1];
     flat.dims[flat.rank - 1] = gw_result_begin(&whole, k + 1) - begin;
     return gw_pad(gw_reshape_to(at->g, flat), -1, begin, length);
-}
-
-gw_node gw_wrap_body(const gw_operation *operation, size_t n, const gw_node *operands, gw_node body,
-                     size_t count) {
-    gw_graph *graph = operands[0].graph;
-    bool ready = gw_is_live(body);
-    for (size_t k = 0; ready && k < n; k++) ready = gw_append_link(graph, operands[k].index, 0);
-    return gw_keep_unless_failed(
-        graph, count,
-        ready ? gw_append_detailed(graph, operation, gw_shape_id_of(body), n, body.index)
-              : GW_NO_NODE);
 }

@@ -11,8 +11,4 @@ bool gw_shape_of_result(const gw_operation *operation, size_t k, gw_extent *shap
 size_t gw_result_count(const gw_operation *operation);
 size_t gw_result_begin(const gw_operation *operation, size_t k); /* k may be the count */
 
-/* An op whose value is that of `body`. On failure, drops the nodes from `count` on. */
-gw_node gw_wrap_body(const gw_operation *operation, size_t n, const gw_node *operands, gw_node body,
-                     size_t count);
-
 #endif

@@ -14,7 +14,9 @@ static gw_status check_indices(const gw_call *call, gw_type type, size_t length,
                 index != (double)(size_t)index)
                 return gw_failure_set(failure, GW_ERROR_ARGUMENT,
                                       "%s: index %g is not a whole number from 0 to %zu",
-                                      gw_ops[call->operation->op].name, index, length - 1);
+                                      call->operation->label ? call->operation->label
+                                                             : gw_ops[call->operation->op].name,
+                                      index, length - 1);
         }
     }
     return GW_OK;
@@ -117,6 +119,7 @@ gw_status gw_run_routine(const gw_call *call, const gw_kernels *kernels, const g
                          gw_failure *failure) {
     if (gw_is_factoring(call->operation->op))
         return gw_run_factoring(call, kernels, workers, failure);
+    if (gw_is_running(call->operation->op)) return gw_run_running(call, kernels->type);
     switch (call->operation->op) {
     case GW_OP_GATHER:
     case GW_OP_SCATTER: return run_indexed(call, kernels, workers, failure);

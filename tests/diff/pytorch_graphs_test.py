@@ -24,9 +24,15 @@ torch.set_default_dtype(torch.float64)
 torch.set_num_threads(1)
 
 
-def pad(n, x):
-    after = n.shape[n.axis] - n.begin - x.shape[n.axis]
-    return F.pad(x, (0, 0) * (x.dim() - 1 - n.axis) + (n.begin, after))
+def places(n, part_shape):
+    return n.begin + n.step * torch.arange(part_shape[n.axis])
+
+
+def recurrence(n, a, b):
+    ys = [torch.full_like(a.select(n.axis, 0), n.constant)]
+    for factor, term in zip(a.unbind(n.axis), b.unbind(n.axis)):
+        ys.append(factor * ys[-1] + term)
+    return torch.stack(ys[:-1], n.axis)
 
 
 def scatter(n, x, indices):
@@ -52,6 +58,7 @@ def inverse_mills(n, x):
 
 # Each takes the node and its operands. Any other op is PyTorch's function of the same name.
 OPS = {
+    "copy": lambda n, x: x,
     "scale": lambda n, x: x * n.constant,
     "shift": lambda n, x: x + n.constant,
     "power": lambda n, x: x**n.constant,
@@ -81,9 +88,24 @@ OPS = {
     "broadcast": lambda n, x: x.expand(n.shape),
     "stack": lambda n, *parts: torch.stack(parts),
     "concat": lambda n, *parts: torch.cat(parts, n.axis),
-    "at": lambda n, x: x[n.begin],
-    "slice": lambda n, x: x.narrow(n.axis, n.begin, n.shape[n.axis]),
-    "pad": pad,
+    "at": lambda n, x: x.select(n.axis, n.begin),
+    "slice": lambda n, x: x.index_select(n.axis, places(n, n.shape)),
+    "pad": lambda n, x: torch.zeros(n.shape).index_add(n.axis, places(n, x.shape), x),
+    "permute": lambda n, x: x.permute(n.order),
+    "min_axis": lambda n, x: x.amin(n.axis),
+    "prod_axis": lambda n, x: x.prod(n.axis),
+    "variance": lambda n, x: x.var(correction=0),
+    "variance_axis": lambda n, x: x.var(n.axis, correction=0),
+    "sample_variance_axis": lambda n, x: x.var(n.axis),
+    "std_axis": lambda n, x: x.std(n.axis, correction=0),
+    "sample_std_axis": lambda n, x: x.std(n.axis),
+    "argmax": lambda n, x: x.argmax(n.axis),
+    "argmin": lambda n, x: x.argmin(n.axis),
+    "one_hot": lambda n, x: F.one_hot(x.long(), n.shape[-1]),
+    "cumsum": lambda n, x: x.cumsum(n.axis),
+    "reverse_cumsum": lambda n, x: x.flip(n.axis).cumsum(n.axis).flip(n.axis),
+    "recurrence": recurrence,
+    "reverse_recurrence": lambda n, a, b: recurrence(n, a.flip(n.axis), b.flip(n.axis)).flip(n.axis),
     "gather": lambda n, table, indices: table[indices.long()],
     "scatter": scatter,
 }

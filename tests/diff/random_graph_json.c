@@ -40,9 +40,11 @@ static void print_node(gw_node node) {
         printf("%s%u", k ? ", " : "", (unsigned)gw_operand(node, k).index);
     printf("], ");
     print_read("values", gw_values, 1, &node);
-    printf("\"constant\": %.17g, \"axis\": %zu, \"begin\": %zu}",
-           info.has_constant ? info.constant : 0, (size_t)info.axis,
-           strcmp(info.op, "pad") == 0 ? gw_operand_begin(node, 0) : info.begin);
+    printf("\"step\": %zu, \"order\": [", info.step);
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        printf("%s%d", axis ? ", " : "", info.order[axis]);
+    printf("], \"constant\": %.17g, \"axis\": %zu, \"begin\": %zu}", info.constant,
+           (size_t)info.axis, strcmp(info.op, "pad") == 0 ? gw_operand_begin(node, 0) : info.begin);
 }
 
 /* The Hessian is multiplied by the inputs' own values. */

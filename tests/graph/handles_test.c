@@ -93,12 +93,15 @@ START_TEST(ops_refuse_their_only_operand) {
         gw_softplus, gw_gelu, gw_sign, gw_straight_through_sign, gw_stop_gradient, gw_abs,
         gw_transpose, gw_sum, gw_mean, gw_norm, gw_softmax, gw_log_softmax, gw_logsumexp,
         gw_row_count, gw_floor, gw_log2, gw_log10, gw_asinh, gw_acosh, gw_atanh, gw_lgamma,
-        gw_log_normal_cdf};
+        gw_log_normal_cdf, gw_prod, gw_variance, gw_sample_variance, gw_std, gw_sample_std,
+        gw_keep_axis, gw_diag, gw_tr};
     gw_node (*const with_number[])(gw_node, double) = {
         gw_scale, gw_shift, gw_power, gw_leaky_relu, gw_polygamma, gw_inverse_mills};
-    gw_node (*const with_index[])(gw_node, size_t) = {gw_at, gw_operand};
+    gw_node (*const with_index[])(gw_node, size_t) = {gw_at, gw_operand, gw_one_hot};
     gw_node (*const with_axis[])(gw_node, int) = {
-        gw_sum_axis, gw_mean_axis, gw_max_axis, gw_expand};
+        gw_sum_axis, gw_mean_axis, gw_max_axis, gw_expand, gw_min_axis, gw_prod_axis,
+        gw_variance_axis, gw_sample_variance_axis, gw_std_axis, gw_sample_std_axis, gw_argmax,
+        gw_argmin, gw_cumsum, gw_reverse_cumsum};
     /* clang-format on */
     prepare(_i);
     for (size_t i = 0; i < COUNT(plain); i++) ALONE_NODE(plain[i](bad));
@@ -110,6 +113,11 @@ START_TEST(ops_refuse_their_only_operand) {
     ALONE_NODE(gw_broadcast(bad, (gw_shape){2, {2, 2}}));
     ALONE_NODE(gw_slice(bad, 0, 0, 1));
     ALONE_NODE(gw_pad(bad, 0, 0, 3));
+    ALONE_NODE(gw_slice_step(bad, 0, 0, 1, 2));
+    ALONE_NODE(gw_pad_step(bad, 0, 0, 3, 2));
+    ALONE_NODE(gw_at_axis(bad, 0, 0));
+    ALONE_NODE(gw_recurrence(bad, bad, 0, 0));
+    ALONE_NODE(gw_reverse_recurrence(bad, bad, 0, 0));
     ALONE_NODE(gw_stack(1, &bad));
     ALONE_NODE(gw_concat(1, &bad, 0));
     ALONE_NODE(gw_apply("exp", 1, &bad));
