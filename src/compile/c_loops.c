@@ -261,6 +261,9 @@ static void put_tensor_callback(loop_writer *w, const gw_call *call) {
 static void put_factoring(loop_writer *w, const gw_call *call) {
     const gw_matrix_stack stack = gw_matrix_stack_of(call);
     const bool has_b = call->n_sources > 1;
+    /* Clang warns of those that go unused. */
+    PUT_LINE(w, "(void)%s_cholesky, (void)%s_lu, (void)%s_lu_solve, (void)%s_lu_det;", w->real,
+             w->real, w->real, w->real);
     PUT_LINE(w, "for (size_t i = 0; i < %zu; i++) {", stack.count);
     w->depth++;
     PUT_LINE(w, "const %s_job x = {%zu, %zu, %d, &%s, %s%s, &%s};", w->real, stack.first.n,

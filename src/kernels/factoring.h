@@ -196,8 +196,9 @@ static inline const char *real_lu_det(const real_job *job) {
     const real *summary = job->a;
     const char *fault = real_fault(summary, job->option);
     if (fault) return fault;
-    *(real *)job->y = (real)(job->option ? log(2.0 * real_size(summary[1])) + (summary[2] - 1) * log(2)
-                                         : ldexp(summary[1], (int)summary[2]));
+    const double fraction = summary[1], exponent = summary[2];
+    *(real *)job->y = (real)(job->option ? log(2 * fabs(fraction)) + (exponent - 1) * log(2)
+                                         : ldexp(fraction, (int)exponent));
     return NULL;
 }
 
@@ -233,7 +234,8 @@ static inline const char *real_cholesky(const real_job *job) {
         }
         for (size_t j = 0; j < i; j++) {
             const real gap = real_size(a[i * n + j] - a[j * n + i]);
-            if (gap > 0 && gap > 1e-3 * sqrt((double)real_size(a[i * n + i])) * sqrt((double)real_size(a[j * n + j])))
+            const double own = a[i * n + i], other = a[j * n + j];
+            if (gap > 0 && gap > 1e-3 * sqrt(fabs(own)) * sqrt(fabs(other)))
                 return "is not symmetric";
         }
     }
