@@ -6,12 +6,14 @@
 
 #include "diff/reverse.h"
 #include "graph/ancestors.h"
+#include "graph/compute.h"
 
 typedef struct {
     gw_reverse pass;
     bool with_data;
     size_t begin, end; /* the run of nodes that is being swept */
     size_t unvisited;  /* of the listed ones, before that run */
+    size_t rule_from;  /* the drafts of the rule that is being applied */
     size_t found;      /* a detailed node that the sweep has stopped at, or SIZE_MAX */
 } number_pass;
 
@@ -67,7 +69,37 @@ static gw_flow total_as_numbers(gw_reverse *pass, gw_node y) {
 static bool wants_number(gw_reverse *pass, gw_node x) {
     const bool wanted = ((number_pass *)pass)->with_data || gw_varies_at(x.graph, x.index);
     x.graph->gradients.skipped_data |= !wanted;
+    ((number_pass *)pass)->rule_from = x.graph->tape.count;
     return wanted;
+}
+
+static bool move_draft(gw_node to, gw_node from, bool add) {
+    if (!gw_is_live(to) || !compute_draft(from)) return false;
+    gw_one_element cell;
+    const gw_source target = gw_source_at(to.graph, to.index, &cell),
+                    source = gw_source_at(to.graph, from.index, &cell);
+    return gw_move_elements(to.graph, &target, &source, add);
+}
+
+/* A tensor with many users, such as a weight in a loop, sums their flows in one array. */
+static void add_to_tensor(number_pass *numbers, gw_node x, gw_flow flow) {
+    gw_graph *graph = x.graph;
+    gw_note *note = gw_note_at(&numbers->pass, x.index);
+    if (!note || !gw_reverse_ok(&numbers->pass)) return;
+    if (!gw_operand_count_at(graph, x.index))
+        flow = (gw_flow){.value = gw_flow_value(flow), .zeroed = true};
+    const bool is_plain = !flow.mask.graph && !gw_is_piece(flow.value);
+    note->arrivals = is_plain ? note->arrivals + 1 : 0;
+    if (note->arrivals < 3) {
+        gw_add_inflow(&numbers->pass, x.index, flow);
+    } else if (note->arrivals == 3) {
+        const gw_node sum = gw_blank_draft(x);
+        if (move_draft(sum, gw_handle(graph, note->value - 1), false) &&
+            move_draft(sum, flow.value, true))
+            note->value = sum.index + 1;
+    } else if (move_draft(gw_handle(graph, note->value - 1), flow.value, true)) {
+        gw_truncate(graph, numbers->rule_from);
+    }
 }
 
 static void add_as_numbers(gw_reverse *pass, gw_node x, gw_flow flow) {
@@ -78,7 +110,7 @@ static void add_as_numbers(gw_reverse *pass, gw_node x, gw_flow flow) {
     }
     graph->gradients.marks[x.index] = GW_HAS_GRADIENT;
     if (x.stamp & GW_STAMP_TENSOR)
-        gw_add_inflow(pass, x.index, flow);
+        add_to_tensor((number_pass *)pass, x, flow);
     else if (compute_draft(flow.value))
         graph->gradients.adjoints[x.index] += gw_tape_value(flow.value);
 }

@@ -22,6 +22,7 @@ typedef struct {
     uint32_t node;
     uint32_t value, mask, pieces; /* the flows into it so far */
     uint32_t gradient;            /* of an x */
+    uint32_t arrivals;            /* of plain flows in a row, in gw_backward */
     bool zeroed : 1, lasting : 1, is_x : 1, depends : 1;
     bool studied : 1, is_risky : 1, is_nonnegative : 1, is_positive : 1; /* see risk.c */
 } gw_note;
@@ -67,6 +68,9 @@ gw_node gw_flow_value(gw_flow flow);
 
 /* What the gradient of y sends to operand k, which the op does not block. */
 gw_flow gw_flow_back(gw_reverse *pass, gw_node y, gw_flow flow, size_t k);
+
+/* The gradient of a slice or a gather. */
+bool gw_is_piece(gw_node x);
 
 void gw_add_inflow(gw_reverse *pass, size_t index, gw_flow flow);
 

@@ -59,7 +59,7 @@ static gw_flow join_flows(gw_flow a, gw_flow b) {
     return (gw_flow){sum, gw_max(a.mask, b.mask), true, lasting};
 }
 
-static bool is_piece(gw_node x) {
+bool gw_is_piece(gw_node x) {
     return (gw_is_drafted(x, GW_OP_PAD) && gw_operand_count_at(x.graph, x.index) == 1) ||
            (gw_is_drafted(x, GW_OP_SCATTER) && gw_operand_count_at(x.graph, x.index) == 2);
 }
@@ -70,7 +70,7 @@ void gw_add_inflow(gw_reverse *pass, size_t index, gw_flow flow) {
     if (!note) return;
     const gw_node counts =
         is_compared_with_zero(flow.mask, GW_OP_NOT_EQUAL) ? gw_operand_of(flow.mask, 0) : flow.mask;
-    if (flow.zeroed && is_piece(flow.value) && (!counts.graph || is_piece(counts))) {
+    if (flow.zeroed && gw_is_piece(flow.value) && (!counts.graph || gw_is_piece(counts))) {
         if (!GW_RESERVE(gw_allocator_of(graph), pass->pieces, pass->piece_capacity,
                         pass->n_pieces + 1)) {
             gw_out_of_memory(graph);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "graph/handles.h"
-#include "graph/recipe.h"
 #include "kernels/sizes.h"
 
 static bool reserve_workers(gw_graph *graph, gw_needs needs) {
@@ -46,35 +45,46 @@ bool gw_move_elements(gw_graph *graph, const gw_source *to, const gw_source *fro
     return gw_run_over(graph, &loop, to->shape, (gw_source[]){*from, *to, *to});
 }
 
-static bool run_recipe(gw_graph *graph, const gw_call *call) {
+bool gw_run_recipe(gw_graph *graph, gw_recipe *recipe, const gw_call *call) {
     static const gw_extent scalar;
-    gw_recipe recipe;
-    gw_recipe_of(call->operation->op, call->operation->constant, &recipe);
-    const size_t n = call->n_sources, n_inputs = n + recipe.n_numbers;
     gw_source arrays[GW_RECIPE_STEPS + 1];
-    gw_one_element numbers[GW_LENGTH(recipe.numbers)];
-    for (size_t k = 0; k < n; k++) arrays[k] = call->sources[k];
-    for (size_t i = 0; i < recipe.n_numbers; i++) {
-        gw_set_element(graph->options.type, &numbers[i], 0, recipe.numbers[i]);
-        arrays[n + i] = (gw_source){&numbers[i], &scalar, NULL, 0};
+    gw_one_element numbers[GW_LENGTH(recipe->numbers)];
+    /* The views are the operands and numbers in use, then the result. Temporaries follow. */
+    uint32_t slots[GW_RECIPE_STEPS], n = 0;
+    memset(slots, 0xff, sizeof slots);
+    gw_instruction *const steps = recipe->steps, *const end = steps + recipe->n_steps;
+    for (gw_instruction *step = steps; step < end; step++) {
+        for (uint32_t *in = step->in; in < step->in + 3; in++) {
+            if (*in >= GW_RECIPE_STEPS || slots[*in] != UINT32_MAX) continue;
+            if (*in < GW_RECIPE_NUMBERS) {
+                arrays[n] = call->sources[*in];
+            } else {
+                gw_one_element *number = &numbers[*in - GW_RECIPE_NUMBERS];
+                gw_set_element(graph->options.type, number, 0,
+                               recipe->numbers[*in - GW_RECIPE_NUMBERS]);
+                arrays[n] = (gw_source){number, &scalar, NULL, 0};
+            }
+            slots[*in] = n++;
+        }
     }
-    arrays[n_inputs] = (gw_source){call->result, call->shape, NULL, 0};
-    /* The last step's slot is the output, just after the inputs. */
-    const size_t last = n_inputs + recipe.n_steps - 1;
-    for (size_t i = 0; i < recipe.n_steps; i++) {
-        gw_instruction *step = &recipe.steps[i];
+    arrays[n] = (gw_source){call->result, call->shape, NULL, 0};
+    const uint32_t last = n + (uint32_t)recipe->n_steps - 1;
+    for (gw_instruction *step = steps; step < end; step++) {
         for (uint32_t *in = step->in; in < step->in + 3; in++)
-            *in = (uint32_t)(*in >= GW_RECIPE_STEPS     ? last - (*in - GW_RECIPE_STEPS)
-                             : *in >= GW_RECIPE_NUMBERS ? n + *in - GW_RECIPE_NUMBERS
-                             : *in < n                  ? *in
-                                                        : 0);
-        step->out = (uint32_t)(last - i);
+            *in = *in >= GW_RECIPE_STEPS ? last - (*in - GW_RECIPE_STEPS) : slots[*in];
+        step->out = last - (uint32_t)(step - steps);
     }
     gw_view views[GW_RECIPE_STEPS + 1];
     gw_loop loop;
-    loop.n_inputs = n_inputs, loop.n_outputs = 1, loop.n_folds = 0, loop.n_slots = last + 1;
-    loop.n_code = recipe.n_steps, loop.views = views, loop.code = recipe.steps;
+    loop.n_inputs = n, loop.n_outputs = 1, loop.n_folds = 0, loop.n_slots = last + 1;
+    loop.n_code = recipe->n_steps, loop.views = views, loop.code = steps;
     return gw_run_over(graph, &loop, call->shape, arrays);
+}
+
+static bool run_map(gw_graph *graph, const gw_call *call) {
+    gw_recipe recipe;
+    gw_recipe_of(call->operation->op, call->operation->constant, &recipe);
+    return gw_run_recipe(graph, &recipe, call);
 }
 
 static bool run_reduction(gw_graph *graph, const gw_call *call) {
@@ -125,7 +135,7 @@ static bool run_product_call(gw_graph *graph, const gw_call *call) {
 gw_status gw_run_call(gw_graph *graph, const gw_call *call) {
     bool ran;
     switch (gw_ops[call->operation->op].method) {
-    case GW_BY_MAP: ran = run_recipe(graph, call); break;
+    case GW_BY_MAP: ran = run_map(graph, call); break;
     case GW_BY_REDUCE: ran = run_reduction(graph, call); break;
     case GW_BY_PLACE: ran = run_placing(graph, call); break;
     case GW_BY_PRODUCT: ran = run_product_call(graph, call); break;

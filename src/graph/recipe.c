@@ -34,3 +34,11 @@ void gw_recipe_of(gw_op op, double constant, gw_recipe *recipe) {
     const recipe_term y = rule_value(op, a, b, c);
     if (y.slot < GW_RECIPE_STEPS) recipe_step(GW_DO_COPY, y, a, a);
 }
+
+void gw_gradient_recipe_of(gw_op op, double constant, size_t wrt, gw_recipe *recipe) {
+    recipe->n_numbers = recipe->n_steps = 0;
+    const recipe_term g = {recipe, 0}, y = {recipe, 1}, a = {recipe, 2}, c = {recipe, 4};
+    const recipe_term b = gw_ops[op].form == GW_FORM_CONSTANT ? recipe_number(recipe, constant)
+                                                              : (recipe_term){recipe, 3};
+    rule_grad(op, a, b, c, y, g, wrt);
+}

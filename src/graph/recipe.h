@@ -1,4 +1,4 @@
-/* The value of an elementwise op as a few primitives, for the kernels and the compiler. */
+/* The rules of an elementwise op as a few primitives, for the kernels and the compiler. */
 #ifndef GW_GRAPH_RECIPE_H
 #define GW_GRAPH_RECIPE_H
 
@@ -6,7 +6,7 @@
 #include "kernels/primitives.h"
 
 /* The slots of a recipe are the operands, the numbers, then one for each step. */
-enum { GW_RECIPE_NUMBERS = 3, GW_RECIPE_STEPS = 8, GW_RECIPE_SLOTS = 24 };
+enum { GW_RECIPE_NUMBERS = 5, GW_RECIPE_STEPS = 16, GW_RECIPE_SLOTS = 40 };
 
 /* The last step gives the result. */
 typedef struct {
@@ -17,5 +17,9 @@ typedef struct {
 
 /* Any other op, such as broadcast, gives a copy of its operand. */
 void gw_recipe_of(gw_op op, double constant, gw_recipe *recipe);
+
+/* What the op sends back to operand `wrt`, without any steps if that is the gradient itself. Its
+ * operands are the gradient, the op's value, then the op's own. */
+void gw_gradient_recipe_of(gw_op op, double constant, size_t wrt, gw_recipe *recipe);
 
 #endif
