@@ -24,23 +24,26 @@ GW_ALWAYS_INLINE vec load_slot(block_slot slot, size_t i) {
     return vec_load(slot.at + (i & slot.along));
 }
 
+GW_ALWAYS_INLINE void apply_in_wide_steps(gw_primitive primitive, real *out, block_slot a,
+                                          block_slot b, block_slot c, size_t cols) {
+    size_t i = 0;
+    do {
+        const real *x = a.at + (i & a.along), *y = b.at + (i & b.along), *z = c.at + (i & c.along);
+        GW_UNROLL
+        for (size_t j = 0; j < WIDE_STEP; j += LANES)
+            vec_store(out + i + j,
+                      vec_apply(primitive, vec_load(x + j), vec_load(y + j), vec_load(z + j)));
+    } while ((i += WIDE_STEP) < cols);
+}
+
 /* A row that is not whole vectors ends with one that overlaps the one before. So each vector's
  * operands are read before the previous result is written, as it may go to the same memory. */
 GW_ALWAYS_INLINE void apply_to_row(gw_primitive primitive, real *out, block_slot a, block_slot b,
                                    block_slot c, size_t cols) {
-    size_t i = 0;
-    if (primitive < GW_DO_EXP) {
-        for (const size_t end = cols % LANES ? cols - LANES : cols; i + WIDE_STEP <= end;
-             i += WIDE_STEP) {
-            const real *x = a.at + (i & a.along), *y = b.at + (i & b.along),
-                       *z = c.at + (i & c.along);
-            GW_UNROLL
-            for (size_t j = 0; j < WIDE_STEP; j += LANES)
-                vec_store(out + i + j,
-                          vec_apply(primitive, vec_load(x + j), vec_load(y + j), vec_load(z + j)));
-        }
-        if (i == cols) return;
-    }
+    size_t i =
+        primitive < GW_DO_EXP ? (cols % LANES ? cols - LANES : cols) / WIDE_STEP * WIDE_STEP : 0;
+    if (i) apply_in_wide_steps(primitive, out, a, b, c, i);
+    if (i == cols) return;
     vec x = load_slot(a, i), y = load_slot(b, i), z = load_slot(c, i);
     for (const size_t last = cols - LANES;;) {
         const vec result = vec_apply(primitive, x, y, z);
@@ -69,6 +72,25 @@ static void (*const block_functions[])(const gw_instruction *, const block_slot 
     GW_PRIMITIVES(X)
 #undef X
 };
+
+/* On one short row of whole wide steps, a call would cost as much as a cheap primitive. */
+static void run_on_wide_row(const gw_loop *loop, const block_slot *slots, size_t cols) {
+    for (const gw_instruction *step = loop->code, *end = step + loop->n_code; step < end; step++) {
+        switch (step->primitive) {
+#define X(NAME, name, operands, value)                                                             \
+    case GW_DO_##NAME:                                                                             \
+        if (GW_DO_##NAME < GW_DO_EXP)                                                              \
+            apply_in_wide_steps(GW_DO_##NAME, slots[step->out].at, slots[step->in[0]],             \
+                                slots[step->in[1]], slots[step->in[2]], cols);                     \
+        else                                                                                       \
+            name##_block(step, slots, 1, cols);                                                    \
+        break;
+            GW_PRIMITIVES(X)
+#undef X
+        default: __builtin_unreachable();
+        }
+    }
+}
 
 /* Such rows would waste most of their lanes. */
 GW_ALWAYS_INLINE bool is_narrow(size_t cols) { return cols < 2 * LANES && cols % LANES != 0; }
@@ -161,8 +183,11 @@ static void run_block(const gw_loop *loop, const loop_block *block, char *scratc
 
     const size_t run_rows = block->flat ? 1 : rows,
                  run_cols = block->flat ? gw_larger(rows * cols, LANES) : cols;
-    for (size_t i = 0, n = loop->n_code; i < n; i++)
-        block_functions[loop->code[i].primitive](&loop->code[i], slots, run_rows, run_cols);
+    if (run_rows == 1 && run_cols % WIDE_STEP == 0)
+        run_on_wide_row(loop, slots, run_cols);
+    else
+        for (size_t i = 0, n = loop->n_code; i < n; i++)
+            block_functions[loop->code[i].primitive](&loop->code[i], slots, run_rows, run_cols);
 
     for (size_t v = loop->n_inputs; v < n_views; v++)
         if (slots[v].at != slots[v].home)
