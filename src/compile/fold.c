@@ -44,14 +44,14 @@ static uint32_t fold_constant_map(gw_ir *ir, const gw_ir_value *map) {
     while (widest < 3 && values[map->in[widest]].shape != map->shape) widest++;
     if (widest == 3) return GW_NONE;
     gw_one_element spare[3];
-    gw_source arrays[4];
-    for (size_t k = 0; k < 3; k++) arrays[k] = constant_source(ir, map->in[k], &spare[k]);
-    arrays[3] = (gw_source){room_for_folding(ir, map->shape), arrays[widest].shape, NULL, 0};
-    const gw_instruction step = {map->primitive, 3, {0, 1, 2}};
-    gw_view views[4];
-    gw_loop loop = {0, {0}, 3, 1, 0, 4, 1, views, .code = &step};
-    if (arrays[3].data) gw_run_over(ir->graph, &loop, arrays[3].shape, arrays);
-    return folded_value(ir, map->shape, arrays[3].data);
+    gw_source sources[3];
+    for (size_t k = 0; k < 3; k++) sources[k] = constant_source(ir, map->in[k], &spare[k]);
+    void *result = room_for_folding(ir, map->shape);
+    gw_recipe recipe = {.n_steps = 1, .used = 7, .steps = {{map->primitive, 0, {0, 1, 2}}}};
+    if (result)
+        gw_run_recipe(ir->graph, &recipe,
+                      &(gw_call){NULL, sources[widest].shape, sources, 3, result});
+    return folded_value(ir, map->shape, result);
 }
 
 /* The algebra of one map. Its results may have a smaller shape. */

@@ -1,12 +1,12 @@
-/* gw_backward: the reverse pass with numbers on the nodes. Plain scalars are swept. Any other node
- * applies its rule to drafts, which are computed as needed and then dropped. */
+/* gw_backward: the reverse pass with numbers on the nodes. Plain elementwise nodes are swept. Any
+ * other node applies its rule to drafts, which are computed as needed and then dropped. */
 #include "diff/backward.h"
 
 #include <string.h>
 
 #include "diff/reverse.h"
+#include "diff/tensor_sums.h"
 #include "graph/ancestors.h"
-#include "graph/compute.h"
 
 typedef struct {
     gw_reverse pass;
@@ -31,9 +31,11 @@ GW_ALWAYS_INLINE size_t sweep_to_detailed(gw_graph *graph, number_pass *numbers)
 
 static gw_node next_detailed(gw_reverse *pass) {
     number_pass *numbers = (number_pass *)pass;
-    const size_t index =
+    size_t index =
         numbers->found != SIZE_MAX ? numbers->found : sweep_to_detailed(pass->graph, numbers);
     numbers->found = SIZE_MAX;
+    while (index != SIZE_MAX && gw_sweep_tensor(pass, index, numbers->with_data))
+        index = gw_reverse_ok(pass) ? sweep_to_detailed(pass->graph, numbers) : SIZE_MAX;
     return index == SIZE_MAX ? GW_NO_NODE : gw_handle(pass->graph, index);
 }
 
@@ -41,22 +43,14 @@ static bool compute_draft(gw_node x) {
     return gw_is_live(x) && gw_evaluate(x.graph, x.index) == GW_OK;
 }
 
-static void keep_tensor_gradient(gw_graph *graph, size_t index, gw_node gradient) {
-    gw_held_list *tensors = &graph->gradients.tensors;
-    if (!compute_draft(gradient) || (!GW_RESERVE(gw_allocator_of(graph), tensors->items,
-                                                 tensors->capacity, tensors->count + 1) &&
-                                     !gw_out_of_memory(graph)))
-        return;
-    graph->gradients.adjoints[index] = (double)tensors->count;
-    tensors->items[tensors->count++].buffer = gw_dense_buffer_at(graph, gradient.index);
-}
-
 static gw_flow total_as_numbers(gw_reverse *pass, gw_node y) {
     gw_flow flow = {0};
     if (y.stamp & GW_STAMP_TENSOR) {
+        gw_draft_sum(pass, y);
         flow = gw_take_inflow(pass, y.index);
         flow.value = gw_flow_value(flow), flow.zeroed = true;
-        keep_tensor_gradient(y.graph, y.index, flow.value);
+        if (compute_draft(flow.value))
+            gw_keep_gradient(y.graph, y.index, gw_dense_buffer_at(y.graph, flow.value.index));
     } else {
         flow.value = gw_number(y.graph, y.graph->gradients.adjoints[y.index]);
     }
@@ -73,14 +67,6 @@ static bool wants_number(gw_reverse *pass, gw_node x) {
     return wanted;
 }
 
-static bool move_draft(gw_node to, gw_node from, bool add) {
-    if (!gw_is_live(to) || !compute_draft(from)) return false;
-    gw_one_element cell;
-    const gw_source target = gw_source_at(to.graph, to.index, &cell),
-                    source = gw_source_at(to.graph, from.index, &cell);
-    return gw_move_elements(to.graph, &target, &source, add);
-}
-
 /* A tensor with many users, such as a weight in a loop, sums their flows in one array. */
 static void add_to_tensor(number_pass *numbers, gw_node x, gw_flow flow) {
     gw_graph *graph = x.graph;
@@ -89,17 +75,10 @@ static void add_to_tensor(number_pass *numbers, gw_node x, gw_flow flow) {
     if (!gw_operand_count_at(graph, x.index))
         flow = (gw_flow){.value = gw_flow_value(flow), .zeroed = true};
     const bool is_plain = !flow.mask.graph && !gw_is_piece(flow.value);
-    note->arrivals = is_plain ? note->arrivals + 1 : 0;
-    if (note->arrivals < 3) {
+    if (!is_plain || (!note->sum && ++note->arrivals < 3))
         gw_add_inflow(&numbers->pass, x.index, flow);
-    } else if (note->arrivals == 3) {
-        const gw_node sum = gw_blank_draft(x);
-        if (move_draft(sum, gw_handle(graph, note->value - 1), false) &&
-            move_draft(sum, flow.value, true))
-            note->value = sum.index + 1;
-    } else if (move_draft(gw_handle(graph, note->value - 1), flow.value, true)) {
+    else if (gw_add_to_sum(note, flow.value))
         gw_truncate(graph, numbers->rule_from);
-    }
 }
 
 static void add_as_numbers(gw_reverse *pass, gw_node x, gw_flow flow) {

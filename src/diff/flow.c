@@ -1,9 +1,6 @@
 /* Sending a gradient back through one op. */
 #include "diff/flow.h"
 
-#include "graph/compute.h"
-#include "graph/evaluate.h"
-
 /* An op's constant comes as a number. */
 static gw_node node_word(gw_op op, const gw_node x[3]) {
     const bool has_constant = gw_ops[op].form == GW_FORM_CONSTANT && gw_op_of(x[1]) == GW_OP_NUMBER;
@@ -49,28 +46,6 @@ static gw_node apply_elementwise_rule(gw_node y, gw_node g, size_t k) {
     return rule_grad(op, x[0], x[1], x[2], y, g, k);
 }
 
-/* With numbers, a whole rule can run as one loop, whose result is a leaf of the draft. */
-static gw_node run_elementwise_rule(gw_node y, gw_node g, size_t k) {
-    gw_graph *graph = y.graph;
-    gw_recipe recipe;
-    gw_gradient_recipe_of(gw_op_of(y), gw_constant_at(graph, y.index), k, &recipe);
-    if (!recipe.n_steps || !gw_is_live(g)) return g;
-    gw_source sources[GW_RECIPE_NUMBERS];
-    gw_one_element cells[GW_RECIPE_NUMBERS];
-    const size_t n = 2 + gw_operand_count_at(graph, y.index);
-    for (size_t i = 0; i < n; i++) {
-        const size_t index = i > 1 ? gw_operand_at(graph, y.index, i - 2) : i ? y.index : g.index;
-        if (!gw_is_current_at(graph, gw_owner_at(graph, index)))
-            return apply_elementwise_rule(y, g, k);
-        sources[i] = gw_source_at(graph, index, &cells[i]);
-    }
-    const gw_node sent = gw_blank_draft(y);
-    if (!gw_is_live(sent)) return sent;
-    const gw_detail *leaf = gw_detail_at(graph, sent.index);
-    const gw_call call = {NULL, gw_shape_at(graph, leaf->shape), sources, n, leaf->data};
-    return gw_run_recipe(graph, &recipe, &call) ? sent : gw_failed(graph);
-}
-
 static gw_node narrow_mask(gw_node y, gw_node mask, gw_node selected) {
     if (is_tensor_mask(selected)) selected = gw_broadcast_to(selected, gw_extent_of(y));
     return mask.graph ? gw_mul(mask, selected) : selected;
@@ -91,11 +66,7 @@ static gw_flow flow_back_elementwise(gw_reverse *pass, gw_node y, gw_flow flow, 
         sent.mask = narrow_mask(y, flow.mask, selected);
         if (!gw_same(share, selected)) sent.value = gw_mul(flow.value, share);
     } else if (!(sent.value = gw_cancel_in_rule(y, flow.value, k)).graph) {
-        /* Steep rules gain from being simplified, and a repeated gradient from staying narrow. */
-        const bool at_once = pass->sweeps_scalars && trait == GW_TRAIT_PLAIN &&
-                             y.stamp & GW_STAMP_TENSOR && gw_op_of(y) != GW_OP_CUSTOM &&
-                             !gw_is_drafted(flow.value, GW_OP_BROADCAST);
-        sent.value = (at_once ? run_elementwise_rule : apply_elementwise_rule)(y, flow.value, k);
+        sent.value = apply_elementwise_rule(y, flow.value, k);
     }
     if (sent.mask.graph && !sent.lasting && !gw_is_risky(pass, x))
         sent = (gw_flow){.value = gw_flow_value(sent)};

@@ -22,7 +22,8 @@ typedef struct {
     uint32_t node;
     uint32_t value, mask, pieces; /* the flows into it so far */
     uint32_t gradient;            /* of an x */
-    uint32_t arrivals;            /* of plain flows in a row, in gw_backward */
+    uint32_t arrivals;            /* of plain flows, in gw_backward */
+    void *sum;                    /* a buffer with those flows that are numbers already */
     bool zeroed : 1, lasting : 1, is_x : 1, depends : 1;
     bool studied : 1, is_risky : 1, is_nonnegative : 1, is_positive : 1; /* see risk.c */
 } gw_note;

@@ -20,7 +20,10 @@ gw_note *gw_note_at(gw_reverse *pass, size_t index) {
 }
 
 void gw_reverse_end(gw_reverse *pass) {
-    for (size_t i = 0; i < pass->n_notes; i++) pass->graph->notes[pass->notes[i].node] = 0;
+    for (size_t i = 0; i < pass->n_notes; i++) {
+        pass->graph->notes[pass->notes[i].node] = 0;
+        gw_drop_buffer(&pass->graph->buffers, pass->notes[i].sum);
+    }
     gw_release(gw_allocator_of(pass->graph), pass->notes);
     gw_release(gw_allocator_of(pass->graph), pass->pieces);
 }

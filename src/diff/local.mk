@@ -15,7 +15,9 @@ libcore_la_SOURCES += \
 	src/diff/reverse.c \
 	src/diff/reverse.h \
 	src/diff/risk.c \
-	src/diff/sweep.c
+	src/diff/sweep.c \
+	src/diff/tensor_sums.c \
+	src/diff/tensor_sums.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/diff/defaults_test tests/diff/derive_test

@@ -5,7 +5,7 @@
 #include "graph/handles.h"
 #include "kernels/sizes.h"
 
-static bool reserve_workers(gw_graph *graph, gw_needs needs) {
+GW_ALWAYS_INLINE bool reserve_workers(gw_graph *graph, gw_needs needs) {
     const gw_needs has = graph->workers.has;
     return (needs.shared <= has.shared && needs.each <= has.each && needs.threads <= has.threads) ||
            gw_workers_reserve(&graph->workers, gw_allocator_of(graph), needs,
@@ -19,12 +19,14 @@ bool gw_run_loop(gw_graph *graph, const gw_loop *loop) {
     return true;
 }
 
-bool gw_run_over(gw_graph *graph, gw_loop *loop, const gw_extent *shape, const gw_source *arrays) {
+/* Runs a loop over the shape that lacks only its axes, with an array for each view. */
+GW_ALWAYS_INLINE bool run_over(gw_graph *graph, gw_loop *loop, const gw_extent *shape,
+                               const gw_source *const *arrays) {
     bool flat = !loop->n_folds;
     for (size_t v = 0; v < gw_loop_views(loop); v++) {
-        const bool whole = arrays[v].shape == shape && !arrays[v].strides;
-        flat &= whole || arrays[v].shape->rank == 0;
-        loop->views[v].data = arrays[v].data;
+        const bool whole = arrays[v]->shape == shape && !arrays[v]->strides;
+        flat &= whole || arrays[v]->shape->rank == 0;
+        loop->views[v].data = arrays[v]->data;
         loop->views[v].strides[0] = whole, loop->views[v].strides[1] = 0;
     }
     if (flat) {
@@ -32,7 +34,7 @@ bool gw_run_over(gw_graph *graph, gw_loop *loop, const gw_extent *shape, const g
     } else {
         gw_loop_over(loop, shape);
         for (size_t v = 0; v < gw_loop_views(loop); v++)
-            gw_view_of(&loop->views[v], &arrays[v], loop->rank);
+            gw_view_of(&loop->views[v], arrays[v], loop->rank);
         gw_arrange_loop(loop);
     }
     return gw_run_loop(graph, loop);
@@ -42,43 +44,38 @@ bool gw_move_elements(gw_graph *graph, const gw_source *to, const gw_source *fro
     const gw_instruction step = {add ? GW_DO_ADD : GW_DO_COPY, add ? 2 : 1, {0, add, 0}};
     gw_view views[3];
     gw_loop loop = {0, {0}, step.out, 1, 0, step.out + 1, 1, views, .code = &step};
-    return gw_run_over(graph, &loop, to->shape, (gw_source[]){*from, *to, *to});
+    return run_over(graph, &loop, to->shape, (const gw_source *[]){from, to, to});
 }
 
 bool gw_run_recipe(gw_graph *graph, gw_recipe *recipe, const gw_call *call) {
     static const gw_extent scalar;
-    gw_source arrays[GW_RECIPE_STEPS + 1];
-    gw_one_element numbers[GW_LENGTH(recipe->numbers)];
+    const gw_source *arrays[GW_RECIPE_STEPS + 1];
+    gw_source numbers[GW_LENGTH(recipe->numbers)], result = {call->result, call->shape, NULL, 0};
+    gw_one_element cells[GW_LENGTH(recipe->numbers)];
     /* The views are the operands and numbers in use, then the result. Temporaries follow. */
-    uint32_t slots[GW_RECIPE_STEPS], n = 0;
-    memset(slots, 0xff, sizeof slots);
-    gw_instruction *const steps = recipe->steps, *const end = steps + recipe->n_steps;
-    for (gw_instruction *step = steps; step < end; step++) {
-        for (uint32_t *in = step->in; in < step->in + 3; in++) {
-            if (*in >= GW_RECIPE_STEPS || slots[*in] != UINT32_MAX) continue;
-            if (*in < GW_RECIPE_NUMBERS) {
-                arrays[n] = call->sources[*in];
-            } else {
-                gw_one_element *number = &numbers[*in - GW_RECIPE_NUMBERS];
-                gw_set_element(graph->options.type, number, 0,
-                               recipe->numbers[*in - GW_RECIPE_NUMBERS]);
-                arrays[n] = (gw_source){number, &scalar, NULL, 0};
-            }
-            slots[*in] = n++;
+    uint32_t slots[GW_RECIPE_SLOTS], n = 0;
+    for (uint64_t used = recipe->used & ((1 << GW_RECIPE_STEPS) - 1); used; used &= used - 1) {
+        const size_t slot = (size_t)__builtin_ctzll(used), i = slot - GW_RECIPE_NUMBERS;
+        if (slot >= GW_RECIPE_NUMBERS) {
+            gw_set_element(graph->options.type, &cells[i], 0, recipe->numbers[i]);
+            numbers[i] = (gw_source){&cells[i], &scalar, NULL, 0};
         }
+        arrays[n] = slot < GW_RECIPE_NUMBERS ? &call->sources[slot] : &numbers[i];
+        slots[slot] = n++;
     }
-    arrays[n] = (gw_source){call->result, call->shape, NULL, 0};
+    arrays[n] = &result;
     const uint32_t last = n + (uint32_t)recipe->n_steps - 1;
-    for (gw_instruction *step = steps; step < end; step++) {
-        for (uint32_t *in = step->in; in < step->in + 3; in++)
-            *in = *in >= GW_RECIPE_STEPS ? last - (*in - GW_RECIPE_STEPS) : slots[*in];
-        step->out = last - (uint32_t)(step - steps);
+    gw_instruction *const steps = recipe->steps;
+    for (uint32_t i = 0; i < recipe->n_steps; i++) {
+        uint32_t *in = steps[i].in;
+        in[0] = slots[in[0]], in[1] = slots[in[1]], in[2] = slots[in[2]];
+        steps[i].out = slots[GW_RECIPE_STEPS + i] = last - i;
     }
     gw_view views[GW_RECIPE_STEPS + 1];
     gw_loop loop;
     loop.n_inputs = n, loop.n_outputs = 1, loop.n_folds = 0, loop.n_slots = last + 1;
     loop.n_code = recipe->n_steps, loop.views = views, loop.code = steps;
-    return gw_run_over(graph, &loop, call->shape, arrays);
+    return run_over(graph, &loop, call->shape, arrays);
 }
 
 static bool run_map(gw_graph *graph, const gw_call *call) {
@@ -93,8 +90,9 @@ static bool run_reduction(gw_graph *graph, const gw_call *call) {
     const gw_fold fold = {gw_fold_of(call->operation->op), 0};
     gw_view views[2];
     gw_loop loop = {0, {0}, 1, 0, 1, 1, 0, views, .folds = &fold};
-    return gw_run_over(graph, &loop, from,
-                       (gw_source[]){call->sources[0], {call->result, &kept, NULL, 0}});
+    return run_over(
+        graph, &loop, from,
+        (const gw_source *[]){call->sources, &(gw_source){call->result, &kept, NULL, 0}});
 }
 
 static bool run_placing(gw_graph *graph, const gw_call *call) {

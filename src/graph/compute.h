@@ -8,9 +8,6 @@
 /* The loop is arranged. */
 bool gw_run_loop(gw_graph *graph, const gw_loop *loop);
 
-/* The same for a loop over the shape that lacks only its axes, with an array for each view. */
-bool gw_run_over(gw_graph *graph, gw_loop *loop, const gw_extent *shape, const gw_source *arrays);
-
 /* `to` gets `from`, or with `add` its sum with `from`. The loop is over the shape of `to`. */
 bool gw_move_elements(gw_graph *graph, const gw_source *to, const gw_source *from, bool add);
 

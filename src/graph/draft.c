@@ -9,16 +9,6 @@ void gw_draft_begin(gw_graph *graph) {
     gw_update_inline_limit(graph);
 }
 
-gw_node gw_blank_draft(gw_node like) {
-    gw_graph *graph = like.graph;
-    const gw_node leaf = gw_append_detailed(graph, &(gw_operation){.op = GW_OP_CONST},
-                                            gw_shape_id_at(graph, like.index), 0, 0);
-    void *data = leaf.stamp ? gw_take_elements(graph, gw_size_at(graph, like.index)) : NULL;
-    if (!data) return gw_failed(graph);
-    gw_detail_at(graph, leaf.index)->data = data;
-    return leaf;
-}
-
 static size_t end_draft(gw_graph *graph) {
     const size_t first = graph->draft_from;
     graph->draft_from = SIZE_MAX;

@@ -12,9 +12,6 @@ typedef struct gw_sharing {
 } gw_sharing;
 
 void gw_draft_begin(gw_graph *graph);
-
-/* A leaf with the shape of a tensor, whose elements the caller writes. */
-gw_node gw_blank_draft(gw_node like);
 void gw_draft_discard(gw_graph *graph);
 
 /* Ends the draft, keeping what the n results need, and renews their handles. Each is a new node of

@@ -5,19 +5,6 @@
 #include "graph/handles.h"
 #include "graph/number_rules.h"
 
-gw_source gw_source_at(const gw_graph *graph, size_t index, gw_one_element *cell) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    const size_t owner = detail ? detail->owner : index;
-    gw_source source = {cell, gw_shape_at(graph, detail ? detail->shape : 0),
-                        detail && owner != index ? detail->data : NULL, 0};
-    if (!detail || gw_is_scalar_at(graph, owner))
-        gw_set_element(graph->options.type, cell, 0, graph->tape.values[owner]);
-    else
-        source.data = (char *)gw_detail_at(graph, owner)->data +
-                      detail->offset * gw_type_width(graph->options.type);
-    return source;
-}
-
 void *gw_dense_buffer_at(gw_graph *graph, size_t index) {
     gw_one_element cell;
     const gw_source source = gw_source_at(graph, index, &cell);

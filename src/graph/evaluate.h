@@ -19,7 +19,18 @@ void gw_outdate(gw_graph *graph, size_t index);
 void gw_catch_up(gw_graph *graph);
 
 /* A current node's elements in the graph's type. A scalar's are put into the cell. */
-gw_source gw_source_at(const gw_graph *graph, size_t index, gw_one_element *cell);
+GW_ALWAYS_INLINE gw_source gw_source_at(const gw_graph *graph, size_t index, gw_one_element *cell) {
+    const gw_detail *detail = gw_detail_at(graph, index);
+    const size_t owner = detail ? detail->owner : index;
+    gw_source source = {cell, gw_shape_at(graph, detail ? detail->shape : 0),
+                        detail && owner != index ? detail->data : NULL, 0};
+    if (!detail || gw_is_scalar_at(graph, owner))
+        gw_set_element(graph->options.type, cell, 0, graph->tape.values[owner]);
+    else
+        source.data = (char *)gw_detail_at(graph, owner)->data +
+                      detail->offset * gw_type_width(graph->options.type);
+    return source;
+}
 
 /* A current node's elements as a dense buffer for the caller to drop. NULL on failure. */
 void *gw_dense_buffer_at(gw_graph *graph, size_t index);

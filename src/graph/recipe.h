@@ -6,11 +6,12 @@
 #include "kernels/primitives.h"
 
 /* The slots of a recipe are the operands, the numbers, then one for each step. */
-enum { GW_RECIPE_NUMBERS = 5, GW_RECIPE_STEPS = 16, GW_RECIPE_SLOTS = 40 };
+enum { GW_RECIPE_NUMBERS = 6, GW_RECIPE_STEPS = 16, GW_RECIPE_SLOTS = 40 };
 
 /* The last step gives the result. */
 typedef struct {
     size_t n_numbers, n_steps;
+    uint64_t used; /* a bit for each slot that a step reads */
     double numbers[GW_RECIPE_STEPS - GW_RECIPE_NUMBERS];
     gw_instruction steps[GW_RECIPE_SLOTS - GW_RECIPE_STEPS];
 } gw_recipe;
@@ -18,8 +19,10 @@ typedef struct {
 /* Any other op, such as broadcast, gives a copy of its operand. */
 void gw_recipe_of(gw_op op, double constant, gw_recipe *recipe);
 
-/* What the op sends back to operand `wrt`, without any steps if that is the gradient itself. Its
- * operands are the gradient, the op's value, then the op's own. */
-void gw_gradient_recipe_of(gw_op op, double constant, size_t wrt, gw_recipe *recipe);
+enum { GW_RECIPE_GRADIENT, GW_RECIPE_SUM, GW_RECIPE_VALUE, GW_RECIPE_OPERANDS };
+
+/* What the op sends back to operand `wrt`, plus a sum if `adds`. It has no steps if that is the
+ * gradient itself. Its operands are in the order above. */
+void gw_gradient_recipe_of(gw_op op, double constant, size_t wrt, bool adds, gw_recipe *recipe);
 
 #endif

@@ -24,12 +24,6 @@ const gw_kernels *gw_kernels_for(gw_isa_id isa, gw_type type) {
     return all[isa][type];
 }
 
-gw_needs gw_loop_needs(const gw_loop *loop) {
-    const bool threads = gw_loop_wants_threads(loop);
-    return (gw_needs){threads * loop->n_folds * GW_FOLD_PARTS * gw_block_bytes(loop->n_slots),
-                      gw_loop_scratch_bytes(loop), threads};
-}
-
 gw_needs gw_product_needs(const gw_product *product, gw_type type) {
     const size_t width = gw_type_width(type), n = product->loop.dims[0], m = product->loop.dims[1];
     gw_needs needs = {

@@ -130,8 +130,7 @@ const gw_kernels *gw_kernels_for(gw_isa_id isa, gw_type type);
 void gw_arrange_loop(gw_loop *loop);
 void gw_arrange_product(gw_product *product);
 
-/* Neither grows when a dimension shrinks. */
-gw_needs gw_loop_needs(const gw_loop *loop);
+/* It does not grow when a dimension shrinks. */
 gw_needs gw_product_needs(const gw_product *product, gw_type type);
 gw_needs gw_needs_of_both(gw_needs a, gw_needs b);
 

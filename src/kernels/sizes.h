@@ -45,6 +45,13 @@ static inline bool gw_loop_wants_threads(const gw_loop *loop) {
            (double)points * (double)(loop->n_code + loop->n_folds) >= GW_THREADED_MAP_WORK;
 }
 
+/* It does not grow when a dimension shrinks. */
+static inline gw_needs gw_loop_needs(const gw_loop *loop) {
+    const bool threads = gw_loop_wants_threads(loop);
+    return (gw_needs){threads * loop->n_folds * GW_FOLD_PARTS * gw_block_bytes(loop->n_slots),
+                      gw_loop_scratch_bytes(loop), threads};
+}
+
 static inline bool gw_product_wants_threads(size_t results, size_t k) {
     return (double)results * (double)k >= GW_THREADED_PRODUCT_WORK;
 }
