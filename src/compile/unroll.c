@@ -10,7 +10,8 @@ enum {
     NATIVE_WORK_PER_VALUE = 600,
     INTERPRETED_WORK_PER_VALUE = 8,
     MOST_UNROLLED_WORK = 1 << 18,
-    MOST_PARTIAL_SUMS = 16
+    MOST_PARTIAL_SUMS = 16,
+    PARTIAL_SUM_BYTES = 256 /* of all results together; more would not stay in registers */
 };
 
 bool gw_unrolling_pays(const gw_ir *ir, bool native) {
@@ -107,13 +108,14 @@ static void fold_in_ways(const unroller *u, const unrolled_fold *f, bool across_
 static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *results) {
     const bool across_results = f->count > 1 && (f->b ? f->b_next : f->a_next) == 1;
     uint32_t *partial = gw_ir_allocate(u->to, f->count * MOST_PARTIAL_SUMS, sizeof *partial);
+    const size_t most_ways =
+        across_results ? gw_smaller(PARTIAL_SUM_BYTES / gw_type_width(u->to->type) / f->count, 4)
+                       : MOST_PARTIAL_SUMS;
     unrolled_fold run = *f;
     for (size_t done = 0; partial && done < f->length; done += run.length) {
         const size_t left = f->length - done;
         size_t ways = 1;
-        while (ways * (across_results ? 4 : 2) <= left &&
-               ways < (across_results ? 4 : MOST_PARTIAL_SUMS))
-            ways *= 2;
+        while (ways * (across_results ? 4 : 2) <= left && 2 * ways <= most_ways) ways *= 2;
         run.length = across_results ? left : left - left % ways;
         run.a = f->a + done * f->a_step;
         run.b = f->b ? f->b + done * f->b_step : NULL;
@@ -133,6 +135,17 @@ static void unroll_product(const unroller *u, const gw_step *step, const gw_prod
     const size_t a = p->swapped, b = !p->swapped, n = loop->dims[0];
     const uint32_t *scale = elements_of(u, step, GW_SCALE),
                    *addend = elements_of(u, step, GW_ADDEND);
+    /* An outer product scales its row once, and each element is then one operation. */
+    if (p->k == 1 && scale && addend) {
+        for (size_t i = 0, size = gw_loop_points(loop); i < size; i++) {
+            const uint32_t row = elements_of(u, step, b)[gw_offset_of_point(loop, &views[b], i)];
+            sums[i] = scalar_op(u, p->subtract ? GW_DO_FNMA : GW_DO_FMA,
+                                elements_of(u, step, a)[gw_offset_of_point(loop, &views[a], i)],
+                                scalar_op(u, GW_DO_MUL, *scale, row, 0),
+                                addend[gw_offset_of_point(loop, &views[GW_ADDEND], i)]);
+        }
+        return;
+    }
     for (size_t row = 0, size = gw_loop_points(loop); row < size; row += n)
         unroll_fold(
             u,

@@ -175,8 +175,9 @@ static size_t listed_function(const gw_custom_op *const *ops, const char *name) 
         if (is_spelled_as(name, ops[i]->name)) return i * FUNCTION_LISTS + CUSTOM_LIST;
     for (size_t i = 0; i < GW_LENGTH(tensor_functions); i++)
         if (is_spelled_as(name, tensor_functions[i].name)) return i * FUNCTION_LISTS + TENSOR_LIST;
-    for (size_t i = 0; gw_op_at(i).name; i++)
-        if (is_spelled_as(name, gw_op_at(i).name)) return i * FUNCTION_LISTS + ELEMENTWISE_LIST;
+    const char *listed;
+    for (size_t i = 0; (listed = gw_op_at(i).name); i++)
+        if (is_spelled_as(name, listed)) return i * FUNCTION_LISTS + ELEMENTWISE_LIST;
     return 0;
 }
 

@@ -30,9 +30,8 @@ gw_needs gw_product_needs(const gw_product *product, gw_type type) {
         .each = (size_t)GW_STAGED_ROWS * GW_STRIP_BYTES + gw_loop_scratch_bytes(&product->loop),
         .threads = gw_product_wants_threads(gw_loop_points(&product->loop), product->k)};
     if (m == 1) return needs;
-    /* Two packed strips: the one in use, and the next. */
-    needs.each +=
-        product->k * gw_smaller(gw_round_up(n * width, GW_ALIGNMENT), (size_t)2 * GW_STRIP_BYTES);
+    /* A packed strip. */
+    needs.each += product->k * gw_smaller(gw_round_up(n * width, GW_ALIGNMENT), GW_STRIP_BYTES);
     if (product->k_strides[product->swapped] != 1)
         needs.shared = m * (gw_round_up(product->k * width, GW_ALIGNMENT) + GW_ALIGNMENT);
     return needs;

@@ -13,7 +13,6 @@ libcore_la_SOURCES += \
 	src/kernels/kernels.h \
 	src/kernels/lanes.h \
 	src/kernels/lone_row.h \
-	src/kernels/lookahead.h \
 	src/kernels/loop.h \
 	src/kernels/packing.h \
 	src/kernels/panels.h \

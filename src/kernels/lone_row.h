@@ -167,6 +167,45 @@ GW_ALWAYS_INLINE void dot_with_columns(const tile *given, bool revises) {
     }
 }
 
+/* A wide matrix is read as it lies, a few rows at a time, while the sums wait in c. */
+#define LONE_ROW_STRIP (24 * STRIP)
+_Static_assert(LONE_ROW_STRIP <= GW_STAGED_ROWS * STRIP, "an epilogue's row must fit its room");
+
+GW_ALWAYS_INLINE void stream_rows(const tile *t, bool revises, size_t first, size_t count,
+                                  size_t cols) {
+    vec factors[4], gains[4];
+    const real *b = t->b + first * t->b_row;
+    GW_UNROLL
+    for (size_t r = 0; r < count; r++) {
+        factors[r] = vec_splat(t->a[first + r] * t->scale);
+        if (revises) gains[r] = vec_splat(t->revise_k[first + r]);
+    }
+    for (size_t col = 0; col < cols; col += LANES) {
+        vec sum = vec_load(t->c + col);
+        const vec revision = revises ? vec_load(t->revise_n + col) : sum;
+        vec rows[4];
+        GW_UNROLL
+        for (size_t r = 0; r < count; r++) {
+            rows[r] = vec_load(b + r * t->b_row + col);
+            if (revises) rows[r] = vec_fma(gains[r], revision, rows[r]);
+            sum = vec_fma(factors[r], rows[r], sum);
+        }
+        GW_UNROLL
+        for (size_t r = 0; r < count; r++)
+            if (revises) vec_store((real *)b + r * t->b_row + col, rows[r]);
+        vec_store(t->c + col, sum);
+    }
+}
+
+GW_ALWAYS_INLINE void stream_matrix(const tile *given, bool revises, size_t cols) {
+    const tile t = *given;
+    for (size_t col = 0; col < cols; col += LANES)
+        vec_store(t.c + col, t.addend ? vec_load(t.addend + col) : vec_splat(0));
+    size_t p = 0;
+    for (; p + 4 <= t.k; p += 4) stream_rows(&t, revises, p, 4, cols);
+    for (; p < t.k; p++) stream_rows(&t, revises, p, 1, cols);
+}
+
 static void multiply_lone_row(const tile *strip) {
     if (strip->b_col != 1) {
         if (strip->revise_k)
@@ -175,8 +214,11 @@ static void multiply_lone_row(const tile *strip) {
             dot_with_columns(strip, false);
         return;
     }
+    const size_t streamed = strip->cols >= 8 * LANES ? strip->cols / LANES * LANES : 0;
+    if (streamed && strip->revise_k) stream_matrix(strip, true, streamed);
+    if (streamed && !strip->revise_k) stream_matrix(strip, false, streamed);
     tile t = *strip;
-    for (size_t col = 0; col < strip->cols; col += TILE_VECS * LANES) {
+    for (size_t col = streamed; col < strip->cols; col += TILE_VECS * LANES) {
         t.cols = gw_smaller(strip->cols - col, TILE_VECS * LANES);
         t.b = strip->b + col;
         t.c = strip->c + col;

@@ -29,14 +29,8 @@ static void update_strip(const void *argument, size_t strip, size_t thread) {
         return;
     }
     _Alignas(GW_ALIGNMENT) real packed[real_block * STRIP];
-    if (rows > 4 * TILE_ROWS) {
-        packing pack = {t.b, packed, t.b_row, 1, t.cols, 0, t.k};
-        pack_rows(&pack, t.k);
-        t.b = packed, t.b_row = packed_row(&pack);
-    }
-    lookahead none;
-    none.count = 0;
-    multiply_rows(&t, rows, &none, &(packing){0});
+    if (rows > 4 * TILE_ROWS) pack_strip(&t, packed);
+    multiply_rows(&t, rows);
 }
 
 /* c −= a·b, where a is (m,k) with k ≤ real_block, and the rows of b and c lie `row` apart. With

@@ -4,14 +4,12 @@
 typedef struct {
     matrix_product product;
     const gw_workers *workers;
-    size_t strips_a_task, runs, bands; /* tasks go through one band of rows after another */
+    size_t strips, bands; /* tasks go through one band of rows after another */
 } product_job;
 
-/* `rows` rows of a strip, from where `strip` points. Meanwhile the next strip is packed: one
- * tile fetches some of it, which is then copied from the cache. */
-static void multiply_rows(const tile *strip, size_t rows, lookahead *ahead, packing *next) {
+/* `rows` rows of a strip, from where `strip` points. */
+static void multiply_rows(const tile *strip, size_t rows) {
     tile t = *strip;
-    t.fetches = ahead->pieces;
     for (size_t row = 0, count; row < rows; row += count) {
         /* Two middling tiles beat a full one and a sliver. */
         const size_t left = rows - row;
@@ -26,21 +24,19 @@ static void multiply_rows(const tile *strip, size_t rows, lookahead *ahead, pack
             t.b = strip->b + col;
             t.c = strip->c + row * t.c_row + col;
             if (t.addend) t.addend = strip->addend + row * t.addend_row + col;
-            t.n_fetches = ahead->count ? next_fetches(ahead, t.k / FETCH_LINES) : 0;
-            const size_t room =
-                gw_smaller(t.k / FETCH_LINES, GW_LENGTH(ahead->pieces)) - t.n_fetches;
-            const size_t to_pack = pieces_to_pack(next, ahead->pieces + t.n_fetches, room);
-            t.n_fetches += to_pack;
             run_tile(&t, count);
-            if (to_pack) pack_rows(next, to_pack);
         }
     }
 }
 
-/* Rows `row` up to `end` of the strip at `col`. `packed` is NULL if b is read in place. */
+GW_ALWAYS_INLINE size_t strip_width(const matrix_product *p) {
+    return p->m == 1 && p->b.col == 1 ? LONE_ROW_STRIP : STRIP;
+}
+
+/* Rows `row` up to `end` of the strip at `col`. */
 static void multiply_strip(const matrix_product *p, size_t row, size_t end, size_t col,
-                           const packing *packed, packing *next, real *staged) {
-    const size_t staged_row = gw_smaller(p->n, STRIP),
+                           real *staged) {
+    const size_t staged_row = gw_smaller(p->n, strip_width(p)),
                  most_staged = p->m > GW_STAGED_ROWS ? STRIP / staged_row * GW_STAGED_ROWS : p->m;
     char *loop_scratch = (char *)(staged + GW_STAGED_ROWS * STRIP);
     tile t = {.b = p->b.data + col * p->b.col,
@@ -53,12 +49,10 @@ static void multiply_strip(const matrix_product *p, size_t row, size_t end, size
               .addend_row = p->addend_row,
               .c_row = p->then ? staged_row : p->n,
               .k = p->k,
-              .cols = gw_smaller(p->n - col, STRIP),
+              .cols = gw_smaller(p->n - col, strip_width(p)),
               .scale = p->scale};
-    if (packed) t.b = packed->to, t.b_row = packed_row(packed), t.b_col = 1;
-
-    lookahead ahead;
-    plan_lookahead(&ahead, p, row, end - row, col, t.cols);
+    if (should_pack_b(p, end - row))
+        pack_strip(&t, (real *)(loop_scratch + (p->then ? gw_loop_scratch_bytes(p->then) : 0)));
     for (size_t rows; row < end; row += rows) {
         rows = p->then ? gw_smaller(end - row, most_staged) : end - row;
         t.a = p->a.data + row * t.a_row;
@@ -67,39 +61,33 @@ static void multiply_strip(const matrix_product *p, size_t row, size_t end, size
         if (p->m == 1)
             multiply_lone_row(&t);
         else
-            multiply_rows(&t, rows, &ahead, next);
-        if (!p->then) continue;
-        loop_block hot = {{col, row}, t.cols, rows, staged, staged_row, false};
-        for (size_t axis = 2; axis < p->then->rank; axis++) hot.at[axis] = p->at[axis];
-        run_rectangle(p->then, hot, loop_scratch);
+            multiply_rows(&t, rows);
+        for (size_t done = 0; p->then && done < t.cols; done += STRIP) {
+            loop_block hot = {{col + done, row},
+                              gw_smaller(t.cols - done, STRIP),
+                              rows,
+                              staged + done,
+                              staged_row,
+                              false};
+            for (size_t axis = 2; axis < p->then->rank; axis++) hot.at[axis] = p->at[axis];
+            run_rectangle(p->then, hot, loop_scratch);
+        }
     }
 }
 
 static void multiply_band(const void *argument, size_t task, size_t thread) {
     const product_job *job = argument;
     const matrix_product *p = &job->product;
-    size_t run = task, row = 0, end = p->m;
+    size_t strip = task, row = 0, end = p->m;
     if (job->bands > 1) {
         const size_t band = gw_round_up((p->m + job->bands - 1) / job->bands, TILE_ROWS);
-        run = task % job->runs;
-        row = task / job->runs * band;
+        strip = task % job->strips;
+        row = task / job->strips * band;
         end = gw_smaller(row + band, p->m);
         if (row >= end) return;
     }
-    const size_t first = run * job->strips_a_task * STRIP,
-                 last = gw_smaller(first + job->strips_a_task * STRIP, p->n);
-    real *staged = (real *)gw_scratch_of(job->workers, thread);
-    real *room = staged + GW_STAGED_ROWS * STRIP +
-                 (p->then ? gw_loop_scratch_bytes(p->then) / sizeof(real) : 0);
-    const bool packs = should_pack_b(p, end - row);
-    packing next = packs ? packing_of(p, first, room) : (packing){0};
-    for (size_t col = first; col < last; col += STRIP) {
-        if (packs) pack_rows(&next, p->k);
-        const packing packed = next;
-        if (packs && col + STRIP < last)
-            next = packing_of(p, col + STRIP, packed.to == room ? room + p->k * STRIP : room);
-        multiply_strip(p, row, end, col, packs ? &packed : NULL, &next, staged);
-    }
+    multiply_strip(p, row, end, strip * strip_width(p),
+                   (real *)gw_scratch_of(job->workers, thread));
 }
 
 /* A line more than k needs, so that rows do not all fall into the same cache sets. */
@@ -128,8 +116,8 @@ static void multiply_matrices(const matrix_product *product, const gw_workers *w
         scale_row(product);
         return;
     }
-    const size_t strips = (product->n + STRIP - 1) / STRIP;
-    product_job job = {*product, workers, 1, strips, 1};
+    const size_t strips = (product->n + strip_width(product) - 1) / strip_width(product);
+    product_job job = {*product, workers, strips, 1};
     matrix_product *p = &job.product;
     gw_pool *pool =
         workers->pool && gw_product_wants_threads(p->m * p->n, p->k) ? workers->pool : NULL;
@@ -146,15 +134,9 @@ static void multiply_matrices(const matrix_product *product, const gw_workers *w
         if (streams || (strips % threads != 0 && strips < 4 * threads))
             job.bands = gw_smaller(threads, p->m);
     }
-    /* Long strips go in runs, so that each is packed beside the work on the one before. */
-    if (p->k >= 8 * STRIP && p->m > 20 * TILE_ROWS) {
-        const size_t tasks = pool ? 2 * gw_pool_threads(pool) : 1;
-        job.strips_a_task = strips % tasks == 0 ? strips / tasks : 1;
-        job.runs = strips / job.strips_a_task;
-    }
-    if (pool) gw_pool_run(pool, job.runs * job.bands, multiply_band, &job);
-    for (size_t run = 0; !pool && run < job.runs; run++)
-        multiply_band(&job, run, alone == SIZE_MAX ? 0 : alone);
+    if (pool) gw_pool_run(pool, strips * job.bands, multiply_band, &job);
+    for (size_t strip = 0; !pool && strip < strips; strip++)
+        multiply_band(&job, strip, alone == SIZE_MAX ? 0 : alone);
 }
 
 GW_ALWAYS_INLINE void multiply_at(const gw_product *product, const size_t *at,

@@ -13,7 +13,6 @@ enum {
     GW_FOLD_LEVELS = 4,        /* of partial totals */
     GW_FOLD_TERMS = 32,        /* that a level takes from the one below */
     GW_FOLD_PARTS = 8,         /* that threads may share of a long fold */
-    GW_CACHED_BYTES = 1 << 20, /* less than this is likely in the second-level cache */
                                /* Below these, waking a thread costs more than it saves. */
     GW_THREADED_MAP_WORK = 1 << 17,
     GW_THREADED_PRODUCT_WORK = 1 << 20

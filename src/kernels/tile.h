@@ -31,11 +31,7 @@ typedef struct {
     size_t a_row, a_col, b_row, b_col, addend_row, c_row;
     size_t k, cols;
     real scale;
-    const char **fetches; /* pieces of GW_STRIP_BYTES to bring into the cache meanwhile */
-    size_t n_fetches;     /* at most k / FETCH_LINES */
 } tile;
-
-#define FETCH_LINES (GW_STRIP_BYTES / GW_ALIGNMENT)
 
 GW_ALWAYS_INLINE vec finished_sum(const tile *t, size_t row, size_t col, size_t width, vec sum) {
     const vec scale = vec_splat(t->scale);
@@ -85,13 +81,8 @@ GW_ALWAYS_INLINE void multiply_tile(const tile *t, size_t rows, size_t vecs, siz
     vec sums[NARROW_TILE_ROWS][TILE_VECS];
     GW_UNROLL
     for (size_t i = 0; i < rows * vecs; i++) sums[i / vecs][i % vecs] = vec_splat(0);
-    /* One line for each term costs nothing beside the arithmetic, where a burst would stall. */
-    for (size_t i = 0; rows == TILE_ROWS && vecs == TILE_VECS && i < t->n_fetches * FETCH_LINES;
-         i++, k--, a += a_col, b += b_row) {
-        __builtin_prefetch(t->fetches[i / FETCH_LINES] + i % FETCH_LINES * GW_ALIGNMENT, 0, 2);
+    _Pragma("GCC unroll 4") for (; k > 0; k--, a += a_col, b += b_row)
         add_term(sums, a, a_row, b, rows, vecs, last_width);
-    }
-    for (; k > 0; k--, a += a_col, b += b_row) add_term(sums, a, a_row, b, rows, vecs, last_width);
     finish_tile(t, sums, rows, vecs, last_width);
 }
 

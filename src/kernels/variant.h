@@ -51,7 +51,6 @@
 #include "kernels/tile.h"
 
 #include "kernels/lone_row.h"
-#include "kernels/lookahead.h"
 #include "kernels/packing.h"
 
 #include "kernels/product.h"
