@@ -108,8 +108,11 @@ static void fold_in_ways(const unroller *u, const unrolled_fold *f, bool across_
 static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *results) {
     const bool across_results = f->count > 1 && (f->b ? f->b_next : f->a_next) == 1;
     uint32_t *partial = gw_ir_allocate(u->to, f->count * MOST_PARTIAL_SUMS, sizeof *partial);
+    /* Summing the lanes of many short rows would cost more than their scalar work. */
+    const bool stays_scalar = f->count >= 8 && f->length < MOST_PARTIAL_SUMS;
     const size_t most_ways =
         across_results ? gw_smaller(PARTIAL_SUM_BYTES / gw_type_width(u->to->type) / f->count, 4)
+        : stays_scalar ? 1
                        : MOST_PARTIAL_SUMS;
     unrolled_fold run = *f;
     for (size_t done = 0; partial && done < f->length; done += run.length) {
