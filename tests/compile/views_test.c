@@ -81,6 +81,26 @@ START_TEST(a_shared_factor_is_never_repeated) {
 }
 END_TEST
 
+START_TEST(a_weight_in_a_loop_has_one_gradient_array) {
+    const size_t n = 100, turns = 200;
+    const gw_node w = variable((gw_shape){2, {n, n}}, 0), b = variable((gw_shape){1, {n}}, 1);
+    gw_node h = b;
+    for (size_t i = 0; i < turns; i++) {
+        const gw_node net = gw_add(gw_scale(gw_matmul(w, h), 0.01), b);
+        h = gw_add(gw_mul(gw_tanh(net), gw_sin(net)), gw_scale(h, 0.5));
+    }
+    const gw_node y = gw_sum(h);
+    const size_t before = book.bytes;
+    ck_assert_int_eq(gw_backward(y), GW_OK);
+    ck_assert_uint_lt(book.peak_bytes - before, turns * n * n * sizeof(double) / 3);
+    const gw_node by_w = gw_derive(y, w), by_b = gw_derive(y, b);
+    for (size_t i = 0; i < n; i++) {
+        ASSERT_CLOSE(gw_grad_at(w, i * 97), gw_value_at(by_w, i * 97), 1e-12);
+        ASSERT_CLOSE(gw_grad_at(b, i), gw_value_at(by_b, i), 1e-12);
+    }
+}
+END_TEST
+
 START_TEST(long_float_sums_stay_accurate) {
     enum { N = 20000000 };
     use_type(GW_FLOAT);
@@ -259,6 +279,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, views_and_unread_tensors_take_no_memory);
     tcase_add_test(tests, eight_axes_work);
     tcase_add_loop_test(tests, a_shared_factor_is_never_repeated, 0, 2);
+    tcase_add_test(tests, a_weight_in_a_loop_has_one_gradient_array);
     tcase_add_test(tests, long_float_sums_stay_accurate);
     tcase_add_loop_test(tests, the_batch_survives_merging_and_splitting, 0, 4);
     tcase_add_test(tests, batches_of_different_sizes_shrink_in_proportion);

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "kernels/kernels.h"
+#include "kernels/sizes.h"
 
 enum { VARIANTS = 2 * GW_ISA_COUNT };
 
@@ -217,9 +217,14 @@ START_TEST(products_match_plain_loops) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     const gw_instruction negate = {GW_DO_NEG, 1, {0, 0, 0}};
     for (unsigned round = 0; round < 200; round++) {
-        /* The last few are long enough to pack one strip beside the work on another. */
-        const bool large = round >= 196;
-        const size_t m = large ? 127 : awkward_size(), n = large ? 230 : awkward_size(),
+        /* The last ones are a lone row of several strips, then large in every way. */
+        const bool large = round >= 196, wide = round >= 180 && !large;
+        const size_t m = large  ? 127
+                         : wide ? 1
+                                : awkward_size(),
+                     n = large  ? 230
+                         : wide ? 1700 + round
+                                : awkward_size(),
                      k = large ? 530 : awkward_size(), stack = round & 16 ? 3 : 1,
                      size = stack * m * n;
         gw_view views[GW_PRODUCT_VIEWS + 2] = {{0}}, plain[GW_PRODUCT_VIEWS + 2];
