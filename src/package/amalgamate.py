@@ -3,10 +3,10 @@
 
 Usage: amalgamate.py SOURCE_DIR OUTPUT_DIR FILE.c...
 
-The result is a row of pieces. A header with an include guard is a piece, and stands once, before
-the first piece that includes it. Each .c file is a piece. A header without a guard, or with
-"per type" on its first line, is copied into every piece that includes it. Names that two pieces
-both declare are told apart, and the macros of a .c file end with it.
+Names are unique across src, so the files are put one after another, and the macros of a .c file end
+with it. A header stands once, before the first file that includes it. A template is a header
+without an include guard, or with "per type" on its first line. It is copied into each file that
+includes it, where macros give the names in template_names.txt that file's suffix.
 """
 
 from __future__ import annotations
@@ -16,21 +16,13 @@ import re
 import shlex
 import subprocess
 import sys
-from collections import Counter
-from dataclasses import dataclass, field
+from fnmatch import filter as matching
 from pathlib import Path
-
-from c_names import TOKEN, Names, add_names, rename
 
 INCLUDE = re.compile(r'^ *# *include *([<"])([^>"]+)[>"].*\n', re.M)
 GUARD = re.compile(r"\A(?:\s|/\*(?:(?!\*/).)*\*/)*#ifndef (\w+)\n#define \1\n", re.S)
-DEFINE = re.compile(r"^ *# *define +(\w+)", re.M)
-MARKER = "@piece@"
-
-# The names of every conditional branch are found by preprocessing once for each of these.
-PLATFORMS = [["-D__x86_64__", "-D__linux__", "-D__GNUC__=12"],
-             ["-D__aarch64__", "-D__linux__", "-D__GNUC__=4", "-D__clang__"],
-             ["-D__GNUC__=12"]]
+WORD = re.compile(r"[A-Za-z_]\w*")
+PATTERNS = re.sub("#.*", "", Path(__file__).with_name("template_names.txt").read_text()).split()
 
 BANNER = "/* gradweave as one file. Made by `make amalgamation`: edit the sources instead. */\n"
 PROLOGUE = """
@@ -54,44 +46,41 @@ PROLOGUE = """
 """
 
 
-@dataclass(eq=False)
-class Piece:
-    path: str
-    text: str = ""
-    sees: set[Piece] = field(default_factory=set)  # itself, and all that it includes
-    names: Names = field(default_factory=Names)
+def undefine(names: set[str]) -> str:
+    return "".join(f"#undef {name}\n" for name in sorted(names))
 
-    @property
-    def is_public(self) -> bool:
-        return self.path.startswith("include/")
 
-    @property
-    def is_unit(self) -> bool:
-        return self.path.endswith(".c")
-
-    def macros(self) -> set[str]:
-        """Those that it defines and does not remove again."""
-        last = re.findall(r"^ *# *(define|undef) +(\w+)", self.text, re.M)
-        return {name for name, verb in {n: v for v, n in last}.items() if verb == "define"}
-
-    def alias(self, name: str) -> str:
-        return name + "_in_" + re.sub(r"\W", "_", re.sub(r"^src/|\.c$", "", self.path))
+def template_names(headers: str, text: str) -> set[str]:
+    """The words of the text that match a pattern, with those that its macros paste together.
+    A wildcard leaves out what the headers have too, such as the members of their structs."""
+    command = [*shlex.split(os.environ.get("CC", "cc")), "-E", "-P", "-w", "-x", "c", "-"]
+    command += ["-D__x86_64__", "-D__aarch64__"]  # so that no kernels are left out
+    source = INCLUDE.sub("", f"{headers}\n@\n{text}")
+    expanded = subprocess.check_output(command, input=source, encoding="utf-8")
+    shared, own = (set(WORD.findall(part)) for part in expanded.split("\n@\n"))
+    return (own & set(PATTERNS)).union(*(matching(own - shared, each) for each in PATTERNS))
 
 
 class Library:
     def __init__(self, top: Path) -> None:
         self.top = top
-        self.pieces: dict[Path, Piece] = {}  # each after those that it includes
+        self.texts: dict[Path, str] = {}  # each after those that it includes
 
-    def add(self, path: Path) -> Piece:
-        if path not in self.pieces:
-            piece = Piece(path.relative_to(self.top).as_posix())
-            piece.sees.add(piece)
-            piece.text = self.expand(path, piece, set())
-            self.pieces[path] = piece
-        return self.pieces[path]
+    def add(self, path: Path) -> None:
+        if path in self.texts:
+            return
+        templates: set[Path] = set()
+        text = self.expand(path, templates)
+        if path.suffix == ".c":
+            macros = set(re.findall(r"^ *# *define +(\w+)", text, re.M))
+            headers = "".join(t for other, t in self.texts.items() if other.suffix == ".h")
+            names = template_names(headers, text) if templates else set()
+            suffix = f"in_{path.parent.name}_{path.stem}"
+            defines = "".join(f"#define {name} {name}_{suffix}\n" for name in sorted(names))
+            text = defines + text + undefine(macros | names)
+        self.texts[path] = f"\n/* ---- {path.relative_to(self.top).as_posix()} ---- */\n{text}"
 
-    def expand(self, path: Path, piece: Piece, copied: set[Path]) -> str:
+    def expand(self, path: Path, templates: set[Path]) -> str:
         def replace(include: re.Match[str]) -> str:
             folders = [path.parent] * (include[1] == '"') + [self.top / "include", self.top / "src"]
             header = next((f / include[2] for f in folders if (f / include[2]).is_file()), None)
@@ -100,111 +89,28 @@ class Library:
             text = header.read_text(encoding="utf-8")
             guarded = GUARD.match(text)
             if guarded and "per type" not in text.partition("\n")[0]:
-                piece.sees |= self.add(header).sees
+                self.add(header)
                 return ""
-            if guarded and header in copied:
+            if guarded and header in templates:
                 return ""
-            copied.add(header)
-            return self.expand(header, piece, copied)
+            templates.add(header)
+            return self.expand(header, templates)
 
         return INCLUDE.sub(replace, path.read_text(encoding="utf-8"))
-
-
-def preprocess(text: str, flags: list[str]) -> str:
-    command = [*shlex.split(os.environ.get("CC", "cc")), "-E", "-P", "-w", *flags, "-x", "c", "-"]
-    return subprocess.run(command, input=text, stdout=subprocess.PIPE, encoding="utf-8",
-                          check=True).stdout
-
-
-def unconditional_includes(piece: Piece) -> set[str]:
-    depth, found = -1 if GUARD.match(piece.text) else 0, set()
-    for verb, rest in re.findall(r"^ *# *(if|endif|include)(.*)", piece.text, re.M):
-        depth += {"if": 1, "endif": -1}.get(verb, 0)
-        if verb == "include" and depth == 0:
-            found.add(f"#include {rest.split()[0]}\n")
-    return found
-
-
-def undefine(names: set[str]) -> str:
-    return "".join(f"#undef {name}\n" for name in sorted(names))
-
-
-def closed(piece: Piece) -> str:
-    """The piece's text, leaving nothing behind that the next piece must not see."""
-    return piece.text + (undefine(piece.macros()) if piece.is_unit else "")
-
-
-def separate_macros(pieces: list[Piece], system_macros: set[str]) -> None:
-    """A header's macro gets another name if a piece that cannot see it uses its name."""
-    words = {piece: set(TOKEN.findall(piece.text)) for piece in pieces}
-    for owner in pieces:
-        strangers = set(system_macros)
-        if not owner.is_unit:
-            strangers.update(*(words[piece] for piece in pieces if owner not in piece.sees
-                               and piece not in owner.sees))
-        # A default, as in `#ifndef X`, is meant to give way.
-        defaults = set(re.findall(r"^ *# *ifndef +(\w+)", owner.text, re.M))
-        clashes = set() if owner.is_public else (owner.macros() & strangers) - defaults
-        for piece in pieces:
-            if clashes and owner in piece.sees:
-                piece.text = rename(piece.text, {name: owner.alias(name) for name in clashes})
-
-
-def find_names(pieces: list[Piece]) -> None:
-    joined = INCLUDE.sub("", "".join(f"{closed(piece)}\n{MARKER}\n" for piece in pieces))
-    for platform in PLATFORMS:
-        for piece, text in zip(pieces, preprocess(joined, ["-undef", *platform]).split(MARKER)):
-            add_names(text, piece.names)
-
-
-def clashing_names(pieces: list[Piece], system: set[str]) -> dict[Piece, set[str]]:
-    """For each piece, its own names that are also declared elsewhere."""
-    declared = {piece: piece.names.local | piece.names.linked for piece in pieces}
-    own = {piece: declared[piece].difference(*(declared[seen] for seen in piece.sees - {piece}))
-           for piece in pieces}
-    owners = Counter(name for names in own.values() for name in names)
-    return {piece: {name for name in own[piece] & piece.names.local
-                    if not piece.is_public and (owners[name] > 1 or name in system)}
-            for piece in pieces}
-
-
-def separated(piece: Piece, clashes: dict[Piece, set[str]], system_macros: set[str]) -> str:
-    """Renames by #define, which also reaches the names that macros paste together. A #define
-    would hit the members of others' structs too, so such names are replaced in the text."""
-    by_macro, in_text = {}, {}
-    for owner in piece.sees:
-        foreign = system_macros.union(*(seen.names.members for seen in piece.sees
-                                        if owner not in seen.sees))
-        foreign.update(DEFINE.findall(piece.text))
-        for name in clashes[owner]:
-            (in_text if name in foreign else by_macro)[name] = owner.alias(name)
-    defines = "".join(f"#define {name} {alias}\n" for name, alias in sorted(by_macro.items()))
-    text = rename(closed(piece), in_text) + undefine(set(by_macro))
-    return f"\n/* ---- {piece.path} ---- */\n{defines}{text}"
 
 
 def main(top: Path, output: Path, sources: list[str]) -> None:
     library = Library(top)
     library.add(top / "include/gradweave.h")
+    n_public = len(library.texts)
     for source in sources:
         if source.endswith(".c"):
             library.add(top / source)
-    pieces = list(library.pieces.values())
-
-    includes = "".join(sorted(set().union(*map(unconditional_includes, pieces))))
-    system = Names()
-    add_names(preprocess(includes, ["-D_GNU_SOURCE"]), system)
-    system_macros = set(DEFINE.findall(preprocess(includes, ["-D_GNU_SOURCE", "-dM"])))
-    separate_macros(pieces, system_macros)
-    find_names(pieces)
-    clashes = clashing_names(pieces, system.local | system.linked | system_macros)
-
-    header = "\n".join(piece.text for piece in pieces if piece.is_public)
-    body = "".join(separated(piece, clashes, system_macros)
-                   for piece in pieces if not piece.is_public)
+    texts = list(library.texts.values())
+    header, body = "".join(texts[:n_public]), "".join(texts[n_public:])
     output.mkdir(parents=True, exist_ok=True)
     (output / "gradweave.h").write_text(BANNER + header, encoding="utf-8")
-    (output / "gradweave.c").write_text(f"{BANNER}{PROLOGUE}\n{includes}{body}", encoding="utf-8")
+    (output / "gradweave.c").write_text(BANNER + PROLOGUE + body, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ gradweave-config.cmake: src/package/gradweave-config.cmake.in Makefile
 	$(AM_V_GEN)$(SED) -e 's|[@]libdir@|$(libdir)|' -e 's|[@]includedir@|$(includedir)|' \
 		-e 's|[@]LIBS@|$(LIBS)|' $(srcdir)/src/package/gradweave-config.cmake.in > $@
 
-EXTRA_DIST += src/package/amalgamate.py src/package/c_names.py
+EXTRA_DIST += src/package/amalgamate.py src/package/template_names.txt
 CLEANFILES += amalgamation/gradweave.c amalgamation/gradweave.h
 
 amalgamation:
