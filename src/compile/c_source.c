@@ -71,7 +71,7 @@ static void put_array(gw_text *text, gw_type type, const char *qualifier, const 
     if (count == 0) return;
     gw_text_printf(text, "    static %s%s %s[%zu]", qualifier, gw_c_type(type), array, count);
     for (size_t i = 0; values && i < count; i++) {
-        const gw_term term = gw_number_term(gw_element(type, values, i), type);
+        const gw_listing_term term = gw_number_term(gw_element(type, values, i), type);
         const size_t bracketed = term.text[0] == '(';
         gw_text_put(text, i == 0                           ? " = {\n        "
                           : i % (type == GW_FLOAT ? 6 : 4) ? ", "

@@ -12,7 +12,7 @@ static bool lies_at(const gw_tensor_plan *plan, const gw_step *step, size_t i, g
            plan->arrays[owner].place.at == place.at;
 }
 
-static size_t mentions(const gw_tensor_plan *plan, const gw_step *step, gw_place place) {
+static size_t count_mentions(const gw_tensor_plan *plan, const gw_step *step, gw_place place) {
     size_t count = 0;
     for (size_t i = 0; i < gw_operand_count(step); i++) count += lies_at(plan, step, i, place);
     return count;
@@ -22,13 +22,13 @@ static size_t mentions(const gw_tensor_plan *plan, const gw_step *step, gw_place
 static size_t find_reader(const gw_binding *binding, size_t update, gw_place matrix) {
     const gw_tensor_plan *plan = &binding->plan->tensors;
     size_t first = 0;
-    while (mentions(plan, &plan->steps[first], matrix) == 0) first++;
+    while (count_mentions(plan, &plan->steps[first], matrix) == 0) first++;
     for (size_t later = update + 1; later < plan->n_steps; later++)
-        if (mentions(plan, &plan->steps[later], matrix)) return 0;
+        if (count_mentions(plan, &plan->steps[later], matrix)) return 0;
     const gw_step *step = &plan->steps[first];
     const gw_product *reader = &binding->steps[first];
     if (!gw_is_product(step) || step->band_rows || reader->loop.rank != 2 ||
-        reader->loop.dims[1] != 1 || mentions(plan, step, matrix) != 1 ||
+        reader->loop.dims[1] != 1 || count_mentions(plan, step, matrix) != 1 ||
         !lies_at(plan, step, !reader->swapped, matrix))
         return 0;
     const size_t n = binding->steps[update].loop.dims[0], m = binding->steps[update].loop.dims[1],

@@ -6,14 +6,14 @@
 static bool is_constant(const gw_ir *ir, uint32_t value) {
     return ir->values[value].kind <= GW_IR_ARRAY;
 }
-static bool is_number(const gw_ir *ir, uint32_t value) {
+static bool holds_number(const gw_ir *ir, uint32_t value) {
     return ir->values[value].kind == GW_IR_NUMBER;
 }
 
 static gw_source constant_source(const gw_ir *ir, uint32_t value, gw_one_element *spare) {
     const gw_ir_value *v = &ir->values[value];
-    if (is_number(ir, value)) gw_set_element(ir->type, spare, 0, v->number);
-    return (gw_source){is_number(ir, value) ? spare : (void *)v->data,
+    if (holds_number(ir, value)) gw_set_element(ir->type, spare, 0, v->number);
+    return (gw_source){holds_number(ir, value) ? spare : (void *)v->data,
                        gw_shape_at(ir->graph, v->shape), NULL, 0};
 }
 
@@ -34,7 +34,8 @@ static uint32_t folded_value(gw_ir *ir, uint32_t shape, const void *data) {
 
 static uint32_t fold_constant_map(gw_ir *ir, const gw_ir_value *map) {
     const gw_ir_value *values = ir->values;
-    if (is_number(ir, map->in[0]) && is_number(ir, map->in[1]) && is_number(ir, map->in[2]))
+    if (holds_number(ir, map->in[0]) && holds_number(ir, map->in[1]) &&
+        holds_number(ir, map->in[2]))
         return gw_ir_number(ir, gw_primitive_value(map->primitive, values[map->in[0]].number,
                                                    values[map->in[1]].number,
                                                    values[map->in[2]].number));
@@ -69,16 +70,16 @@ static bool is_negation(folder f, uint32_t a) {
 }
 static uint32_t negated(folder f, uint32_t a) { return f.ir->values[a].in[0]; }
 static double number_or_nan(folder f, uint32_t a) {
-    return is_number(f.ir, a) ? f.ir->values[a].number : NAN;
+    return holds_number(f.ir, a) ? f.ir->values[a].number : NAN;
 }
 
 /* a · (b · 2) is (a · 2) · b, which is less work where a is the smaller. */
 static uint32_t fold_doubling(folder f, uint32_t a, uint32_t b) {
     const gw_ir_value doubled = f.ir->values[b];
     int exponent;
-    if (f.ir->values[a].shape == f.shape || is_number(f.ir, a) || !gw_ir_is(f.ir, b, GW_DO_MUL) ||
-        doubled.shape != f.shape || frexp(number_or_nan(f, doubled.in[1]), &exponent) != 0.5 ||
-        exponent != 2)
+    if (f.ir->values[a].shape == f.shape || holds_number(f.ir, a) ||
+        !gw_ir_is(f.ir, b, GW_DO_MUL) || doubled.shape != f.shape ||
+        frexp(number_or_nan(f, doubled.in[1]), &exponent) != 0.5 || exponent != 2)
         return GW_NONE;
     const uint32_t small =
         fold_to((folder){f.ir, f.ir->values[a].shape}, GW_DO_MUL, a, doubled.in[1]);
@@ -89,12 +90,12 @@ static uint32_t fold_doubling(folder f, uint32_t a, uint32_t b) {
 static uint32_t fold_product(folder f, gw_primitive primitive, uint32_t a, uint32_t b) {
     const double factor = number_or_nan(f, b);
     int exponent;
-    if (primitive == GW_DO_MUL && is_number(f.ir, a)) return fold_to(f, primitive, b, a);
+    if (primitive == GW_DO_MUL && holds_number(f.ir, a)) return fold_to(f, primitive, b, a);
     if (fabs(factor) == 1) return factor == 1 ? a : negation(f, a);
     if (primitive == GW_DO_DIV && fabs(frexp(factor, &exponent)) == 0.5 &&
         isnormal(gw_rounded(f.ir->type, 1 / factor)))
         return fold_to(f, GW_DO_MUL, a, gw_ir_number(f.ir, 1 / factor));
-    if (is_negation(f, a) && is_number(f.ir, b))
+    if (is_negation(f, a) && holds_number(f.ir, b))
         return fold_to(f, primitive, negated(f, a), gw_ir_number(f.ir, -factor));
     if (is_negation(f, a)) return negation(f, fold_to(f, primitive, negated(f, a), b));
     if (is_negation(f, b)) return negation(f, fold_to(f, primitive, a, negated(f, b)));
@@ -155,7 +156,7 @@ static uint32_t fold_algebra(folder f, gw_primitive primitive, uint32_t a, uint3
     case GW_DO_DIV: return fold_product(f, primitive, a, b);
     case GW_DO_POW: return fold_power(f, a, number_or_nan(f, b));
     case GW_DO_WHERE:
-        if (is_number(f.ir, a)) return number_or_nan(f, a) != 0 ? b : c;
+        if (holds_number(f.ir, a)) return number_or_nan(f, a) != 0 ? b : c;
         return b == c ? b : GW_NONE;
     default: return GW_NONE;
     }

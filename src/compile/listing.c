@@ -6,8 +6,8 @@
 
 #include "base/number.h"
 
-gw_term gw_number_term(double value, gw_type type) {
-    gw_term term;
+gw_listing_term gw_number_term(double value, gw_type type) {
+    gw_listing_term term;
     const gw_digits digits = gw_digits_of(fabs(value), type);
     const bool negative = signbit(value) && !isnan(value), finite = isfinite(value);
     gw_format(term.text, sizeof term.text, "%s%s%s%s%s", negative ? "(-" : "",
@@ -19,7 +19,7 @@ gw_term gw_number_term(double value, gw_type type) {
     return term;
 }
 
-gw_term gw_slot_term(const gw_plan *plan, size_t slot) {
+gw_listing_term gw_slot_term(const gw_plan *plan, size_t slot) {
     static const char *const arrays[] = {"state", "in", "call", NULL, "out", "t"};
     const size_t starts[] = {0,
                              plan->state_span,
@@ -32,13 +32,13 @@ gw_term gw_slot_term(const gw_plan *plan, size_t slot) {
     if (!arrays[part])
         return gw_number_term(plan->scalars.numbers[slot - gw_first_number_slot(plan)],
                               plan->kernels->type);
-    gw_term term;
+    gw_listing_term term;
     gw_format(term.text, sizeof term.text, "%s[%zu]", arrays[part], slot - starts[part]);
     return term;
 }
 
-void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive, const gw_term *out,
-                       const gw_term in[3]) {
+void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive,
+                       const gw_listing_term *out, const gw_listing_term in[3]) {
     gw_text_put(text, out->text);
     gw_text_put(text, " = ");
     for (const char *at = gw_primitives[primitive].c_source; *at;) {
@@ -71,8 +71,8 @@ void gw_put_scalar_code(gw_text *text, const gw_plan *plan, const char *indent) 
     for (size_t i = 0; i < plan->scalars.n_code; i++) {
         for (; call < end && call->position == i; call++) list_call(text, plan, call);
         const gw_instruction *next = &plan->scalars.code[i];
-        const gw_term out = gw_slot_term(plan, next->out);
-        gw_term in[3];
+        const gw_listing_term out = gw_slot_term(plan, next->out);
+        gw_listing_term in[3];
         for (size_t k = 0; k < gw_primitives[next->primitive].operands; k++)
             in[k] = gw_slot_term(plan, next->in[k]);
         gw_text_put(text, indent);
@@ -88,7 +88,7 @@ void gw_put_scalar_code(gw_text *text, const gw_plan *plan, const char *indent) 
 void gw_put_loop_code(gw_text *text, gw_type type, const gw_loop *loop, const char *indent) {
     for (size_t i = 0; i < loop->n_code; i++) {
         const gw_instruction *next = &loop->code[i];
-        gw_term terms[4];
+        gw_listing_term terms[4];
         for (size_t k = 0; k < 4; k++)
             gw_format(terms[k].text, sizeof terms[k].text, "v%u",
                       (unsigned)(k < 3 ? next->in[k] : next->out));

@@ -7,17 +7,17 @@
 
 typedef struct {
     char text[64];
-} gw_term;
+} gw_listing_term;
 
 /* A number as a C constant of that type, safe after any operator. */
-gw_term gw_number_term(double value, gw_type type);
+gw_listing_term gw_number_term(double value, gw_type type);
 
 /* "in[2]", "state[0]", "t[5]", or a number. */
-gw_term gw_slot_term(const gw_plan *plan, size_t slot);
+gw_listing_term gw_slot_term(const gw_plan *plan, size_t slot);
 
 /* "out = a * b;" and a line break, as C for that type. */
-void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive, const gw_term *out,
-                       const gw_term in[3]);
+void gw_put_assignment(gw_text *text, gw_type type, gw_primitive primitive,
+                       const gw_listing_term *out, const gw_listing_term in[3]);
 void gw_put_scalar_code(gw_text *text, const gw_plan *plan, const char *indent);
 
 /* A loop's code, on the slots v0, v1 ... */

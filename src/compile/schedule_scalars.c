@@ -70,7 +70,7 @@ static void place_call(const gw_ir *ir, gw_plan *plan, const gw_ir_value *v) {
     }
 }
 
-static void place_leaves(slot_table *table, gw_plan *plan) {
+static void give_leaves_slots(slot_table *table, gw_plan *plan) {
     plan->scalars.n_numbers = table->ir->n_elements;
     for (uint32_t value = 0; value < table->ir->count; value++)
         if (table->ir->values[value].kind == GW_IR_CALL)
@@ -125,7 +125,7 @@ static void schedule_map(slot_table *table, uint32_t value) {
 static void schedule_values(slot_table *table, gw_plan *whole) {
     const gw_ir *ir = table->ir;
     gw_scalar_plan *plan = table->plan;
-    place_leaves(table, whole);
+    give_leaves_slots(table, whole);
     const size_t outputs = gw_first_output_slot(whole);
     plan->n_slots = table->first_temporary = outputs + whole->out_size;
     const gw_ir_result *end = ir->results + ir->n_results;

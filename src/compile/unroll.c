@@ -54,8 +54,8 @@ static uint32_t *elements_of(const unroller *u, const gw_step *step, size_t i) {
            u->binding->arrays[array].layout.offset;
 }
 
-static uint32_t scalar_op(const unroller *u, gw_primitive primitive, uint32_t a, uint32_t b,
-                          uint32_t c) {
+static uint32_t unrolled_op(const unroller *u, gw_primitive primitive, uint32_t a, uint32_t b,
+                            uint32_t c) {
     return gw_ir_map(u->to, primitive, 0, a, b, c);
 }
 
@@ -68,11 +68,11 @@ typedef struct {
 } unrolled_fold;
 
 static uint32_t fold_in(const unroller *u, gw_primitive fold, uint32_t total, uint32_t term) {
-    const uint32_t folded = scalar_op(u, fold, total, term, 0);
+    const uint32_t folded = unrolled_op(u, fold, total, term, 0);
     return fold == GW_DO_ADD || fold == GW_DO_MUL
                ? folded
-               : scalar_op(u, GW_DO_WHERE, scalar_op(u, GW_DO_EQUAL, total, total, 0), folded,
-                           total);
+               : unrolled_op(u, GW_DO_WHERE, unrolled_op(u, GW_DO_EQUAL, total, total, 0), folded,
+                             total);
 }
 
 static void add_term(const unroller *u, const unrolled_fold *f, size_t result, size_t i, bool first,
@@ -81,8 +81,8 @@ static void add_term(const unroller *u, const unrolled_fold *f, size_t result, s
     if (!f->b)
         *total = first ? a : fold_in(u, f->fold, *total, a);
     else
-        *total = scalar_op(u, first ? GW_DO_MUL : GW_DO_FMA, a,
-                           f->b[result * f->b_next + i * f->b_step], first ? a : *total);
+        *total = unrolled_op(u, first ? GW_DO_MUL : GW_DO_FMA, a,
+                             f->b[result * f->b_next + i * f->b_step], first ? a : *total);
 }
 
 /* Folds in `ways` partial sums, which shorten the chain. They are made side by side with what is
@@ -142,10 +142,10 @@ static void unroll_product(const unroller *u, const gw_step *step, const gw_prod
     if (p->k == 1 && scale && addend) {
         for (size_t i = 0, size = gw_loop_points(loop); i < size; i++) {
             const uint32_t row = elements_of(u, step, b)[gw_offset_of_point(loop, &views[b], i)];
-            sums[i] = scalar_op(u, p->subtract ? GW_DO_FNMA : GW_DO_FMA,
-                                elements_of(u, step, a)[gw_offset_of_point(loop, &views[a], i)],
-                                scalar_op(u, GW_DO_MUL, *scale, row, 0),
-                                addend[gw_offset_of_point(loop, &views[GW_ADDEND], i)]);
+            sums[i] = unrolled_op(u, p->subtract ? GW_DO_FNMA : GW_DO_FMA,
+                                  elements_of(u, step, a)[gw_offset_of_point(loop, &views[a], i)],
+                                  unrolled_op(u, GW_DO_MUL, *scale, row, 0),
+                                  addend[gw_offset_of_point(loop, &views[GW_ADDEND], i)]);
         }
         return;
     }
@@ -159,8 +159,9 @@ static void unroll_product(const unroller *u, const gw_step *step, const gw_prod
             sums + row);
     for (size_t i = 0, size = gw_loop_points(loop); addend && i < size; i++) {
         const uint32_t term = addend[gw_offset_of_point(loop, &views[GW_ADDEND], i)];
-        sums[i] = scale ? scalar_op(u, p->subtract ? GW_DO_FNMA : GW_DO_FMA, *scale, sums[i], term)
-                        : scalar_op(u, p->subtract ? GW_DO_SUB : GW_DO_ADD, term, sums[i], 0);
+        sums[i] = scale
+                      ? unrolled_op(u, p->subtract ? GW_DO_FNMA : GW_DO_FMA, *scale, sums[i], term)
+                      : unrolled_op(u, p->subtract ? GW_DO_SUB : GW_DO_ADD, term, sums[i], 0);
     }
 }
 
@@ -202,8 +203,8 @@ static void unroll_loop(const unroller *u, const gw_step *step, const gw_product
             point[next->out * size] =
                 next->primitive == GW_DO_COPY
                     ? point[next->in[0] * size]
-                    : scalar_op(u, next->primitive, point[next->in[0] * size],
-                                point[next->in[1] * size], point[next->in[2] * size]);
+                    : unrolled_op(u, next->primitive, point[next->in[0] * size],
+                                  point[next->in[1] * size], point[next->in[2] * size]);
     }
     for (size_t v = first_written; v < loop->n_inputs + loop->n_outputs; v++) {
         uint32_t *to = elements_of(u, step, step->n_sources + v);

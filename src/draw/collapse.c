@@ -155,7 +155,7 @@ typedef enum {
 } landmark_kind;
 
 static landmark_kind landmark_kind_at(const elision *plan, size_t place) {
-    const gw_place *at = &plan->survey->places[place];
+    const gw_survey_place *at = &plan->survey->places[place];
     if (at->unit != place || plan->notes[place].role != UNIT_HIDDEN) return LANDMARK_NONE;
     if (is_in_closed_scope(plan->survey, place)) return LANDMARK_SCOPE;
     const gw_node node = gw_survey_node(plan->survey, place);
@@ -220,7 +220,7 @@ static void gather_left_out(elision *plan) {
     for (size_t place = 0; place < survey->walk.count; place++)
         plan->notes[place].landmark = (uint32_t)survey->walk.count - 1;
     for (uint32_t place = (uint32_t)survey->walk.count; place-- > 0;) {
-        gw_place *at = &survey->places[place];
+        gw_survey_place *at = &survey->places[place];
         const unit_role role = unit_note(plan, place)->role;
         const uint32_t landmark = role == UNIT_LANDMARK ? at->unit : plan->notes[place].landmark;
         for (size_t k = 0; k < at->operands; k++) {

@@ -33,7 +33,7 @@ static bool make_boxes(gw_scene *scene) {
     scene->box_of = gw_survey_zeros(survey, survey->walk.count, sizeof *scene->box_of);
     if (!scene->box_of) return false;
     for (uint32_t place = 0; place < survey->walk.count; place++) {
-        const gw_place *at = &survey->places[place];
+        const gw_survey_place *at = &survey->places[place];
         if (at->unit != place) continue;
         if (!GW_RESERVE(&survey->allocator, scene->boxes, capacity, scene->box_count + 1))
             return false;

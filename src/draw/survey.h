@@ -23,7 +23,7 @@ typedef struct {
     uint32_t scope; /* among the survey's */
     uint32_t unit;  /* the last place of the box that holds it */
     bool left_out;  /* that box is neither a node nor a scope */
-} gw_place;
+} gw_survey_place;
 
 /* All the graph's scopes of one name under one parent. Scope 0 is the graph, and parents come
  * before their children. */
@@ -49,7 +49,7 @@ typedef struct {
     gw_draw_options options; /* with the defaults filled in */
 
     gw_walk walk;
-    gw_place *places;
+    gw_survey_place *places;
 
     gw_cluster *scopes;
     size_t scope_count;

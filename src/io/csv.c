@@ -34,7 +34,7 @@ static gw_status next_record(gw_table *table, gw_failure *failure) {
     gw_input *input = &table->input;
     for (;;) {
         csv->fields.count = 0;
-        const gw_split result = gw_split_record(&csv->scanner, &csv->fields);
+        const gw_split_result result = gw_split_record(&csv->scanner, &csv->fields);
         if (result == GW_SPLIT_RECORD || result == GW_SPLIT_END) return GW_OK;
         input->at = (size_t)(csv->scanner.at - input->bytes);
         const size_t unread = gw_input_unread(input);
@@ -224,7 +224,7 @@ gw_status gw_csv_open(gw_table *table, const gw_table_options *options, gw_failu
     while (!input->ended && whole && (text[whole - 1] & 0x80)) whole--;
     status = check_utf8(table, text, whole, 1, failure);
 
-    gw_layout layout;
+    gw_table_layout layout;
     if (status == GW_OK) status = gw_detect_layout(input, options, &layout, failure);
     if (status != GW_OK) return status;
     table->csv.scanner = layout.start;

@@ -7,8 +7,8 @@
 #include "io/decimal.h"
 #include "io/sample.h"
 
-gw_status gw_split_failure(const gw_input *input, gw_split result, size_t line, size_t column,
-                           gw_failure *failure) {
+gw_status gw_split_failure(const gw_input *input, gw_split_result result, size_t line,
+                           size_t column, gw_failure *failure) {
     if (result == GW_SPLIT_NO_MEMORY) return gw_input_no_memory(input, failure);
     if (result == GW_SPLIT_END)
         return gw_failure_set(failure, GW_ERROR_FORMAT, "%s is empty", input->name);
@@ -75,7 +75,7 @@ static char detect_separator(gw_sample *sample, gw_scanner scanner, bool *out_of
 /* The mark that most cells leave no doubt about, or 0. It looks further than the sample does. */
 static char detect_decimal(gw_fields *fields, gw_scanner scanner, bool *out_of_memory) {
     size_t points = 0, commas = 0;
-    gw_split result = GW_SPLIT_RECORD;
+    gw_split_result result = GW_SPLIT_RECORD;
     while (points + commas < 1000) {
         fields->count = 0;
         result = gw_split_record(&scanner, fields);
@@ -103,7 +103,7 @@ static size_t count_columns(const gw_sample *sample, size_t first) {
 }
 
 static gw_status find_header(const gw_input *input, const gw_sample *sample, gw_header header,
-                             gw_layout *layout, gw_failure *failure) {
+                             gw_table_layout *layout, gw_failure *failure) {
     const size_t first = gw_sample_table_start(sample);
     const gw_first_row kind = gw_sample_judge(sample, first);
     layout->start = sample->rows[first].start;
@@ -127,7 +127,8 @@ static gw_status find_header(const gw_input *input, const gw_sample *sample, gw_
 }
 
 static gw_status detect_with_sample(const gw_input *input, const gw_table_options *options,
-                                    gw_sample *sample, gw_layout *layout, gw_failure *failure) {
+                                    gw_sample *sample, gw_table_layout *layout,
+                                    gw_failure *failure) {
     gw_scanner scanner = {.at = gw_input_next(input),
                           .end = input->bytes + input->end,
                           .ended = input->ended,
@@ -150,7 +151,7 @@ static gw_status detect_with_sample(const gw_input *input, const gw_table_option
 }
 
 gw_status gw_detect_layout(const gw_input *input, const gw_table_options *options,
-                           gw_layout *layout, gw_failure *failure) {
+                           gw_table_layout *layout, gw_failure *failure) {
     gw_sample sample = {.fields.allocator = input->allocator};
     const gw_status status = detect_with_sample(input, options, &sample, layout, failure);
     gw_release(input->allocator, sample.fields.items);

@@ -11,14 +11,14 @@ typedef struct {
     gw_scanner start; /* at the header, or at the first row when there is none */
     bool has_header;
     size_t columns;
-} gw_layout;
+} gw_table_layout;
 
 /* Looks at the unread bytes, and takes none of them. */
 gw_status gw_detect_layout(const gw_input *input, const gw_table_options *options,
-                           gw_layout *layout, gw_failure *failure);
+                           gw_table_layout *layout, gw_failure *failure);
 
 /* The error for a record, starting on `line`, that could not be split at field `column`. */
-gw_status gw_split_failure(const gw_input *input, gw_split result, size_t line, size_t column,
-                           gw_failure *failure);
+gw_status gw_split_failure(const gw_input *input, gw_split_result result, size_t line,
+                           size_t column, gw_failure *failure);
 
 #endif

@@ -38,7 +38,7 @@ static gw_field trimmed_field(const char *text, const char *end, bool quoted) {
     return (gw_field){text, (size_t)(end - text), NAN, quoted};
 }
 
-static gw_split split_quoted(gw_scanner *scanner, gw_field *field) {
+static gw_split_result split_quoted(gw_scanner *scanner, gw_field *field) {
     const char *const text = scanner->at + 1, *at = text;
     for (; *at != '"' || at[1] == '"'; at += *at == '"' ? 2 : 1) {
         if (at == scanner->end) return scanner->ended ? GW_SPLIT_OPEN_QUOTE : GW_SPLIT_NEEDS_MORE;
@@ -51,7 +51,7 @@ static gw_split split_quoted(gw_scanner *scanner, gw_field *field) {
     return ends_field(scanner, scanner->at) ? GW_SPLIT_RECORD : GW_SPLIT_AFTER_QUOTE;
 }
 
-static gw_split split_field(gw_scanner *scanner, char mark, gw_field *field) {
+static gw_split_result split_field(gw_scanner *scanner, char mark, gw_field *field) {
     const char *const text = skip_padding(scanner, scanner->at);
     double number;
     const char *at = gw_scan_decimal(text, mark, &number);
@@ -83,7 +83,7 @@ static const char *split_bare_numbers(const char *at, char separator, char mark,
     return at;
 }
 
-gw_split gw_split_record(gw_scanner *scanner, gw_fields *fields) {
+gw_split_result gw_split_record(gw_scanner *scanner, gw_fields *fields) {
     gw_scanner next = *scanner;
     if (next.at == next.end) return next.ended ? GW_SPLIT_END : GW_SPLIT_NEEDS_MORE;
     /* A decimal comma that is also the separator can only stand between quotes. */
@@ -96,7 +96,7 @@ gw_split gw_split_record(gw_scanner *scanner, gw_fields *fields) {
         if (next.separator != '\n')
             next.at = split_bare_numbers(next.at, next.separator, mark, fields,
                                          gw_smaller(fields->capacity, limit));
-        const gw_split result = split_field(&next, mark, &fields->items[fields->count++]);
+        const gw_split_result result = split_field(&next, mark, &fields->items[fields->count++]);
         if (result != GW_SPLIT_RECORD) return result;
         if (*next.at != next.separator || *next.at == '\n') break;
     }

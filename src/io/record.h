@@ -34,10 +34,10 @@ typedef enum {
     GW_SPLIT_AFTER_QUOTE,
     GW_SPLIT_TOO_WIDE,
     GW_SPLIT_NO_MEMORY
-} gw_split;
+} gw_split_result;
 
 /* Only GW_SPLIT_RECORD moves the scanner. After a fault, the last field is the one at fault. */
-gw_split gw_split_record(gw_scanner *scanner, gw_fields *fields);
+gw_split_result gw_split_record(gw_scanner *scanner, gw_fields *fields);
 
 /* The number of fields up to the last that is not empty. */
 size_t gw_filled_width(const gw_field *fields, size_t count);

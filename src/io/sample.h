@@ -16,7 +16,7 @@ typedef struct {
     gw_fields fields;
     gw_sample_row rows[GW_SAMPLE_ROWS]; /* none is empty */
     size_t count;
-    gw_split stop; /* what came after the last row */
+    gw_split_result stop; /* what came after the last row */
     size_t stop_line, stop_column;
 } gw_sample;
 

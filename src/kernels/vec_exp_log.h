@@ -166,7 +166,7 @@ GW_ALWAYS_INLINE vec vec_atanh(vec x) {
 
 /* k ln 2 + ln(1 + f) as the result plus *low. An exponent magnifies the error of a logarithm up to
  * 88 times in float, and 709 times in double. */
-GW_ALWAYS_INLINE vec long_log(vec_bits exponent, vec f, vec *low) {
+GW_ALWAYS_INLINE vec log_in_two_parts(vec_bits exponent, vec f, vec *low) {
     const vec k = real_of_whole(exponent), half = 0.5F * f;
     const vec inverse = 1 / (1 + half), t = f * inverse, z = t * t, cube = t * z;
     const vec t_excess = product_excess(t, half, f - t) * inverse;
@@ -186,7 +186,7 @@ GW_ALWAYS_INLINE vec long_log(vec_bits exponent, vec f, vec *low) {
 GW_ALWAYS_INLINE vec scaled_log(vec x, double factor, double factor_low) {
     vec_bits k;
     vec low;
-    const vec f = split_any_exponent(x, &k), high = long_log(k, f, &low);
+    const vec f = split_any_exponent(x, &k), high = log_in_two_parts(k, f, &low);
     const vec scale = vec_splat((real)factor), product = high * scale;
     const vec rest = vec_fma(low, scale, high * (real)(factor - (real)factor + factor_low));
     return log_at_edges(x, product + (product_excess(high, scale, product) + rest));
@@ -199,7 +199,8 @@ GW_ALWAYS_INLINE vec vec_log10(vec x) { return scaled_log(x, M_LOG10E, 1.0983196
 GW_ALWAYS_INLINE vec power_of_size(vec a, vec b) {
     vec low;
     vec_bits k;
-    const vec f = split_exponent(vec_abs(a), &k), high = long_log(k, f, &low), product = b * high;
+    const vec f = split_exponent(vec_abs(a), &k), high = log_in_two_parts(k, f, &low),
+              product = b * high;
     const vec bounded = vec_min(vec_max(product, vec_splat(-EXP_LIMIT)), vec_splat(EXP_LIMIT));
     vec_unsigned n;
     const vec r = reduce_by_ln2(bounded, 1, &n);
@@ -224,7 +225,7 @@ GW_ALWAYS_INLINE vec vec_pow(vec a, vec b) {
 }
 
 /* 1 / (e^(x²) erfc x), for a moderate x ≥ 0. The ratio is small, so its errors hardly count. */
-GW_ALWAYS_INLINE vec erfc_divisor(vec x) {
+GW_ALWAYS_INLINE vec divisor_of_erfc(vec x) {
     return vec_fma(x, 2 - POLYNOMIAL(erfc, x) / POLYNOMIAL(erfc_divisor, x), vec_splat(1));
 }
 
@@ -238,7 +239,7 @@ GW_ALWAYS_INLINE vec gaussian(vec x, real factor) {
 
 GW_ALWAYS_INLINE vec vec_erfc(vec x) {
     const vec size = at_most(vec_abs(x), BY_TYPE(11, 28));
-    const vec tail = gaussian(size, 1) / erfc_divisor(size);
+    const vec tail = gaussian(size, 1) / divisor_of_erfc(size);
     return vec_select((vec_bits)x < 0, 2 - tail, tail);
 }
 
@@ -246,7 +247,7 @@ GW_ALWAYS_INLINE vec vec_erf(vec x) {
     const vec size = at_most(vec_abs(x), 7), z = size * size;
     vec_unsigned n;
     const vec r = reduce_by_ln2(z, -1, &n);
-    const vec far = 1 - POLYNOMIAL(exp, r) * power_of_two(n) / erfc_divisor(size);
+    const vec far = 1 - POLYNOMIAL(exp, r) * power_of_two(n) / divisor_of_erfc(size);
     return flip_sign(vec_select(outside(x, 1), far, vec_fma(size, POLYNOMIAL(erf, z), size)),
                      sign_bits(x));
 }

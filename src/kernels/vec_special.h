@@ -58,7 +58,7 @@ GW_ALWAYS_INLINE vec vec_polygamma(vec x, vec order) {
 GW_ALWAYS_INLINE vec normal_divisor(vec x, vec *bell) {
     const vec size = vec_abs(zero_where(outside(x, NORMAL_LIMIT), x));
     *bell = gaussian(vec_min(size, vec_splat(BY_TYPE(15, 39))), 0.5F);
-    return erfc_divisor(size * (real)M_SQRT1_2);
+    return divisor_of_erfc(size * (real)M_SQRT1_2);
 }
 
 GW_ALWAYS_INLINE vec vec_log_normal_cdf(vec x) {

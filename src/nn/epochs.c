@@ -45,7 +45,7 @@ size_t gw_rows_between_reports(size_t weights, size_t batch) {
 }
 
 /* The held-out rows depend on the seed alone, so that further runs never train on them. */
-static gw_status split_rows(training_run *run, const gw_rows *rows) {
+static gw_status hold_rows_out(training_run *run, const gw_rows *rows) {
     gw_trainer *trainer = run->trainer;
     const gw_train_options *options = run->options;
     const size_t held_out = gw_held_out_count(options, rows->count);
@@ -274,7 +274,7 @@ gw_status gw_trainer_fit(gw_trainer *trainer, const gw_rows *rows, gw_train_repo
                         .at_checkpoint = GW_EMPTY_TRAIN_REPORT,
                         .plateau_factor = 1};
     gw_status status = gw_feed_check(trainer->feed, rows, "training");
-    if (status == GW_OK) status = split_rows(&run, rows);
+    if (status == GW_OK) status = hold_rows_out(&run, rows);
     if (status == GW_OK) status = gw_trainer_follow_graph(trainer);
     if (status == GW_OK) status = train_and_keep_best(&run);
     if (report) *report = run.report;
