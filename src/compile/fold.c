@@ -27,7 +27,7 @@ static void *room_for_folding(gw_ir *ir, uint32_t shape) {
 }
 
 static uint32_t folded_value(gw_ir *ir, uint32_t shape, const void *data) {
-    if (!gw_ir_ok(ir)) return 0;
+    if (!data || !gw_ir_ok(ir)) return 0;
     if (shape == 0) return gw_ir_number(ir, gw_element(ir->type, data, 0));
     return gw_ir_append(ir, (gw_ir_value){.kind = GW_IR_ARRAY, .shape = shape, .data = data});
 }

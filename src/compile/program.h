@@ -45,7 +45,7 @@ void gw_join_graph(gw_program *program, bool changes);
 
 /* Readies the tensor steps for a batch of that many rows. Returns what rules that out, or NULL. */
 const char *gw_bind_steps(gw_program *program, size_t rows);
-gw_call gw_bound_call(const gw_program *program, const gw_step *routine);
+gw_call gw_bound_call(const gw_program *program, const gw_step *step);
 gw_needs gw_bound_needs(const gw_program *program);
 
 /* Runs the tensor steps once, on `ports`. If `more_to_come`, they may leave work for the next. */

@@ -177,12 +177,12 @@ static void unroll_folds(const unroller *u, const gw_step *step, const gw_loop *
             inner *= loop->dims[axis];
     }
     for (size_t f = 0; f < loop->n_folds; f++)
-        for (size_t at = 0; at < size; at += length * inner)
-            unroll_fold(
-                u,
-                &(unrolled_fold){loop->folds[f].primitive, inner, length,
-                                 slots + loop->folds[f].slot * size + at, NULL, 1, inner, 0, 0},
-                elements_of(u, step, gw_operand_count(step) - loop->n_folds + f) + at / length);
+        for (size_t at = 0, result = 0; at < size; at += length * inner, result += inner)
+            unroll_fold(u,
+                        &(unrolled_fold){loop->folds[f].primitive, inner, length,
+                                         slots + loop->folds[f].slot * size + at, NULL, 1, inner, 0,
+                                         0},
+                        elements_of(u, step, gw_operand_count(step) - loop->n_folds + f) + result);
 }
 
 static void unroll_loop(const unroller *u, const gw_step *step, const gw_product *bound) {

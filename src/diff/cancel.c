@@ -27,6 +27,7 @@ static bool finds_sum(gw_node x, sought_factor sought) {
 /* g without that factor, or GW_NO_NODE if it does not show one. */
 static gw_node without_factor(gw_node g, sought_factor sought,
                               int depth) { /* NOLINT(misc-no-recursion) */
+    if (!g.graph) return GW_NO_NODE;
     if (!sought.sum && gw_same(g, sought.u)) return gw_number(g.graph, 1);
     if (depth == 0 || !gw_is_live(g) || gw_ops[gw_op_of(g)].form == GW_FORM_NONE) return GW_NO_NODE;
     const gw_op op = gw_op_of(g);

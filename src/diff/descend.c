@@ -65,7 +65,8 @@ gw_status gw_descend(size_t n, const gw_node *leaves, double rate) {
     gw_catch_up(graph);
     struct gw_held *steps =
         gw_take_buffer(&graph->buffers, gw_allocator_of(graph), n, sizeof *steps);
-    bool ok = steps || gw_out_of_memory(graph);
+    if (!steps) return gw_out_of_memory(graph), GW_ERROR_MEMORY;
+    bool ok = true;
     size_t planned = 0;
     for (; ok && planned < n; planned++) ok = plan_step(leaves[planned], rate, &steps[planned]);
     for (struct gw_held *step = steps; planned-- > 0; step++) {

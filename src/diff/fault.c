@@ -34,7 +34,8 @@ static size_t element_behind(gw_fault fault, size_t k) {
     if (info.kind != GW_NODE_ELEMENTWISE) return gw_worst_element(operand, gw_value_at);
     if (info.id == GW_OP_WHERE) {
         const gw_node condition = gw_operand(fault.node, 0);
-        const bool holds = gw_value_at(condition, gw_paired_element(fault.node, fault.element, condition)) != 0;
+        const bool holds =
+            gw_value_at(condition, gw_paired_element(fault.node, fault.element, condition)) != 0;
         if (k != (holds ? 1 : 2)) return SIZE_MAX;
     }
     return gw_paired_element(fault.node, fault.element, operand);
@@ -68,7 +69,8 @@ gw_fault gw_any_fault(const gw_walk *walk) {
         const gw_fault fault = {node, gw_worst_element(node, gw_value_at)};
         if (fault.element == gw_size(node)) continue;
         if (isnan(gw_value_at(node, fault.element))) return fault;
-        if (!infinite.node.graph || (gw_inspect(node).operands && !gw_inspect(infinite.node).operands))
+        if (!infinite.node.graph ||
+            (gw_inspect(node).operands && !gw_inspect(infinite.node).operands))
             infinite = fault;
     }
     return infinite;

@@ -89,33 +89,40 @@ void gw_add_inflow(gw_reverse *pass, size_t index, gw_flow flow) {
     note->zeroed = flow.zeroed, note->lasting = flow.lasting;
 }
 
-/* The sum of the pieces' values or masks. Those with one op, axis and step become one node. */
-static gw_node merge_pieces(gw_reverse *pass, uint32_t first, bool masks) {
+static uint32_t *stored_piece(gw_reverse *pass, uint32_t piece, bool masks) {
+    return masks ? &pass->pieces[piece - 1].mask : &pass->pieces[piece - 1].value;
+}
+
+/* Takes out the pieces with the op, axis and step of the first, and makes them one node. */
+static gw_node merge_like_pieces(gw_reverse *pass, uint32_t first, bool masks) {
     gw_graph *graph = pass->graph;
+    const gw_detail kind = *gw_detail_at(graph, *stored_piece(pass, first, masks) - 1);
+    size_t n_links = 0;
+    for (uint32_t next = first; next; next = pass->pieces[next - 1].next) {
+        uint32_t *stored = stored_piece(pass, next, masks);
+        const gw_detail *piece = *stored ? gw_detail_at(graph, *stored - 1) : NULL;
+        if (!piece || piece->operation.op != kind.operation.op ||
+            piece->operation.axis != kind.operation.axis ||
+            piece->operation.step != kind.operation.step)
+            continue;
+        for (size_t k = 0; k < piece->n_links; k++, n_links++) {
+            const gw_link link = graph->links[piece->first_link + k];
+            if (!gw_append_link(graph, link.node, link.begin)) return gw_failed(graph);
+        }
+        *stored = 0;
+    }
+    return gw_append_detailed(graph, &kind.operation, kind.shape, n_links, 0);
+}
+
+/* The sum of the pieces' values or masks. */
+static gw_node merge_pieces(gw_reverse *pass, uint32_t first, bool masks) {
     gw_node sum = GW_NO_NODE;
     for (; first && gw_reverse_ok(pass); first = pass->pieces[first - 1].next) {
-        gw_detail kind = {.n_links = 0};
-        for (uint32_t next = first; next; next = pass->pieces[next - 1].next) {
-            uint32_t *stored = masks ? &pass->pieces[next - 1].mask : &pass->pieces[next - 1].value;
-            const gw_detail *piece = *stored ? gw_detail_at(graph, *stored - 1) : NULL;
-            if (!piece && next == first) break;
-            if (next == first) kind.operation = piece->operation, kind.shape = piece->shape;
-            if (!piece || piece->operation.op != kind.operation.op ||
-                piece->operation.axis != kind.operation.axis ||
-                piece->operation.step != kind.operation.step)
-                continue;
-            for (size_t k = 0; k < piece->n_links; k++, kind.n_links++) {
-                const gw_link link = graph->links[piece->first_link + k];
-                if (!gw_append_link(graph, link.node, link.begin)) return gw_failed(graph);
-            }
-            *stored = 0;
-        }
-        if (!kind.n_links) continue;
-        const gw_node merged =
-            gw_append_detailed(graph, &kind.operation, kind.shape, kind.n_links, 0);
+        if (!*stored_piece(pass, first, masks)) continue;
+        const gw_node merged = merge_like_pieces(pass, first, masks);
         sum = sum.graph ? gw_add(sum, merged) : merged;
     }
-    return sum.graph ? sum : gw_failed(graph);
+    return sum.graph ? sum : gw_failed(pass->graph);
 }
 
 gw_flow gw_take_inflow(gw_reverse *pass, size_t index) {

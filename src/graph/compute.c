@@ -23,7 +23,8 @@ bool gw_run_loop(gw_graph *graph, const gw_loop *loop) {
 GW_ALWAYS_INLINE bool run_over(gw_graph *graph, gw_loop *loop, const gw_extent *shape,
                                const gw_source *const *arrays) {
     bool flat = !loop->n_folds;
-    for (size_t v = 0; v < gw_loop_views(loop); v++) {
+    const size_t n_views = gw_loop_views(loop);
+    for (size_t v = 0; v < n_views; v++) {
         const bool whole = arrays[v]->shape == shape && !arrays[v]->strides;
         flat &= whole || arrays[v]->shape->rank == 0;
         loop->views[v].data = arrays[v]->data;
@@ -33,8 +34,7 @@ GW_ALWAYS_INLINE bool run_over(gw_graph *graph, gw_loop *loop, const gw_extent *
         loop->rank = 2, loop->dims[0] = gw_extent_size(*shape), loop->dims[1] = 1;
     } else {
         gw_loop_over(loop, shape);
-        for (size_t v = 0; v < gw_loop_views(loop); v++)
-            gw_view_of(&loop->views[v], arrays[v], loop->rank);
+        for (size_t v = 0; v < n_views; v++) gw_view_of(&loop->views[v], arrays[v], loop->rank);
         gw_arrange_loop(loop);
     }
     return gw_run_loop(graph, loop);

@@ -59,9 +59,10 @@ static gw_status run_detail(gw_graph *graph, const gw_detail *detail, void *resu
 }
 
 static gw_status compute_detailed(gw_graph *graph, gw_detail *detail) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a detailed node has a detail */
     const gw_evaluation method = gw_ops[detail->operation.op].method;
     gw_record *record = &graph->tape.records[detail->node];
-    gw_one_element cell;
+    gw_one_element cell = {0};
     if (!detail->shape && (method == GW_BY_VIEW || method == GW_BY_BODY)) {
         const uint32_t owner = gw_input_at(graph, detail->node, 0);
         graph->tape.values[detail->node] =

@@ -185,9 +185,9 @@ gw_status gw_set_floats(gw_node leaf, size_t n, const float *values) {
 
 static gw_status write_whole_numbers(const char *caller, gw_node leaf, size_t n,
                                      const int32_t *ints, const uint8_t *bytes) {
-    const bool is_float = leaf.graph && leaf.graph->options.type == GW_FLOAT;
     if (!gw_check_access(caller, leaf, GW_ALL_ELEMENTS, n, ints ? (const void *)ints : bytes))
         return gw_failed_status(leaf.graph);
+    const bool is_float = leaf.graph->options.type == GW_FLOAT;
     for (size_t i = 0; ints && is_float && i < n; i++)
         if ((int64_t)(float)ints[i] != ints[i])
             return gw_failed_status(gw_fail(leaf.graph, GW_ERROR_LIMIT,

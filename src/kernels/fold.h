@@ -3,8 +3,8 @@
 /* The maximum and the minimum pass NaN on. */
 GW_ALWAYS_INLINE vec fold_pair(gw_primitive fold, vec a, vec b) {
     const vec folded = vec_apply(fold, a, b, b);
-    return fold == GW_DO_ADD || fold == GW_DO_MUL ? folded
-                                                  : vec_select((vec_bits)(a != a), a, folded);
+    if (fold == GW_DO_ADD || fold == GW_DO_MUL) return folded;
+    return vec_select((vec_bits)(a != a), a, folded); /* NOLINT(misc-redundant-expression) */
 }
 
 GW_ALWAYS_INLINE vec fold_identity(gw_primitive fold) {

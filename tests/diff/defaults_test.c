@@ -122,7 +122,8 @@ static void expect_gradient(const char *formula, const char *at, size_t n, const
     gw_run(program, values, got);
     gw_backward(y);
     double sum = 0;
-    for (size_t i = 0; i < n; sum += expected[i++])
+    for (size_t i = 0; i < n; i++) sum += expected[i];
+    for (size_t i = 0; i < n; i++)
         ck_assert_msg(is_close(gw_grad_at(v, i), expected[i], 1e-6, 0) &&
                           is_close(got[i], expected[i], 1e-6, 0) &&
                           is_close(gw_value_at(derived, i), expected[i], 1e-6, 0),

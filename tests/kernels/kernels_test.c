@@ -160,6 +160,21 @@ static double fold_by_hand(gw_primitive fold, double total, double x) {
     return isnan(total) ? total : gw_primitive_value(fold, total, x, 0);
 }
 
+static void fold_with_plain_loops(gw_loop loop, size_t size, size_t room, double *expected) {
+    const gw_view *views = loop.views;
+    const gw_fold fold = *loop.folds;
+    const bool has_body = loop.n_code;
+    for (size_t i = 0; i < room; i++)
+        expected[i] = loop.continues ? at(views[2].data, i) : gw_fold_identity(fold.primitive);
+    for (size_t i = 0; i < size; i++) {
+        double *total = &expected[gw_offset_of_point(&loop, &views[2], i)];
+        *total =
+            fold_by_hand(fold.primitive, *total,
+                         gw_rounded(kernels->type, at_point(&loop, 0, i) -
+                                                       (has_body ? at_point(&loop, 1, i) : 0)));
+    }
+}
+
 START_TEST(folds_match_plain_loops_on_any_thread_count) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     static const gw_primitive kinds[] = {GW_DO_ADD, GW_DO_MAX, GW_DO_MIN, GW_DO_MUL};
@@ -177,15 +192,7 @@ START_TEST(folds_match_plain_loops_on_any_thread_count) {
         if (round % 7 == 0) gw_set_element(kernels->type, views[0].data, 0, NAN);
         const size_t room = gw_offset_of_point(&loop, &views[2], size - 1) + 1;
         double *expected = calloc(2 * room, sizeof *expected), *alone = expected + room;
-        for (size_t i = 0; i < room; i++)
-            expected[i] = loop.continues ? at(views[2].data, i) : gw_fold_identity(fold.primitive);
-        for (size_t i = 0; i < size; i++) {
-            double *total = &expected[gw_offset_of_point(&loop, &views[2], i)];
-            *total =
-                fold_by_hand(fold.primitive, *total,
-                             gw_rounded(kernels->type, at_point(&loop, 0, i) -
-                                                           (has_body ? at_point(&loop, 1, i) : 0)));
-        }
+        fold_with_plain_loops(loop, size, room, expected);
         run_arranged(loop, 1);
         for (size_t i = 0; i < room; i++) alone[i] = at(views[2].data, i);
         if (large) run_arranged(loop, 0);
@@ -213,20 +220,24 @@ static gw_view random_factor(size_t stack, size_t free_axis, size_t length, size
     return view;
 }
 
+static double dot_by_hand(const gw_loop *loop, const gw_product *p, size_t i) {
+    const gw_view *a = &loop->views[GW_FACTOR_A], *b = &loop->views[GW_FACTOR_B];
+    double sum = 0;
+    for (size_t j = 0; j < p->k; j++)
+        sum += at(a->data, gw_offset_of_point(loop, a, i) + j * p->k_strides[0]) *
+               at(b->data, gw_offset_of_point(loop, b, i) + j * p->k_strides[1]);
+    return sum;
+}
+
 START_TEST(products_match_plain_loops) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     const gw_instruction negate = {GW_DO_NEG, 1, {0, 0, 0}};
     for (unsigned round = 0; round < 200; round++) {
         /* The last ones are a lone row of several strips, then large in every way. */
-        const bool large = round >= 196, wide = round >= 180 && !large;
-        const size_t m = large  ? 127
-                         : wide ? 1
-                                : awkward_size(),
-                     n = large  ? 230
-                         : wide ? 1700 + round
-                                : awkward_size(),
-                     k = large ? 530 : awkward_size(), stack = round & 16 ? 3 : 1,
-                     size = stack * m * n;
+        size_t m = awkward_size(), n = awkward_size(), k = awkward_size();
+        if (round >= 180) m = 1, n = 1700 + round;
+        if (round >= 196) m = 127, n = 230, k = 530;
+        const size_t stack = round & 16 ? 3 : 1, size = stack * m * n;
         gw_view views[GW_PRODUCT_VIEWS + 2] = {{0}}, plain[GW_PRODUCT_VIEWS + 2];
         const size_t has_code = round >> 3 & 1;
         gw_product p = {{3,
@@ -243,9 +254,8 @@ START_TEST(products_match_plain_loops) {
         views[GW_FACTOR_B] = random_factor(stack, 0, n, k, &p.k_strides[1]);
         void *extra = random_array(size), *result = random_array(size);
         if (round & 1) views[GW_SCALE].data = extra;
-        if (round & 2)
-            views[GW_ADDEND] =
-                round & 4 || n == 1 ? (gw_view){extra, {1, n, m * n}} : (gw_view){extra, {1}};
+        const size_t is_whole = round & 4 || n == 1;
+        if (round & 2) views[GW_ADDEND] = (gw_view){extra, {1, is_whole * n, is_whole * m * n}};
         p.loop.views[has_code] = (gw_view){result, {1, n, m * n}};
         gw_loop by_hand = p.loop;
         by_hand.views = memcpy(plain, views, sizeof views);
@@ -253,12 +263,7 @@ START_TEST(products_match_plain_loops) {
         ck_assert(gw_workers_reserve(&workers, &c_library, gw_product_needs(&p, kernels->type), 0));
         kernels->product(&p, &workers);
         for (size_t i = 0; i < size; i += 1 + size / 3000) {
-            double sum = 0;
-            for (size_t j = 0; j < k; j++)
-                sum += at(plain[0].data,
-                          gw_offset_of_point(&by_hand, &plain[0], i) + j * p.k_strides[0]) *
-                       at(plain[1].data,
-                          gw_offset_of_point(&by_hand, &plain[1], i) + j * p.k_strides[1]);
+            double sum = dot_by_hand(&by_hand, &p, i);
             if (round & 1) sum *= at(extra, 0);
             if (round & 2) sum += at_point(&by_hand, GW_ADDEND, i);
             ASSERT_CLOSE(at(result, i), has_code ? -sum : sum, (double)(k + 2) * epsilon());
