@@ -75,7 +75,8 @@ static void (*const block_functions[])(const gw_instruction *, const block_slot 
 
 /* On one short row of whole wide steps, a call would cost as much as a cheap primitive. */
 static void run_on_wide_row(const gw_loop *loop, const block_slot *slots, size_t cols) {
-    for (const gw_instruction *step = loop->code, *end = step + loop->n_code; step < end; step++) {
+    const gw_instruction *step = loop->code;
+    for (size_t left = loop->n_code; left > 0; left--, step++) {
         switch (step->primitive) {
 #define X(NAME, name, operands, value)                                                             \
     case GW_DO_##NAME:                                                                             \
