@@ -36,7 +36,7 @@ static void choose_block(loop_job *job) {
     job->rows = rows_that_fit(room, job->cols);
     /* A fold of an array as it lies needs no room but for its totals. */
     if (in_place && loop->dims[0] >= 2 * LANES && (across_cols || across_rows)) {
-        job->cols = gw_smaller(loop->dims[0], across_cols ? 8 * room : room);
+        job->cols = gw_smaller(loop->dims[0], across_cols ? 512 * LANES : room);
         job->rows = gw_smaller(room, 32);
     }
     if (loop->n_folds && !across_cols && !across_rows)

@@ -215,12 +215,14 @@ START_TEST(c_source_agrees_and_marks_a_bad_matrix) {
         (void)fprintf(source, "static int wrong%zu(void) {\n%s out[%zu], given[] = {", i,
                       type == GW_FLOAT ? "float" : "double", info.out_size);
         for (size_t k = 0; k < info.in_size + info.out_size; k++)
-            (void)fprintf(source, "%a,\n", k < info.in_size ? a[k] : b[k - info.in_size]);
+            (void)fprintf(
+                source, "%s,\n",
+                gw_digits_of(k < info.in_size ? a[k] : b[k - info.in_size], GW_DOUBLE).text);
         (void)fprintf(source,
                       "};\nf%zu(given, out);\nfor (int i = 0; i < %zu; i++)\n"
-                      "if (!(fabs(out[i] - given[%zu + i]) < %g)) return 1;\n"
+                      "if (!(fabs(out[i] - given[%zu + i]) < %s)) return 1;\n"
                       "given[0] = INFINITY, f%zu(given, out);\nreturn !isnan(out[0]);\n}\n",
-                      i, info.out_size, info.in_size, type == GW_FLOAT ? 1e-3 : 1e-11, i);
+                      i, info.out_size, info.in_size, type == GW_FLOAT ? "1e-3" : "1e-11", i);
         gw_program_free(program);
     }
     (void)fputs("int main(void) { return 0", source);
