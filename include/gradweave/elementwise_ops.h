@@ -3,6 +3,8 @@
 #ifndef GRADWEAVE_ELEMENTWISE_OPS_H
 #define GRADWEAVE_ELEMENTWISE_OPS_H
 
+#include <gradweave/base.h>
+
 /* clang-format off */
 
 /* X(NAME, name, form, trait). gradweave/ops.h builds the first group inline. */
