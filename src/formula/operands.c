@@ -12,11 +12,15 @@ const char *gw_parser_word(gw_parser *parser, gw_token token) {
     return NULL;
 }
 
-static bool push_parsed(gw_parser *parser, gw_parsed operand) {
+static bool push_parsed(gw_parser *parser, gw_node node, size_t rank, size_t first, size_t at) {
     if (!GW_RESERVE(&parser->allocator, parser->operands, parser->operand_capacity,
                     parser->operand_count + 1))
         return gw_parser_no_memory(parser);
-    parser->operands[parser->operand_count++] = operand;
+    /* Field by field: clearing and copying the whole struct would take a tenth of a parse. */
+    gw_parsed *operand = &parser->operands[parser->operand_count++];
+    operand->node = node, operand->shape = (gw_shape){rank, {0}};
+    operand->first = first, operand->at = at;
+    operand->contracted = operand->omitted = operand->before_colon = false;
     return true;
 }
 
@@ -25,7 +29,7 @@ bool gw_parser_push_number(gw_parser *parser, double number, size_t at) {
     if (!GW_RESERVE(&parser->allocator, parser->numbers, parser->number_capacity, first + 1))
         return gw_parser_no_memory(parser);
     parser->numbers[parser->number_count++] = number;
-    return push_parsed(parser, (gw_parsed){.first = first, .at = at});
+    return push_parsed(parser, (gw_node){0}, 0, first, at);
 }
 
 bool gw_parser_replace(gw_parser *parser, size_t base, gw_node node, size_t at) {
@@ -35,7 +39,7 @@ bool gw_parser_replace(gw_parser *parser, size_t base, gw_node node, size_t at) 
         at = gw_smaller(at, parser->operands[base].at);
     }
     parser->operand_count = base;
-    return push_parsed(parser, (gw_parsed){.node = node, .first = parser->number_count, .at = at});
+    return push_parsed(parser, node, 0, parser->number_count, at);
 }
 
 gw_node gw_parser_node(gw_parser *parser, size_t operand) {
@@ -137,8 +141,7 @@ bool gw_parser_infix(gw_parser *parser, gw_token sign) {
 bool gw_parser_list(gw_parser *parser, gw_open_item list) {
     const size_t count = parser->operand_count - list.base, at = list.token.begin;
     if (count == 0) /* the shape of a scalar */
-        return push_parsed(parser,
-                           (gw_parsed){.shape.rank = 1, .first = parser->number_count, .at = at});
+        return push_parsed(parser, (gw_node){0}, 1, parser->number_count, at);
     const gw_shape entry = shape_of_parsed(parser, list.base);
     if (entry.rank == GW_MAX_RANK)
         return gw_parser_fail(parser, at, "a list has %d axes at most", GW_MAX_RANK);
