@@ -17,8 +17,11 @@ libgradweave_la_LDFLAGS = -version-info 1:0:0 -no-undefined
 
 include_HEADERS = include/gradweave.h
 pkginclude_HEADERS = \
+	include/gradweave/attention.h \
 	include/gradweave/base.h \
 	include/gradweave/check.h \
+	include/gradweave/conv.h \
+	include/gradweave/conv_ops.h \
 	include/gradweave/custom.h \
 	include/gradweave/diff.h \
 	include/gradweave/draw.h \
@@ -30,17 +33,23 @@ pkginclude_HEADERS = \
 	include/gradweave/linalg.h \
 	include/gradweave/mlp.h \
 	include/gradweave/model.h \
+	include/gradweave/onnx.h \
 	include/gradweave/op_list.h \
 	include/gradweave/ops.h \
 	include/gradweave/optimizer.h \
 	include/gradweave/perceptron.h \
 	include/gradweave/plot.h \
 	include/gradweave/program.h \
+	include/gradweave/random.h \
+	include/gradweave/random_ops.h \
+	include/gradweave/recurrent.h \
+	include/gradweave/scan.h \
+	include/gradweave/scan_ops.h \
 	include/gradweave/table.h \
-	include/gradweave/weights.h \
 	include/gradweave/tape.h \
 	include/gradweave/tensor.h \
-	include/gradweave/train.h
+	include/gradweave/train.h \
+	include/gradweave/weights.h
 
 bin_PROGRAMS =
 noinst_PROGRAMS =
@@ -71,6 +80,13 @@ include docs/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/fuzz/local.mk
+include parts/conv.mk
+include parts/scan.mk
+include parts/layers.mk
+include parts/train.mk
+include parts/export.mk
+include parts/nets.mk
+include parts/pictures.mk
 
 # Draws docs/images again.
 pictures: $(PICTURE_TARGETS)

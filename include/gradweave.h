@@ -2,8 +2,10 @@
 #ifndef GRADWEAVE_H
 #define GRADWEAVE_H
 
+#include <gradweave/attention.h>
 #include <gradweave/base.h>
 #include <gradweave/check.h>
+#include <gradweave/conv.h>
 #include <gradweave/custom.h>
 #include <gradweave/diff.h>
 #include <gradweave/draw.h>
@@ -14,11 +16,15 @@
 #include <gradweave/linalg.h>
 #include <gradweave/mlp.h>
 #include <gradweave/model.h>
+#include <gradweave/onnx.h>
 #include <gradweave/ops.h>
 #include <gradweave/optimizer.h>
 #include <gradweave/perceptron.h>
 #include <gradweave/plot.h>
 #include <gradweave/program.h>
+#include <gradweave/random.h>
+#include <gradweave/recurrent.h>
+#include <gradweave/scan.h>
 #include <gradweave/table.h>
 #include <gradweave/tensor.h>
 #include <gradweave/train.h>

@@ -2,7 +2,10 @@
 #ifndef GRADWEAVE_OP_LIST_H
 #define GRADWEAVE_OP_LIST_H
 
+#include <gradweave/conv_ops.h>
 #include <gradweave/elementwise_ops.h>
+#include <gradweave/random_ops.h>
+#include <gradweave/scan_ops.h>
 
 /* clang-format off */
 
@@ -63,6 +66,7 @@
     X(LU,                    lu,                    ROUTINE,  MIXES)      \
     X(LU_SOLVE,              lu_solve,              ROUTINE,  MIXES)      \
     X(LU_DET,                lu_det,                ROUTINE,  MIXES)      \
+    GW_CONV_OPS(X) GW_SCAN_OPS(X) GW_RANDOM_OPS(X)                        \
     X(RESULT,                result,                BODY,     MOVES)
 
 /* clang-format on */
