@@ -78,6 +78,12 @@ gw_program_info gw_program_inspect(const gw_program *program);
 gw_status gw_program_state(gw_program *program, size_t n, double *values);
 gw_status gw_program_set_state(gw_program *program, size_t n, const double *values);
 
+/* The elements of update i's leaf where the program keeps them, in its type; NULL if there is no
+ * such update. They are current until the next use of the program or of its graph. With `to_write`
+ * you may change them, and an attached graph takes that as a step; so a leaf that no step changes
+ * then gives NULL. */
+void *gw_program_elements(gw_program *program, size_t i, bool to_write);
+
 /* The state to and from its leaves, in the graph that the program was compiled from. */
 gw_status gw_program_store(gw_program *program, gw_graph *graph);
 gw_status gw_program_fetch(gw_program *program, gw_graph *graph);

@@ -39,6 +39,14 @@ gw_status gw_program_set_state(gw_program *program, size_t n, const double *valu
     return move_numbers("program_set_state", program, n, NULL, values);
 }
 
+void *gw_program_elements(gw_program *program, size_t i, bool to_write) {
+    if (!program || i >= program->plan->n_states) return NULL;
+    const gw_port *port = &gw_state_ports(program->plan)[i];
+    if (to_write && !port->is_updated && program->attachment.graph) return NULL;
+    gw_join_graph(program, to_write);
+    return state_of_port(program, port);
+}
+
 static bool holds_leaf(gw_graph *graph, const gw_port *port) {
     const gw_node leaf = {graph, port->index, port->stamp};
     return gw_is_live(leaf) && gw_ops[gw_op_of(leaf)].method == GW_BY_LEAF &&
