@@ -1,0 +1,1 @@
+gradweave_SOURCES += src/cli/draw.c

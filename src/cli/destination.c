@@ -64,6 +64,7 @@ static const file_signature *signature_for(const char *path, cli_file_kind kind)
         {CLI_PICTURE, ".png", "a PNG picture", "\x89PNG", 4},
         {CLI_PICTURE, ".pdf", "a PDF picture", "%PDF", 4},
         {CLI_PICTURE, ".svg", "an SVG picture", "<svg", 1024},
+        {CLI_PICTURE, ".html", "a page that gradweave drew", "content=\"gradweave\"", 256},
         {CLI_PICTURE, ".dot", "a DOT graph", "digraph", 256},
         {CLI_PICTURE, ".gv", "a DOT graph", "digraph", 256},
         {0}};

@@ -1,10 +1,9 @@
-/* gradweave export and gradweave draw: a model written in another form. */
+/* gradweave export: a model written in another form. */
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/tables.h"
 
 enum { EXPORT_NAME };
-enum { DRAW_TITLE, DRAW_UNITS };
 
 static gw_model *load_for_writing(const cli_call *call, cli_file_kind kind) {
     if (!cli_may_write(call->arguments[1], kind, 1, call->arguments)) return NULL;
@@ -25,17 +24,6 @@ static cli_status run_export(const cli_call *call) {
     return finish_writing(model, &failure);
 }
 
-static cli_status run_draw(const cli_call *call) {
-    gw_network_view_options options = {.title = cli_text(call, DRAW_TITLE)};
-    gw_model *model = cli_count(call, DRAW_UNITS, 3, &options.max_units)
-                          ? load_for_writing(call, CLI_PICTURE)
-                          : NULL;
-    if (!model) return CLI_FAILURE;
-    gw_failure failure = {0};
-    gw_model_draw(model, call->arguments[1], &options, &failure);
-    return finish_writing(model, &failure);
-}
-
 const cli_command cli_export = {
     .name = "export",
     .arguments = "MODEL FILE",
@@ -46,17 +34,4 @@ const cli_command cli_export = {
                "- is standard input or output.\n",
     .options = {[EXPORT_NAME] = {"name", "NAME", "define NAME_predict (default: from FILE)"}},
     .run = run_export,
-};
-
-const cli_command cli_draw = {
-    .name = "draw",
-    .arguments = "MODEL FILE",
-    .least_arguments = 2,
-    .most_arguments = 2,
-    .summary = "Draw a model's units and weights",
-    .details = "FILE ends in .png, .svg or .pdf, which need Graphviz, or in .dot.\n"
-               "The weights apply to the numbers as the table has them.\n",
-    .options = {[DRAW_TITLE] = {"title", "TEXT", "a title for the picture"},
-                [DRAW_UNITS] = {"units", "N", "the most units to show in a layer (default: 10)"}},
-    .run = run_draw,
 };
