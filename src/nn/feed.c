@@ -299,13 +299,12 @@ static gw_status run_float_chunk(gw_feed *feed, gw_program *program, size_t rows
     return status;
 }
 
-gw_status gw_feed_run(gw_feed *feed, gw_program *program, gw_selection chunk, gw_random *random,
-                      double *sum) {
+gw_status gw_feed_run(gw_feed *feed, gw_program *program, gw_selection chunk, double *sum) {
     const bool floats = !chunk.rows->doubles[0];
     for (size_t i = 0; i < feed_lane_count(feed); i++) {
         const void *array = i < feed->n_data
                                 ? rows_of_chunk(&feed->lanes[i], i, chunk)
-                                : draw_mask(&feed->lanes[i], chunk.count, floats, random);
+                                : draw_mask(&feed->lanes[i], chunk.count, floats, feed->random);
         if (floats)
             feed->floats[i] = array;
         else
@@ -324,11 +323,10 @@ gw_status gw_feed_run(gw_feed *feed, gw_program *program, gw_selection chunk, gw
     return GW_OK;
 }
 
-gw_status gw_feed_run_all(gw_feed *feed, gw_program *program, gw_selection rows, gw_random *random,
-                          double *sum) {
+gw_status gw_feed_run_all(gw_feed *feed, gw_program *program, gw_selection rows, double *sum) {
     gw_status status = GW_OK;
     while (rows.count > 0 && status == GW_OK && isfinite(*sum))
-        status = gw_feed_run(feed, program, gw_feed_next(feed, &rows, SIZE_MAX), random, sum);
+        status = gw_feed_run(feed, program, gw_feed_next(feed, &rows, SIZE_MAX), sum);
     return status;
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     gw_lane *lanes;
     const double **doubles;
     const float **floats;
+    gw_random *random; /* for the masks; NULL fills them with ones */
     char *memory;
     size_t batch;        /* rows in a step */
     size_t buffer_steps; /* steps in a chunk that goes through the buffers */
@@ -64,12 +65,10 @@ gw_selection gw_feed_next(const gw_feed *feed, gw_selection *rest, size_t most_s
 
 /* Runs a chunk at feed->rates, and adds each step's loss times its rows to `sum`. Masks are drawn
  * from `random`, or hold ones when it is NULL. */
-gw_status gw_feed_run(gw_feed *feed, gw_program *program, gw_selection chunk, gw_random *random,
-                      double *sum);
+gw_status gw_feed_run(gw_feed *feed, gw_program *program, gw_selection chunk, double *sum);
 
 /* The same for any number of rows, stopping once the sum is not finite. */
-gw_status gw_feed_run_all(gw_feed *feed, gw_program *program, gw_selection rows, gw_random *random,
-                          double *sum);
+gw_status gw_feed_run_all(gw_feed *feed, gw_program *program, gw_selection rows, double *sum);
 
 static inline size_t gw_feed_steps(const gw_feed *feed, size_t rows) {
     return rows / feed->batch + (rows % feed->batch != 0);

@@ -153,7 +153,7 @@ static gw_status pocket_if_best(perceptron_run *run) {
     double sum = 0;
     const gw_selection all = gw_all_of(run->rows);
     const gw_status status =
-        gw_feed_run_all(run->count_errors.feed, run->count_errors.program, all, NULL, &sum);
+        gw_feed_run_all(run->count_errors.feed, run->count_errors.program, all, &sum);
     const size_t errors = (size_t)round(sum);
     if (status == GW_OK && (errors < run->report.errors || run->report.converged)) {
         memcpy(run->pocket, run->weights, run->size * sizeof *run->pocket);
@@ -189,7 +189,7 @@ static gw_status run_perceptron_epoch(perceptron_run *run) {
     while (rest.count > 0 && status == GW_OK && !run->report.stopped) {
         const size_t steps = gw_smaller(stride - rest.first % stride, report_rows);
         const gw_selection chunk = gw_feed_next(run->learn.feed, &rest, steps);
-        status = gw_feed_run(run->learn.feed, run->learn.program, chunk, NULL, &updates);
+        status = gw_feed_run(run->learn.feed, run->learn.program, chunk, &updates);
         if (rest.count == 0 || rest.first - reported >= report_rows) {
             reported = rest.first;
             report_perceptron_progress(run, rest.first, updates);

@@ -189,8 +189,9 @@ void gw_trainer_free(gw_trainer *trainer) {
 }
 
 gw_status gw_trainer_run(gw_trainer *trainer, gw_selection rows, double *sum) {
-    const gw_status status =
-        gw_feed_run_all(trainer->feed, trainer->step, rows, &trainer->random, sum);
+    trainer->feed->random = &trainer->random;
+    const gw_status status = gw_feed_run_all(trainer->feed, trainer->step, rows, sum);
+    trainer->feed->random = NULL;
     trainer->writes_seen = gw_write_count(trainer->graph);
     trainer->has_stepped = true;
     return status;
@@ -205,7 +206,7 @@ gw_status gw_trainer_judge(gw_trainer *trainer, gw_selection rows, double *loss)
     gw_program_state(trainer->step, trainer->state_size, state);
     memmove(state + trainer->weight_size, state + trainer->trained_size, changed * sizeof *state);
     gw_program_set_state(trainer->judge, trainer->weight_size + changed, state);
-    const gw_status status = gw_feed_run_all(trainer->feed, trainer->judge, rows, NULL, &sum);
+    const gw_status status = gw_feed_run_all(trainer->feed, trainer->judge, rows, &sum);
     if (status == GW_OK) *loss = sum / (double)rows.count;
     return status;
 }
