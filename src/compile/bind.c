@@ -1,6 +1,7 @@
 #include "compile/bind.h"
 
 #include "graph/factoring.h"
+#include "graph/windowed.h"
 
 size_t gw_binding_bytes(const gw_plan *plan) {
     return plan->tensors.n_arrays * sizeof(gw_bound_array) +
@@ -65,6 +66,8 @@ static gw_source bound_source(const gw_binding *binding, size_t operand) {
 }
 
 static bool routine_follows_batch(const gw_binding *binding, const gw_step *step, gw_extent shape) {
+    const gw_op op = step->operation.op;
+    const gw_extent *first = bound_source(binding, step->first_operand).shape;
     bool follows = true;
     for (size_t k = 0; k < step->n_sources; k++) {
         const gw_source source = bound_source(binding, step->first_operand + k);
@@ -72,8 +75,11 @@ static bool routine_follows_batch(const gw_binding *binding, const gw_step *step
         follows &= gw_keeps_matrix_size(&step->operation, k, source.shape);
         if (step->operation.custom && step->operation.custom->scalar)
             follows &= gw_extent_covers(shape, *source.shape);
-        if (gw_is_running(step->operation.op)) follows &= gw_extent_equal(shape, *source.shape);
-        if (step->operation.op == GW_OP_SCATTER && k % 2)
+        if (gw_is_windowed(op))
+            follows &= gw_window_follows_batch(op, k, source.shape, first) &&
+                       gw_window_follows_batch(op, step->n_sources, &shape, first);
+        if (gw_is_running(op)) follows &= gw_extent_equal(shape, *source.shape);
+        if (op == GW_OP_SCATTER && k % 2)
             follows &= gw_extent_size(*bound_source(binding, step->first_operand + k - 1).shape) ==
                        gw_extent_size(*source.shape) * gw_extent_split(shape, 0).inner;
     }

@@ -124,7 +124,8 @@ void gw_call_on_scalars(gw_ir *ir, const gw_operation *operation, gw_extent shap
                         const gw_scalar_array *arrays, uint32_t *result);
 
 static inline bool gw_can_fail(gw_op op) {
-    return gw_ops[op].method == GW_BY_ROUTINE && op != GW_OP_CUSTOM && !gw_is_running(op);
+    return gw_ops[op].method == GW_BY_ROUTINE && op != GW_OP_CUSTOM && !gw_is_running(op) &&
+           !gw_is_windowed(op);
 }
 
 static inline const gw_ir_call *gw_ir_call_of(const gw_ir *ir, uint32_t value) {

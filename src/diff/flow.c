@@ -77,10 +77,14 @@ static gw_flow flow_back_elementwise(gw_reverse *pass, gw_node y, gw_flow flow, 
     return (gw_flow){gw_sum_to(gw_flow_value(sent), shape), mask, true, sent.lasting};
 }
 
-/* A row of the left factor feeds a row of the product, and a column of the right one a column. */
+/* A row of the left factor feeds a row of the product, and a column of the right one a column.
+ * In a convolution, the rule itself tells what feeds what when the other factor is all ones. */
 static gw_node mask_of_factor(const gw_site *at, gw_node mask, size_t k) {
     const gw_node factor = k == at->k ? at->x : at->other, other = k == at->k ? at->other : at->x;
     gw_extent lines = gw_extent_of(factor);
+    if (gw_is_windowed(at->operation.op))
+        return gw_nonzero(tensor_rules[at->operation.op](&(gw_site){
+            at->operation, at->y, mask, k, factor, gw_filled(mask.graph, 1, gw_extent_of(other))}));
     if (at->operation.op == GW_OP_OUTER) return gw_max_axis(mask, k == 0);
     if (lines.rank == 1) return gw_nonzero(gw_sum(mask));
     const int across = k == 0 ? -1 : -2;

@@ -58,12 +58,15 @@ static inline bool gw_trait_blocks(gw_trait trait) {
     return trait == GW_TRAIT_BLOCKS || trait == GW_TRAIT_COMPARES;
 }
 
+/* Convolution and pooling. */
+static inline bool gw_is_windowed(gw_op op) { return op >= GW_OP_CONV && op <= GW_OP_MAX_PICK; }
+
 /* Whether operand k never gets a gradient: conditions and indices are among these. */
 static inline bool gw_op_blocks(gw_op op, size_t k) {
     const gw_op_row *row = &gw_ops[op];
     const bool indexed = op == GW_OP_GATHER || op == GW_OP_SCATTER;
     return gw_trait_blocks(row->trait) || (row->trait == GW_TRAIT_CHOOSES && k == 0) ||
-           (indexed && k % 2 == 1);
+           (indexed && k % 2 == 1) || ((op == GW_OP_MAX_UNPOOL || op == GW_OP_MAX_PICK) && k > 0);
 }
 
 #endif

@@ -2,11 +2,16 @@
 #ifndef GW_GRAPH_OPERATION_H
 #define GW_GRAPH_OPERATION_H
 
+#include <gradweave/conv.h>
 #include <gradweave/custom.h>
 
 #include "graph/extent.h"
 #include "graph/op_table.h"
 #include "kernels/kernels.h"
+
+typedef struct {
+    uint32_t taps, stride, padding, dilation;
+} gw_window_axis;
 
 /* An op and its attributes. Those that it does not have are 0. */
 typedef struct {
@@ -14,6 +19,7 @@ typedef struct {
     uint32_t axis;              /* or GW_ALL_AXES */
     uint8_t order[GW_MAX_RANK]; /* result axis i is the operand's axis order[i] */
     size_t begin, step;
+    gw_window_axis window[GW_MAX_SPATIAL_AXES];
     double constant;
     const gw_custom_op *custom;
     const char *label; /* for errors: a branch's comparison in words, or a gather's caller */

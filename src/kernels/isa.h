@@ -145,3 +145,29 @@ GW_ALWAYS_INLINE vec vec_zip(vec a, vec b, int half) {
     return BY_TYPE(((vec){a[i], b[i], a[i + 1], b[i + 1]}), ((vec){a[i], b[i]}));
 }
 #endif
+
+/* Each round zips the first half of a set of vectors with the second. AVX2 zips cheaply within the
+ * halves of a vector, so it takes two sets, and exchanges their halves once at the end. */
+GW_ALWAYS_INLINE void vec_transpose(vec v[LANES]) {
+    const size_t set = KERNEL_ISA == GW_ISA_AVX2 ? LANES / 2 : LANES;
+    vec next[LANES];
+    GW_UNROLL
+    for (size_t round = LANES; round > 1; round /= 2) {
+        GW_UNROLL
+        for (size_t i = 0; i < LANES; i++) {
+            const vec *pair = v + i / set * set + i % set / 2;
+#if defined(KERNEL_AVX2)
+            if (round > 2)
+                next[i] = i % 2 ? X86(unpackhi)(pair[0], pair[set / 2])
+                                : X86(unpacklo)(pair[0], pair[set / 2]);
+            else
+                next[i] = i < set ? X86(permute2f128)(v[i % set], v[i % set + set], 0x20)
+                                  : X86(permute2f128)(v[i % set], v[i % set + set], 0x31);
+#else
+            next[i] = vec_zip(pair[0], pair[set / 2], (int)(i % 2));
+#endif
+        }
+        GW_UNROLL
+        for (size_t i = 0; i < LANES; i++) v[i] = next[i];
+    }
+}

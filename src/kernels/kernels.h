@@ -7,6 +7,7 @@
 #include "kernels/elements.h"
 #include "kernels/pool.h"
 #include "kernels/primitives.h"
+#include "kernels/windows.h"
 
 /* An array as a loop sees it. A stride of 0 repeats it along that axis. */
 typedef struct {
@@ -115,6 +116,7 @@ typedef struct {
     size_t lanes;
     void (*loop)(const gw_loop *loop, const gw_workers *workers);
     void (*product)(const gw_product *product, const gw_workers *workers);
+    void (*windows)(const gw_window_job *job, const gw_workers *workers);
     const char *(*factoring[4])(const gw_matrix_job *job); /* cholesky, lu, lu_solve, lu_det */
     void (*interpret)(const gw_instruction *code, size_t n_code, void *slots);
     /* For native code to call: `vec f(vec)`, or `real f(real, real)` where libm does it. */
@@ -130,8 +132,9 @@ const gw_kernels *gw_kernels_for(gw_isa_id isa, gw_type type);
 void gw_arrange_loop(gw_loop *loop);
 void gw_arrange_product(gw_product *product);
 
-/* It does not grow when a dimension shrinks. */
+/* These do not grow when a batch shrinks. */
 gw_needs gw_product_needs(const gw_product *product, gw_type type);
+gw_needs gw_window_needs(const gw_window_job *job, gw_type type);
 gw_needs gw_needs_of_both(gw_needs a, gw_needs b);
 
 /* Grows the workers to meet the needs. False when out of memory. */

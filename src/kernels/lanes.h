@@ -15,24 +15,17 @@ GW_ALWAYS_INLINE void store_lanes(real *to, size_t n, vec v) {
         vec_store_part(to, n, v);
 }
 
-/* Writes whole vectors: `cols` of them, from the first `rows` rows and zeros. */
+/* Reads `rows` rows of `read` lanes, with zeros for the rest; writes `cols` rows of `written`. */
 GW_ALWAYS_INLINE void transpose_square(real *to, size_t to_row, const real *from, size_t from_row,
-                                       size_t rows, size_t cols) {
-    vec v[LANES], zipped[LANES];
+                                       size_t rows, size_t read, size_t cols, size_t written) {
+    vec v[LANES];
     GW_UNROLL
     for (size_t i = 0; i < LANES; i++)
-        v[i] = i < rows ? load_lanes(from + i * from_row, cols) : vec_splat(0);
-    GW_UNROLL
-    for (size_t round = LANES; round > 1; round /= 2) {
-        GW_UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            zipped[i] = vec_zip(v[i / 2], v[i / 2 + LANES / 2], (int)(i % 2));
-        GW_UNROLL
-        for (size_t i = 0; i < LANES; i++) v[i] = zipped[i];
-    }
+        v[i] = i < rows ? load_lanes(from + i * from_row, read) : vec_splat(0);
+    vec_transpose(v);
     GW_UNROLL
     for (size_t i = 0; i < LANES; i++)
-        if (i < cols) vec_store(to + i * to_row, v[i]);
+        if (i < cols) store_lanes(to + i * to_row, written, v[i]);
 }
 
 /* `to` has room for its rows in whole vectors. */
@@ -42,11 +35,11 @@ static void transpose_into(real *to, size_t to_row, const real *from, size_t fro
         for (size_t c = 0; c < cols; c += LANES) {
             real *target = to + c * to_row + r;
             const real *source = from + r * from_row + c;
-            if (r + LANES <= rows && c + LANES <= cols)
-                transpose_square(target, to_row, source, from_row, LANES, LANES);
+            const size_t width = gw_smaller(cols - c, LANES);
+            if (r + LANES <= rows && width == LANES)
+                transpose_square(target, to_row, source, from_row, LANES, LANES, LANES, LANES);
             else
-                transpose_square(target, to_row, source, from_row, rows - r,
-                                 gw_smaller(cols - c, LANES));
+                transpose_square(target, to_row, source, from_row, rows - r, width, width, LANES);
         }
     }
 }

@@ -64,7 +64,7 @@ GW_WITH_TEXT(normal_tail_text,
         const double u = x * -0.70710678118654752, scale = 0.79788456080286536;
         double h = 0;
         if (isnan(x)) return x;
-        if (x < (k ? -1.5 : -30)) {
+        if (x < (k ? -1.5 : -12)) {
             const double root = sqrt(k) - 19 / x;
             for (int j = (int)(root * root) + 12; j > 0 && j >= k; j--) h = j / (h - x);
             return k ? h : h - x;

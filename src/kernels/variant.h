@@ -2,6 +2,7 @@
  * KERNEL_BITS and for KERNEL_AVX512, KERNEL_AVX2, KERNEL_NEON or none of them. */
 
 #include <float.h>
+#include <string.h>
 
 #include "kernels/coefficients.h"
 #include "kernels/sizes.h"
@@ -57,6 +58,10 @@
 
 #include "kernels/panels.h"
 
+#include "kernels/slabs.h"
+#include "kernels/window_sums.h"
+#include "kernels/window_tasks.h"
+
 #if GW_VECTORS_BY_ADDRESS /* a second operand follows the first */
 #define X(NAME, name, operands, value)                                                             \
     static void name##_of_vector(real *at) {                                                       \
@@ -90,6 +95,7 @@ const gw_kernels KERNEL_TABLE = {
     .lanes = LANES,
     .loop = run_loop,
     .product = run_product,
+    .windows = run_windows,
     .factoring = {real_cholesky, real_lu, real_lu_solve, real_lu_det},
     .interpret = run_scalars,
 #define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_vector,
