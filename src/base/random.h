@@ -10,11 +10,10 @@ typedef struct {
 } gw_random;
 
 /* Every bit of the result depends on every bit of x, so it also serves as a hash. */
-static inline uint64_t gw_scramble(uint64_t x) {
-    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9U;
-    x = (x ^ x >> 27) * 0x94D049BB133111EBU;
-    return x ^ x >> 31;
-}
+#define GW_SCRAMBLE(x)                                                                             \
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9U, x = (x ^ x >> 27) * 0x94D049BB133111EBU, x ^= x >> 31
+
+static inline uint64_t gw_scramble(uint64_t x) { return GW_SCRAMBLE(x); }
 
 static inline uint64_t gw_random_bits(gw_random *random) {
     return gw_scramble(random->state += 0x9E3779B97F4A7C15U);

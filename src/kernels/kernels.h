@@ -3,6 +3,7 @@
 #ifndef GW_KERNELS_KERNELS_H
 #define GW_KERNELS_KERNELS_H
 
+#include "kernels/attention_job.h"
 #include "kernels/cpu.h"
 #include "kernels/elements.h"
 #include "kernels/pool.h"
@@ -118,6 +119,8 @@ typedef struct {
     void (*product)(const gw_product *product, const gw_workers *workers);
     void (*windows)(const gw_window_job *job, const gw_workers *workers);
     const char *(*factoring[4])(const gw_matrix_job *job); /* cholesky, lu, lu_solve, lu_det */
+    void (*attention)(const gw_attention_job *job, const gw_workers *workers);
+    void (*uniform)(uint64_t key, size_t n, void *result); /* see uniform_hash.h */
     void (*interpret)(const gw_instruction *code, size_t n_code, void *slots);
     /* For native code to call: `vec f(vec)`, or `real f(real, real)` where libm does it. */
     gw_code *on_vector[GW_PRIMITIVE_COUNT], *on_scalar[GW_PRIMITIVE_COUNT];

@@ -6,6 +6,7 @@
 
 #include "kernels/coefficients.h"
 #include "kernels/sizes.h"
+#include "kernels/uniform_hash.h"
 
 #if defined(KERNEL_AVX512) || defined(KERNEL_AVX2)
 #include <immintrin.h>
@@ -56,7 +57,9 @@
 
 #include "kernels/product.h"
 
+#include "kernels/attention.h"
 #include "kernels/panels.h"
+#include "kernels/uniform.h"
 
 #include "kernels/slabs.h"
 #include "kernels/window_sums.h"
@@ -97,6 +100,8 @@ const gw_kernels KERNEL_TABLE = {
     .product = run_product,
     .windows = run_windows,
     .factoring = {real_cholesky, real_lu, real_lu_solve, real_lu_det},
+    .attention = run_attention,
+    .uniform = fill_uniform,
     .interpret = run_scalars,
 #define X(NAME, name, operands, value) [GW_DO_##NAME] = (gw_code *)name##_of_vector,
     .on_vector = {GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)},
