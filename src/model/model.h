@@ -74,6 +74,9 @@ gw_status gw_model_choose_columns(gw_model *model, const gw_table *table,
 
 enum { GW_MODEL_BLOCK = 128 }; /* rows that are predicted together */
 
+/* The network as nodes, on a matrix of coded rows or on one vector. */
+gw_node gw_model_apply(const gw_model *model, gw_node x);
+
 /* The network with its weights frozen, on a batch of rows, or on one vector if `batch` is 0. */
 gw_program *gw_model_compile(const gw_model *model, size_t batch, gw_failure *failure);
 

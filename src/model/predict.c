@@ -6,13 +6,16 @@
 #include "base/memory.h"
 #include "model/coder.h"
 
+gw_node gw_model_apply(const gw_model *model, gw_node x) {
+    return (model->kind == GW_MODEL_PERCEPTRON ? gw_mlp_net : gw_mlp_apply)(model->network, x);
+}
+
 gw_program *gw_model_compile(const gw_model *model, size_t batch, gw_failure *failure) {
     const gw_position mark = gw_mark(model->graph);
     const gw_node x =
         batch ? gw_batch(model->graph, "x", (gw_shape){2, {batch, model->inputs}})
               : gw_const_tensor(model->graph, "x", (gw_shape){1, {model->inputs}}, NULL);
-    const gw_node y = model->kind == GW_MODEL_PERCEPTRON ? gw_mlp_net(model->network, x)
-                                                         : gw_mlp_apply(model->network, x);
+    const gw_node y = gw_model_apply(model, x);
     gw_program *program = gw_compile(1, &x, 1, &y);
     gw_model_take_error(model, failure);
     gw_rewind(mark);
