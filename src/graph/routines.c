@@ -3,6 +3,7 @@
 
 #include "base/failure.h"
 #include "graph/factoring.h"
+#include "graph/windowed.h"
 #include "kernels/sizes.h"
 
 static gw_status check_indices(const gw_call *call, gw_type type, size_t length,
@@ -109,6 +110,7 @@ gw_needs gw_routine_needs(const gw_call *call, gw_type type) {
     const gw_custom_op *custom = call->operation->custom;
     if (call->operation->op == GW_OP_SCATTER) return gw_loop_needs(&(gw_loop){.n_slots = 3});
     if (gw_is_factoring(call->operation->op)) return gw_factoring_needs(call);
+    if (gw_is_windowed(call->operation->op)) return gw_windowed_needs(call, type);
     if (!custom || !custom->tensor || type != GW_FLOAT) return (gw_needs){0};
     size_t total = gw_extent_size(*call->shape);
     for (size_t k = 0; k < call->n_sources; k++) total += gw_extent_size(*call->sources[k].shape);
@@ -120,6 +122,7 @@ gw_status gw_run_routine(const gw_call *call, const gw_kernels *kernels, const g
     if (gw_is_factoring(call->operation->op))
         return gw_run_factoring(call, kernels, workers, failure);
     if (gw_is_running(call->operation->op)) return gw_run_running(call, kernels->type);
+    if (gw_is_windowed(call->operation->op)) return gw_run_windowed(call, kernels, workers);
     switch (call->operation->op) {
     case GW_OP_GATHER:
     case GW_OP_SCATTER: return run_indexed(call, kernels, workers, failure);
