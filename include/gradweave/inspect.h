@@ -75,6 +75,7 @@ typedef struct gw_scope_info {
 } gw_scope_info;
 
 size_t gw_scope_of(gw_node node); /* the innermost */
+size_t gw_open_scope(const gw_graph *graph);
 gw_scope_info gw_scope_at(const gw_graph *graph, size_t scope);
 
 GW_END_DECLS

@@ -1,8 +1,10 @@
-/* The parts of networks. They take a vector, or a matrix with a row for each sample. */
+/* The parts of networks. Axes before those that a layer works on count samples. */
 #ifndef GRADWEAVE_LAYER_H
 #define GRADWEAVE_LAYER_H
 
-#include <gradweave/graph.h>
+#include <gradweave/attention.h>
+#include <gradweave/conv.h>
+#include <gradweave/random.h>
 
 #define GW_LAYER_NORM_EPSILON 1e-5
 #define GW_MAX_LAYER_NAME 64
@@ -32,19 +34,11 @@ gw_node gw_activate(gw_node x, gw_activation activation);
 /* gain · (x − mean) / √(variance + GW_LAYER_NORM_EPSILON) + shift, along the last axis. */
 gw_node gw_layer_norm(gw_node x, gw_node gain, gw_node shift);
 
-/* A leaf that holds ones, and that a trainer fills with 0 or 1 / (1 − probability). */
-typedef struct gw_mask {
-    gw_node leaf;
-    double probability; /* of dropping an element */
-} gw_mask;
-
-/* x · mask. Hand the mask to the trainer in a gw_objective. */
-gw_node gw_dropout(gw_node x, double probability, gw_mask *mask);
-
 typedef struct gw_layer_options {
     gw_activation activation;
     bool layer_norm; /* before the activation */
     uint64_t seed;   /* layers of different names or scopes draw different weights from it */
+    bool no_bias;
 } gw_layer_options;
 
 /* A dense layer is its variables, so there is nothing to free. They are named NAME.weight,
@@ -54,7 +48,7 @@ typedef struct gw_layer {
     size_t inputs, width;
     gw_activation activation;
     gw_node weights;     /* [inputs][width] */
-    gw_node bias;        /* [width] */
+    gw_node bias;        /* [width]; its graph is NULL without one */
     gw_node gain, shift; /* [width]; their graph is NULL without layer normalisation */
 } gw_layer;
 
@@ -64,6 +58,66 @@ gw_layer gw_layer_new(gw_graph *graph, const char *name, size_t inputs, size_t w
 
 gw_node gw_layer_net(const gw_layer *layer, gw_node x);   /* x·W + b, normalised if asked for */
 gw_node gw_layer_apply(const gw_layer *layer, gw_node x); /* the activation of that */
+
+/* The layers of torch.nn. Each takes its input's sizes from x, and gets its variables from
+ * gw_parameter within a scope `name`. So they have PyTorch's names, and a second call with the
+ * same name applies the same layer again. */
+
+typedef struct gw_nn_linear_options {
+    bool no_bias;
+    gw_init init; /* of the weights */
+} gw_nn_linear_options;
+
+/* x·W + b, from [...][inputs] to [...][width]. */
+gw_node gw_nn_linear(gw_node x, const char *name, size_t width,
+                     const gw_nn_linear_options *options);
+
+/* The numbers hold for every spatial axis. For axes that differ, give `kernel` and `axes`. */
+typedef struct gw_nn_conv_options {
+    size_t stride, padding, dilation, groups; /* 0 is 1, except for padding */
+    size_t output_padding;                    /* of a transposed convolution */
+    bool no_bias;
+    gw_init init;                /* of the weights */
+    size_t kernel[3];            /* a size that is not 0 replaces the call's on that axis */
+    const gw_conv_options *axes; /* replaces the five numbers above */
+} gw_nn_conv_options;
+
+/* From [batch][inputs][...] to [batch][channels][...], on 1 to 3 spatial axes. */
+gw_node gw_nn_conv(gw_node x, const char *name, size_t channels, size_t kernel,
+                   const gw_nn_conv_options *options);
+gw_node gw_nn_conv_transpose(gw_node x, const char *name, size_t channels, size_t kernel,
+                             const gw_nn_conv_options *options);
+
+/* From [batch][...] to [batch][the rest]. */
+gw_node gw_nn_flatten(gw_node x);
+
+/* From whole numbers [...], each from 0 to count − 1, to [...][width]. */
+gw_node gw_nn_embedding(gw_node indices, const char *name, size_t count, size_t width);
+
+typedef struct gw_nn_norm_options {
+    double epsilon;  /* added to the variance; 0 is 1e-5 */
+    double momentum; /* a batch's share in the running statistics; 0 is 0.1 */
+    bool no_bias, no_weight;
+} gw_nn_norm_options;
+
+/* Along the last axis. */
+gw_node gw_nn_layer_norm(gw_node x, const char *name, const gw_nn_norm_options *options);
+
+/* For each channel of [batch][channels][...]: by the batch's mean and variance in training, and by
+ * their running averages in prediction. */
+gw_node gw_nn_batch_norm(gw_node x, const char *name, const gw_nn_norm_options *options);
+
+typedef struct gw_nn_attention_options {
+    bool causal;
+    gw_node mask, bias; /* as for gw_attention, on scores [...][heads][T][S] */
+    double dropout;
+    gw_node memory; /* [...][S][width], which the keys and values come from; zeroed is x */
+    bool no_bias;   /* in the projections */
+} gw_nn_attention_options;
+
+/* Multi-head attention, from [...][T][width] to the same shape. */
+gw_node gw_nn_attention(gw_node x, const char *name, size_t heads,
+                        const gw_nn_attention_options *options);
 
 GW_END_DECLS
 

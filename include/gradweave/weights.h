@@ -37,7 +37,7 @@ void gw_weights_free(gw_weights *weights);
 gw_tensor_info gw_weights_at(const gw_weights *weights, size_t i);
 gw_tensor_info gw_weights_find(const gw_weights *weights, const char *name);
 
-/* The n elements of a readable tensor. */
+/* The n elements of a readable tensor, or of one of I64, such as a counter. */
 gw_status gw_weights_values(const gw_weights *weights, const char *name, size_t n, double *values,
                             gw_failure *failure);
 

@@ -4,6 +4,7 @@
 #include "compile/program.h"
 #include "compile/targets.h"
 #include "graph/build.h"
+#include "graph/changes.h"
 #include "graph/evaluate.h"
 
 typedef struct {
@@ -188,13 +189,8 @@ static void run_passes(const compile_request *request, gw_plan *plan) {
     gw_ir_free(&ir);
 }
 
-gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
-                            const gw_compile_options *options) {
-    compile_request request = {NULL, n_in, n_out,
-                               in,   out,  options ? *options : (gw_compile_options){0}};
-    if (!check_request(&request)) return NULL;
-    gw_graph *graph = request.graph;
-    gw_catch_up(graph);
+static gw_program *compile_checked(const compile_request *request) {
+    gw_graph *graph = request->graph;
     gw_program *program = NULL;
     gw_plan *plan = gw_allocate(gw_allocator_of(graph), 1, sizeof *plan);
     if (plan) {
@@ -202,12 +198,12 @@ gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const 
                           .allocator = graph->options.allocator,
                           .kernels = graph->kernels,
                           .graph = (uintptr_t)graph,
-                          .threads = request.options.threads ? request.options.threads
-                                                             : graph->options.threads,
-                          .n_inputs = n_in,
-                          .n_outputs = n_out,
-                          .n_states = request.options.n_updates};
-        run_passes(&request, plan);
+                          .threads = request->options.threads ? request->options.threads
+                                                              : graph->options.threads,
+                          .n_inputs = request->n_in,
+                          .n_outputs = request->n_out,
+                          .n_states = request->options.n_updates};
+        run_passes(request, plan);
         if (graph->failure.status == GW_OK) program = gw_program_of_plan(plan);
         gw_plan_release(plan);
     }
@@ -215,6 +211,35 @@ gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const 
         gw_program_fetch(program, graph);
     else
         gw_out_of_memory(graph);
+    return program;
+}
+
+/* The updates that the graph declares follow those that were asked for. */
+static bool list_all_updates(const compile_request *request, gw_update_list *list) {
+    gw_graph *graph = request->graph;
+    const size_t n = request->options.n_updates;
+    if (n && !GW_RESERVE(gw_allocator_of(graph), list->items, list->capacity, n))
+        return gw_out_of_memory(graph);
+    for (; list->count < n; list->count++)
+        list->items[list->count] = request->options.updates[list->count];
+    return gw_add_declared_updates(graph, request->n_in, request->in, request->n_out, request->out,
+                                   list);
+}
+
+gw_program *gw_compile_with(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
+                            const gw_compile_options *options) {
+    compile_request request = {NULL, n_in, n_out,
+                               in,   out,  options ? *options : (gw_compile_options){0}};
+    if (!check_request(&request)) return NULL;
+    gw_graph *graph = request.graph;
+    gw_catch_up(graph);
+    const size_t count = graph->tape.count;
+    gw_update_list list = {0};
+    const bool listed = list_all_updates(&request, &list);
+    request.options.n_updates = list.count, request.options.updates = list.items;
+    gw_program *program = listed ? compile_checked(&request) : NULL;
+    gw_release(gw_allocator_of(graph), list.items);
+    gw_truncate(graph, count);
     return program;
 }
 

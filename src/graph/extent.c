@@ -1,7 +1,5 @@
 #include "graph/extent.h"
 
-#include "base/number.h"
-
 gw_extent gw_extent_from(gw_shape shape) {
     gw_extent extent = {.rank = (uint32_t)shape.rank};
     for (size_t axis = 0; axis < shape.rank; axis++) extent.dims[axis] = shape.dims[axis];
@@ -15,11 +13,7 @@ gw_shape gw_extent_shape(gw_extent extent) {
 }
 
 gw_extent_text gw_extent_print(gw_extent extent) {
-    gw_extent_text out = {"()"};
-    for (size_t axis = 0, at = 1; axis < extent.rank; axis++)
-        at += gw_format(out.text + at, sizeof out.text - at, "%zu%c", extent.dims[axis],
-                        axis + 1 < extent.rank ? ',' : ')');
-    return out;
+    return gw_words_for_shape(gw_extent_shape(extent));
 }
 
 gw_split gw_extent_split(gw_extent extent, size_t axis) {

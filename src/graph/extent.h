@@ -2,7 +2,7 @@
 #ifndef GW_GRAPH_EXTENT_H
 #define GW_GRAPH_EXTENT_H
 
-#include <gradweave/base.h>
+#include "base/shape_words.h"
 
 #define GW_MAX_ELEMENTS ((uint64_t)1 << 40)
 
@@ -20,9 +20,7 @@ typedef struct {
     size_t outer, length, inner;
 } gw_split;
 
-typedef struct {
-    char text[GW_MAX_RANK * 21 + 2];
-} gw_extent_text;
+typedef gw_shape_words gw_extent_text;
 
 gw_extent gw_extent_from(gw_shape shape); /* of rank GW_MAX_RANK at most */
 gw_shape gw_extent_shape(gw_extent extent);

@@ -58,11 +58,23 @@ void gw_graph_free(gw_graph *graph) {
     gw_free_buffers(&graph->buffers, &allocator);
     gw_hash_free(&graph->shape_ids, &allocator);
     gw_workers_free(&graph->workers, &allocator);
-    void *const blocks[] = {
-        graph->tape.records, graph->tape.values,  graph->eras,       graph->details,
-        graph->links,        graph->scopes,       graph->shapes,     graph->listed.nodes,
-        graph->notes,        graph->slopes.nodes, graph->sources,    graph->branches,
-        graph->recordings,   graph->walk.bits,    graph->walk.stack, graph};
+    void *const blocks[] = {graph->tape.records,
+                            graph->tape.values,
+                            graph->eras,
+                            graph->details,
+                            graph->links,
+                            graph->scopes,
+                            graph->shapes,
+                            graph->listed.nodes,
+                            graph->notes,
+                            graph->slopes.nodes,
+                            graph->sources,
+                            graph->branches,
+                            graph->recordings,
+                            graph->walk.bits,
+                            graph->walk.stack,
+                            graph->changes,
+                            graph};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&allocator, blocks[i]);
 }
 

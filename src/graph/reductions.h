@@ -19,4 +19,10 @@ gw_node gw_with_axis(gw_node reduced, int axis);
 
 gw_node gw_nonzero_or_one(gw_node x);
 
+/* 0, 1, 2 … along the first axis of `line`. */
+gw_node gw_positions_along(gw_op op, gw_graph *graph, gw_extent line);
+
+/* gw_one_hot, whose error for a bad class begins with the label. The label must outlive it. */
+gw_node gw_one_hot_for(const char *label, gw_node classes, size_t n);
+
 #endif

@@ -66,6 +66,8 @@ size_t gw_scope_of(gw_node node) {
     return id;
 }
 
+size_t gw_open_scope(const gw_graph *graph) { return graph ? graph->open_scope : 0; }
+
 gw_scope_info gw_scope_at(const gw_graph *graph, size_t scope) {
     if (!graph || scope == 0 || scope > graph->n_scopes) return (gw_scope_info){0};
     return (gw_scope_info){graph->scopes[scope - 1].name, graph->scopes[scope - 1].parent};

@@ -71,9 +71,8 @@ gw_node gw_std_axis_rule(const gw_site *at) { return gw_std_rule(at); }
 gw_node gw_sample_std_rule(const gw_site *at) { return dispersion_rule(at, true, true); }
 gw_node gw_sample_std_axis_rule(const gw_site *at) { return gw_sample_std_rule(at); }
 
-/* 0, 1, 2 … along the first axis of `line`. A program computes them once, unless that is a batch.
- */
-static gw_node positions_along(gw_op op, gw_graph *graph, gw_extent line) {
+/* A program computes them once, unless the axis is a batch. */
+gw_node gw_positions_along(gw_op op, gw_graph *graph, gw_extent line) {
     if (!gw_check_entries(gw_ops[op].name, graph, line.dims[0]) ||
         gw_shape_id(graph, op, line) == GW_NONE)
         return gw_failed(graph);
@@ -87,7 +86,7 @@ static gw_node first_place_of(gw_op op, gw_node x, gw_node extreme, int axis) {
     const gw_extent shape = gw_extent_of(x);
     gw_extent line = gw_extent_append((gw_extent){0}, shape, (size_t)axis);
     while (line.rank + (uint32_t)axis < shape.rank) line.dims[line.rank++] = 1;
-    const gw_node positions = positions_along(op, x.graph, line);
+    const gw_node positions = gw_positions_along(op, x.graph, line);
     const gw_node others = gw_where(gw_not_equal(x, x), positions, gw_number(x.graph, INFINITY));
     return gw_min_axis(gw_where(gw_equal(x, gw_with_axis(extreme, axis)), positions, others), axis);
 }
@@ -102,23 +101,24 @@ static gw_node argmin_body(const gw_node *x, int axis) {
 gw_node gw_argmax(gw_node x, int axis) { return gw_along_axis(GW_OP_ARGMAX, x, axis, argmax_body); }
 gw_node gw_argmin(gw_node x, int axis) { return gw_along_axis(GW_OP_ARGMIN, x, axis, argmin_body); }
 
-gw_node gw_one_hot(gw_node classes, size_t n) {
+gw_node gw_one_hot_for(const char *label, gw_node classes, size_t n) {
     gw_graph *graph = classes.graph;
     if (!gw_check_node("one_hot", classes) ||
         !gw_check_rank("one_hot", graph, gw_rank_of(classes) + 1))
         return gw_failed(graph);
     const size_t count = graph->tape.count;
     const gw_extent from = gw_extent_of(classes);
-    const gw_node all = positions_along(GW_OP_ONE_HOT, graph, (gw_extent){1, 0, {n}});
+    const gw_node all = gw_positions_along(GW_OP_ONE_HOT, graph, (gw_extent){1, 0, {n}});
     /* Looking a class up changes nothing, but refuses one that is out of range. */
-    const gw_node known =
-        gw_append_operation(&(gw_operation){.op = GW_OP_GATHER, .label = "one_hot"}, from, 2,
-                            (gw_node[]){all, classes});
+    const gw_node known = gw_append_operation(&(gw_operation){.op = GW_OP_GATHER, .label = label},
+                                              from, 2, (gw_node[]){all, classes});
     const gw_node rows =
         gw_broadcast_to(gw_expand(known, -1), gw_extent_with(from, from.rank, n, false));
     return gw_wrap_body(&(gw_operation){.op = GW_OP_ONE_HOT, .axis = from.rank}, 1, &classes,
                         gw_equal(rows, all), count);
 }
+
+gw_node gw_one_hot(gw_node classes, size_t n) { return gw_one_hot_for("one_hot", classes, n); }
 
 /* These three pass no gradient. */
 gw_node gw_argmax_rule(const gw_site *at) { return gw_filled(at->x.graph, 0, gw_extent_of(at->x)); }

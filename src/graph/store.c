@@ -188,6 +188,10 @@ void gw_truncate(gw_graph *graph, size_t count) {
     graph->n_links = links_in_use(graph);
     while (graph->slopes.count && graph->slopes.nodes[graph->slopes.count - 1] >= count)
         graph->slopes.count--;
+    while (graph->n_changes && graph->changes[graph->n_changes - 1].nodes_before > count)
+        graph->n_changes--;
+    if (graph->mode > count) graph->mode = 0;
+    if (graph->counter > count) graph->counter = 0;
     if (graph->n_branches) gw_drop_branches(graph, count);
     if (graph->named_below > count) gw_drop_names(graph, count);
     if (graph->outdated_from >= count) graph->outdated_from = SIZE_MAX;

@@ -106,6 +106,13 @@ typedef struct {
     uint32_t end, branches_end;
 } gw_recording;
 
+/* See gw_declare_change. It goes when any of the nodes that were there before it goes. */
+typedef struct {
+    uint32_t cause, leaf, add, nodes_before;
+    double keep;
+    bool in_prediction;
+} gw_declared_change;
+
 /* Scratch memory for gw_list_ancestors. */
 typedef struct {
     uint64_t *bits, *words; /* a bit for each node, and for each word of those; all 0 at rest */
@@ -146,6 +153,12 @@ struct gw_graph {
     gw_node_list slopes; /* the derivatives of one scalar by another */
     uint32_t *notes;     /* for a reverse pass: one for each node; all 0 at rest */
     size_t note_capacity;
+
+    uint32_t mode, counter; /* these leaves' indices plus one; 0 until they are asked for */
+    uint64_t seed;
+    size_t random_nodes; /* that were ever built */
+    gw_declared_change *changes;
+    size_t n_changes, change_capacity;
 
     gw_attachment *attachments;
     gw_attachment *ahead; /* the one whose copies are newer than the leaves, or NULL */

@@ -8,6 +8,7 @@
 #include "base/failure.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "base/shape_words.h"
 #include "base/text.h"
 #include "base/transpose.h"
 #include "io/safetensors.h"
@@ -159,25 +160,11 @@ static gw_status save_leaves(leaf_list *list) {
     return status;
 }
 
-typedef struct {
-    char text[128];
-} shape_words;
-
-static shape_words words_for_shape(gw_shape shape) {
-    shape_words words = {"("};
-    size_t length = 1;
-    for (size_t axis = 0; axis < gw_smaller(shape.rank, GW_MAX_RANK); axis++)
-        length += gw_format(words.text + length, sizeof words.text - length, "%s%zu",
-                            axis ? "," : "", shape.dims[axis]);
-    gw_format(words.text + length, sizeof words.text - length, "%s)",
-              shape.rank > GW_MAX_RANK ? ",..." : "");
-    return words;
-}
-
 static gw_status read_leaf(leaf_list *list, const gw_weights *file, const listed_leaf *leaf) {
     const gw_named_array wanted = leaf_in_file(list, leaf);
     const gw_tensor_info found = gw_weights_find(file, wanted.name);
-    const shape_words has = words_for_shape(found.shape), needs = words_for_shape(wanted.shape);
+    const gw_shape_words has = gw_words_for_shape(found.shape),
+                         needs = gw_words_for_shape(wanted.shape);
     if (found.name && strcmp(has.text, needs.text) != 0)
         return gw_failure_set(&list->failure, GW_ERROR_SHAPE, "%s: \"%s\" has the shape %s, not %s",
                               list->path, wanted.name, has.text, needs.text);

@@ -58,6 +58,8 @@ static double from_f32(uint64_t bits) {
     return value;
 }
 
+static double from_i64(uint64_t bits) { return (double)(int64_t)bits; }
+
 static double from_bf16(uint64_t bits) { return from_f32(bits << 16); }
 
 static double from_f16(uint64_t bits) {
@@ -77,7 +79,7 @@ typedef struct {
 static stored_type stored_type_named(const char *name) {
     static const stored_type types[] = {
         {"F64", 64, from_f64},    {"F32", 32, from_f32}, {"F16", 16, from_f16},
-        {"BF16", 16, from_bf16},  {"I64", 64, NULL},     {"I32", 32, NULL},
+        {"BF16", 16, from_bf16},  {"I64", 64, from_i64}, {"I32", 32, NULL},
         {"I16", 16, NULL},        {"I8", 8, NULL},       {"U64", 64, NULL},
         {"U32", 32, NULL},        {"U16", 16, NULL},     {"U8", 8, NULL},
         {"BOOL", 8, NULL},        {"C64", 64, NULL},     {"F8_E4M3", 8, NULL},
@@ -131,7 +133,8 @@ static stored_tensor parse_tensor(gw_json *json, const char *name) {
     for (const char *key; (key = gw_json_key(json));) {
         if (!strcmp(key, "dtype")) {
             tensor.info.dtype = gw_json_string(json);
-            tensor.info.is_readable = stored_type_named(tensor.info.dtype).decode != NULL;
+            const stored_type type = stored_type_named(tensor.info.dtype);
+            tensor.info.is_readable = type.decode && type.decode != from_i64;
             types++;
         } else if (!strcmp(key, "shape")) {
             parse_tensor_shape(json, &tensor.info);
@@ -307,8 +310,8 @@ gw_status gw_weights_values(const gw_weights *weights, const char *name, size_t 
     const stored_type type = stored_type_named(tensor->info.dtype);
     if (!type.decode)
         return gw_failure_set(failure, GW_ERROR_FORMAT,
-                              "%s: \"%s\" holds %s; only F64, F32, F16 and BF16 can be read", path,
-                              name, tensor->info.dtype);
+                              "%s: \"%s\" holds %s; only F64, F32, F16, BF16 and I64 can be read",
+                              path, name, tensor->info.dtype);
     if (n != tensor->info.size)
         return gw_failure_set(failure, GW_ERROR_SHAPE, "%s: \"%s\" has %zu elements, not %zu", path,
                               name, tensor->info.size, n);

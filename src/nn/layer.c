@@ -8,10 +8,8 @@
 #include <gradweave/tensor.h>
 
 #include "base/memory.h"
-#include "base/random.h"
-#include "base/text.h"
-#include "nn/feed.h"
 #include "nn/outcome.h"
+#include "nn/parameter.h"
 
 static gw_node activate_linear(gw_node x) { return x; }
 static gw_node activate_leaky_relu(gw_node x) { return gw_leaky_relu(x, 0.01); }
@@ -54,98 +52,27 @@ gw_node gw_activate(gw_node x, gw_activation activation) {
     return activation_table[activation].apply(x);
 }
 
-/* Keeps the last axis with a length of 1, so that the mean broadcasts back. */
-static gw_node mean_of_each_row(gw_node x) {
-    return gw_shape_of(x).rank < 2 ? gw_mean(x) : gw_expand(gw_mean_axis(x, -1), -1);
-}
-
-gw_node gw_layer_norm(gw_node x, gw_node gain, gw_node shift) {
-    const gw_position mark = gw_mark(x.graph);
-    const gw_node centred = gw_sub(x, mean_of_each_row(x));
-    const gw_node variance = mean_of_each_row(gw_square(centred));
-    const gw_node normal = gw_div(centred, gw_sqrt(gw_shift(variance, GW_LAYER_NORM_EPSILON)));
-    return gw_nn_whole(mark, gw_add(gw_mul(normal, gain), shift));
-}
-
-/* Returns the leaf filled with numbers from low to high, or a failed node. */
-static gw_node fill_leaf(gw_node leaf, double low, double high, gw_random *random) {
-    const gw_allocator allocator = gw_graph_options_of(leaf.graph).allocator;
-    const size_t size = gw_size(leaf);
-    double *values = gw_allocate(&allocator, size, sizeof *values);
-    for (size_t i = 0; values && i < size; i++) values[i] = gw_random_between(random, low, high);
-    const bool filled = values && gw_set_values(leaf, size, values) == GW_OK;
-    gw_release(&allocator, values);
-    return filled ? leaf : gw_fail(leaf.graph, GW_ERROR_MEMORY, "layer: out of memory");
-}
-
-static gw_node leaf_of_ones(gw_node leaf) { return fill_leaf(leaf, 1, 1, &(gw_random){0}); }
-
-/* The length of any other first axis is a plain number. */
-static bool follows_batch(gw_node x) {
-    return gw_shape_of(x).rank > 0 && gw_inspect(gw_row_count(x)).id == GW_OP_ROW_COUNT;
-}
-
-/* It has no name, or it would be saved. */
-static gw_node mask_of_one_row(gw_graph *graph, gw_shape shape) {
-    const gw_status status = gw_scope_begin(graph, GW_MASK_SCOPE);
-    if (status != GW_OK) return gw_fail(graph, status, "gw_dropout: its mask could not be made");
-    const gw_node leaf = gw_const_tensor(graph, NULL, shape, NULL);
-    gw_scope_end(graph);
-    return leaf;
-}
-
-gw_node gw_dropout(gw_node x, double probability, gw_mask *mask) {
-    if (!mask) return gw_fail(x.graph, GW_ERROR_ARGUMENT, "gw_dropout: the mask is NULL");
-    if (!(probability >= 0 && probability < 1))
-        return gw_fail(x.graph, GW_ERROR_ARGUMENT,
-                       "gw_dropout: the probability must be at least 0 and below 1");
-    const gw_position mark = gw_mark(x.graph);
-    const gw_shape shape = gw_shape_of(x);
-    mask->probability = probability;
-    mask->leaf = leaf_of_ones(follows_batch(x) ? gw_batch(x.graph, "mask", shape)
-                                               : mask_of_one_row(x.graph, shape));
-    return gw_nn_whole(mark, gw_mul(x, mask->leaf));
-}
-
-static void put_scope_path(gw_text *text, const gw_graph *graph, size_t id) {
-    if (id == 0) return;
-    const gw_scope_info scope = gw_scope_at(graph, id);
-    put_scope_path(text, graph, scope.parent);
-    gw_text_printf(text, "%s.", scope.name);
-}
-
-/* It is named as in PyTorch, after the scopes that are open: "encoder.fc.weight". */
-static gw_node layer_variable(gw_graph *graph, const char *part, gw_shape shape) {
-    const gw_allocator allocator = gw_graph_options_of(graph).allocator;
-    gw_node variable = gw_tensor(graph, NULL, shape, NULL);
-    gw_text name = {.allocator = &allocator};
-    put_scope_path(&name, graph, gw_scope_of(variable));
-    gw_text_put(&name, part);
-    variable = name.failed ? gw_fail(graph, GW_ERROR_MEMORY, "layer: out of memory")
-                           : gw_name(variable, name.bytes);
-    gw_text_free(&name);
-    return variable;
-}
-
 static void add_layer_variables(gw_graph *graph, gw_layer *layer, const gw_layer_options *options) {
     const gw_shape matrix = {2, {layer->inputs, layer->width}}, row = {1, {layer->width}};
-    const gw_node weights = gw_mark_transposed(layer_variable(graph, "weight", matrix));
+    const gw_node weights = gw_mark_transposed(gw_scoped_variable(graph, "weight", matrix));
     const size_t around = gw_scope_at(graph, gw_scope_of(weights)).parent;
-    gw_random random = {gw_scramble(options->seed) + (around << CHAR_BIT)};
-    for (const char *c = layer->name; *c; c++)
-        random.state = gw_scramble(random.state + (unsigned char)*c);
+    const uint64_t seed = gw_scramble(options->seed + gw_scramble(gw_seed_of(graph)));
+    gw_random random = gw_random_for_name(seed + (around << CHAR_BIT), layer->name);
 
     /* Glorot's range keeps the variance of values and of gradients level across the layer. */
     const double spread = activation_table[layer->activation].halves_variance ? 12 : 6;
     const double bound = sqrt(spread / ((double)layer->inputs + (double)layer->width));
-    layer->weights = fill_leaf(weights, -bound, bound, &random);
+    layer->weights = gw_fill_leaf(weights, GW_INIT_UNIFORM, bound, &random);
 
     /* With biases of 0, all units would draw their lines through the origin. */
     const double offset = 1 / sqrt((double)layer->inputs);
-    layer->bias = fill_leaf(layer_variable(graph, "bias", row), -offset, offset, &random);
+    if (!options->no_bias)
+        layer->bias =
+            gw_fill_leaf(gw_scoped_variable(graph, "bias", row), GW_INIT_UNIFORM, offset, &random);
     if (!options->layer_norm) return;
-    layer->gain = leaf_of_ones(layer_variable(graph, "norm.weight", row));
-    layer->shift = layer_variable(graph, "norm.bias", row);
+    layer->gain =
+        gw_fill_leaf(gw_scoped_variable(graph, "norm.weight", row), GW_INIT_CONSTANT, 1, NULL);
+    layer->shift = gw_scoped_variable(graph, "norm.bias", row);
 }
 
 static gw_layer failed_layer(gw_graph *graph, const char *problem) {
@@ -178,7 +105,8 @@ static gw_node layer_output(const gw_layer *layer, gw_node x, gw_activation acti
     const gw_position mark = gw_mark(x.graph);
     if (!layer->weights.graph || gw_scope_begin(x.graph, layer->name) != GW_OK)
         return gw_fail(x.graph, GW_ERROR_HANDLE, "layer: it was not made by gw_layer_new");
-    gw_node net = gw_add(gw_matmul(x, layer->weights), layer->bias);
+    gw_node net = gw_matmul(x, layer->weights);
+    if (layer->bias.graph) net = gw_add(net, layer->bias);
     if (layer->gain.graph) net = gw_layer_norm(net, layer->gain, layer->shift);
     const gw_node output = gw_activate(net, activation);
     gw_scope_end(x.graph);

@@ -1,0 +1,24 @@
+/* Attention has a kernel, and the same value in simpler nodes. */
+#ifndef GW_GRAPH_ATTENTION_H
+#define GW_GRAPH_ATTENTION_H
+
+#include <gradweave/graph.h>
+
+#include "graph/operation.h"
+
+/* The operands of attention are q, k, v and perhaps a bias. Its gradients have g after those. The
+ * operation's constant is the scale, and its `begin` says whether it is causal. */
+enum { GW_QUERIES, GW_KEYS, GW_VALUES, GW_SCORE_BIAS };
+
+static inline bool gw_is_attention(gw_op op) {
+    return op == GW_OP_ATTENTION || op == GW_OP_ATTENTION_GRADIENTS;
+}
+
+/* The value of an attention node, built from products and a softmax. */
+gw_node gw_attention_in_parts(gw_node attention);
+
+gw_attention_job gw_attention_job_of(const gw_call *call);
+gw_needs gw_attention_needs(const gw_call *call);
+void gw_run_attention(const gw_call *call, const gw_kernels *kernels, const gw_workers *workers);
+
+#endif
