@@ -10,12 +10,16 @@
 /* The counter is several digits, each exact in a float. */
 enum { COUNTER_DIGITS = 3, COUNTER_DIGIT_BITS = 22 };
 
-static gw_status start_counter(gw_node counter, uint64_t seed) {
+static gw_status set_digits(gw_node leaf, uint64_t bits) {
     double digits[COUNTER_DIGITS];
-    uint64_t bits = gw_scramble(seed);
     for (size_t i = 0; i < COUNTER_DIGITS; i++, bits >>= COUNTER_DIGIT_BITS)
         digits[i] = (double)(bits % (1U << COUNTER_DIGIT_BITS));
-    return gw_set_values(counter, COUNTER_DIGITS, digits);
+    return gw_set_values(leaf, COUNTER_DIGITS, digits);
+}
+
+static gw_node leaf_of_digits(gw_graph *graph, uint64_t bits) {
+    const gw_node leaf = gw_const_tensor(graph, NULL, (gw_shape){1, {COUNTER_DIGITS}}, NULL);
+    return set_digits(leaf, bits) == GW_OK ? leaf : gw_failed(graph);
 }
 
 static gw_node count_on(gw_node counter) {
@@ -29,17 +33,16 @@ gw_node gw_random_counter(gw_graph *graph) {
     if (!graph) return gw_failed(NULL);
     if (graph->counter) return gw_handle(graph, graph->counter - 1);
     const size_t count = graph->tape.count;
-    gw_node counter = gw_const_tensor(graph, NULL, (gw_shape){1, {COUNTER_DIGITS}}, NULL);
+    gw_node counter = leaf_of_digits(graph, gw_scramble(graph->seed));
     counter = gw_declare_change(counter, (gw_change){counter, 0, count_on(counter), true});
-    if (!gw_is_live(counter) || start_counter(counter, graph->seed) != GW_OK)
-        return gw_keep_unless_failed(graph, count, gw_failed(graph));
-    graph->counter = counter.index + 1;
-    return counter;
+    if (gw_is_live(counter)) graph->counter = counter.index + 1;
+    return gw_keep_unless_failed(graph, count, counter);
 }
 
 gw_status gw_seed(gw_graph *graph, uint64_t seed) {
     if (!graph) return GW_ERROR_HANDLE;
-    const gw_status status = graph->counter ? start_counter(gw_random_counter(graph), seed) : GW_OK;
+    const gw_status status =
+        graph->counter ? set_digits(gw_random_counter(graph), gw_scramble(seed)) : GW_OK;
     if (status != GW_OK) return status;
     graph->seed = seed;
     if (!graph->counter) graph->random_nodes = 0;
@@ -48,7 +51,8 @@ gw_status gw_seed(gw_graph *graph, uint64_t seed) {
 
 uint64_t gw_seed_of(const gw_graph *graph) { return graph ? graph->seed : 0; }
 
-/* A rewind does not take a node's number back, so a loop that builds anew also draws anew. */
+/* A rewind does not take a node's number back, so a loop that builds anew also draws anew.
+ * The number is data, which a checkpoint can put back. */
 gw_node gw_random_uniform(gw_node like) {
     gw_graph *graph = like.graph;
     if (!gw_check_node("random_uniform", like)) return gw_failed(graph);
@@ -57,8 +61,9 @@ gw_node gw_random_uniform(gw_node like) {
                        gw_describe(like).text);
     const size_t count = graph->tape.count;
     const gw_node counter = gw_random_counter(graph);
-    const gw_operation draw = {.op = GW_OP_RANDOM_UNIFORM, .begin = graph->random_nodes};
-    const gw_node uniform = gw_append_operation(&draw, gw_extent_of(like), 1, &counter);
+    const gw_node operands[] = {counter, leaf_of_digits(graph, graph->random_nodes)};
+    const gw_node uniform = gw_append_operation(&(gw_operation){.op = GW_OP_RANDOM_UNIFORM},
+                                                gw_extent_of(like), 2, operands);
     graph->random_nodes += gw_is_live(uniform);
     return gw_keep_unless_failed(graph, count, uniform);
 }
@@ -66,7 +71,7 @@ gw_node gw_random_uniform(gw_node like) {
 gw_node gw_random_uniform_rule(const gw_site *at) { return gw_argmax_rule(at); }
 
 void gw_run_random(const gw_call *call, const gw_kernels *kernels) {
-    uint64_t key = call->operation->begin;
+    uint64_t key = 0;
     for (const gw_source *source = call->sources; source < call->sources + call->n_sources;
          source++)
         for (size_t i = 0; i < gw_extent_size(*source->shape); i++) {

@@ -4,7 +4,7 @@
 
 #include "graph/operation.h"
 
-/* The key is a hash of the node's number, in `begin`, and then of each element of each source. */
+/* The key is a hash of each element of each source. They are whole numbers. */
 void gw_run_random(const gw_call *call, const gw_kernels *kernels);
 
 #endif
