@@ -86,8 +86,8 @@ gw_node gw_name(gw_node node, const char *name) {
     gw_graph *graph = node.graph;
     if (!gw_check_node("name", node)) return gw_failed(graph);
     if (node.index >= graph->draft_from) return node;
-    if (!make_name_place(graph, node.index) ||
-        !gw_hash_reserve(&graph->newest_by_name, gw_allocator_of(graph))) {
+    if (name && (!make_name_place(graph, node.index) ||
+                 !gw_hash_reserve(&graph->newest_by_name, gw_allocator_of(graph)))) {
         gw_out_of_memory(graph);
         return gw_failed(graph);
     }
