@@ -35,12 +35,13 @@ static void hidden_layer(gw_graph *g) {
     gw_node t = gw_const_tensor(g, "t", (gw_shape){1, {2}}, (double[]){0.01, 0.99});
     gw_node V = gw_matrix(g, "V", 2, 2, (double[]){0.15, 0.20, 0.25, 0.30});
     gw_node W = gw_matrix(g, "W", 2, 2, (double[]){0.40, 0.45, 0.50, 0.55});
-    gw_node hidden_net = gw_name(gw_add(gw_matmul(V, x), gw_var(g, "a", 0.35)), "hidden net");
+    gw_node hidden_net = gw_name(gw_add(gw_matmul(V, x), gw_var(g, "a", 0.35)), "u");
     gw_node hidden = gw_name(gw_sigmoid(hidden_net), "h");
-    gw_node out = gw_name(gw_sigmoid(gw_add(gw_matmul(W, hidden), gw_var(g, "b", 0.60))), "o");
+    gw_node net = gw_name(gw_add(gw_matmul(W, hidden), gw_var(g, "b", 0.60)), "z");
+    gw_node out = gw_name(gw_sigmoid(net), "o");
     gw_node E = gw_name(gw_squared_error(out, t), "E");
     gw_backward(E);
-    gw_draw(E, "delta_rule.png", &(gw_draw_options){.top_down = true});
+    gw_draw(E, "delta_rule.png", &(gw_draw_options){.boxes = GW_BOXES_STATEMENTS, .digits = 2});
     stop_on(gw_error(g));
 
     for (size_t j = 0; j < 2; j++) {
@@ -52,6 +53,31 @@ static void hidden_layer(gw_graph *g) {
         const double h = gw_value_at(hidden, j);
         compare("hidden δ = h (1 − h) Σ w δ", h * (1 - h) * blame, -gw_grad_at(hidden_net, j));
     }
+
+    gw_parse(g, "δ2 = (t - o) * o * (1 - o); δ1 = (transpose(W) @ δ2) * h * (1 - h)", NULL);
+    gw_node delta = gw_find(g, "δ1"), step = gw_scale(gw_outer(delta, x), eta);
+    for (size_t j = 0; j < 2; j++)
+        compare("δ₁ = (Wᵀδ₂) ⊙ h ⊙ (1 − h)", gw_value_at(delta, j), -gw_grad_at(hidden_net, j));
+    for (size_t i = 0; i < 4; i++)
+        compare("ΔV = η δ₁ xᵀ", gw_value_at(step, i), -eta * gw_grad_at(V, i));
+}
+
+/* The same network as an MLP, which stores a row of weights for each input. */
+static void one_sample(gw_graph *g) {
+    const gw_mlp_options sigmoids = {.hidden = GW_SIGMOID, .output = GW_SIGMOID};
+    gw_mlp *mlp = gw_mlp_new(g, 3, (size_t[]){2, 2, 2}, &sigmoids);
+    stop_on(gw_error(g));
+    const gw_layer *layers = gw_mlp_inspect(mlp).layers;
+    gw_set_values(layers[0].weights, 4, (double[]){0.15, 0.25, 0.20, 0.30});
+    gw_set_values(layers[0].bias, 2, (double[]){0.35, 0.35});
+    gw_set_values(layers[1].weights, 4, (double[]){0.40, 0.50, 0.45, 0.55});
+    gw_set_values(layers[1].bias, 2, (double[]){0.60, 0.60});
+
+    const gw_sample_view sample = {
+        .inputs = (double[]){0.05, 0.10}, .targets = (double[]){0.01, 0.99}, .rate = eta};
+    gw_mlp_draw(mlp, NULL, NULL, "delta_sample.png", &(gw_network_view_options){.sample = &sample});
+    stop_on(gw_error(g));
+    gw_mlp_free(mlp);
 }
 
 int main(void) {
@@ -59,6 +85,7 @@ int main(void) {
     one_neuron(g);
     gw_graph_reset(g);
     hidden_layer(g);
+    one_sample(g);
     gw_graph_free(g);
     return 0;
 }

@@ -1,6 +1,8 @@
 /* A perceptron computes AND and OR, and learns them. XOR takes a hidden layer. */
 #include "lesson.h"
 
+#include <gradweave/pictures.h>
+
 static const double inputs[] = {0, 0, 0, 1, 1, 0, 1, 1};
 static const double AND[] = {-1, -1, -1, 1}, OR[] = {-1, 1, 1, 1}, XOR[] = {-1, 1, 1, -1};
 
@@ -14,11 +16,17 @@ static bool computes(gw_mlp *network, const double *gate) {
 static void plot(gw_mlp *network, const double *gate, const char *title, const char *path) {
     size_t classes[4];
     for (size_t i = 0; i < 4; i++) classes[i] = gate[i] > 0;
+    const gw_mlp_info info = gw_mlp_inspect(network);
+    const size_t hidden = info.n_layers > 1 ? info.layers[0].width : 0;
+    double lines[4][3];
+    for (size_t j = 0; j < hidden; j++) gw_perceptron_boundary(network, j, 3, lines[j]);
     const gw_boundary_view view = {.count = 4,
                                    .points = inputs,
                                    .classes = classes,
                                    .class_names = (const char *[]){"false", "true"},
-                                   .scores = gw_mlp_function(network, NULL)};
+                                   .scores = gw_mlp_function(network, NULL),
+                                   .n_lines = hidden,
+                                   .lines = lines[0]};
     const gw_plot_options options = {title, "x₁", "x₂", -0.5, 1.5, -0.5, 1.5, .allocator = {0}};
     gw_failure failure = {0};
     gw_plot_boundary(&view, path, &options, &failure);
@@ -34,6 +42,39 @@ static void given_weights(gw_graph *g) {
     plot(perceptron, AND, "AND: −1.5 + x₁ + x₂ = 0", "and.svg");
     gw_mlp_draw(perceptron, NULL, (const char *[]){"AND"}, "perceptron.png", NULL);
     gw_mlp_free(perceptron);
+}
+
+static void update_by_update(gw_graph *g) {
+    double b = 0, w[2] = {0, 0};
+    for (size_t mistakes = 1; mistakes > 0;) {
+        mistakes = 0;
+        for (size_t row = 0; row < 4; row++) {
+            const double *x = &inputs[2 * row], t = AND[row];
+            const double o = b + w[0] * x[0] + w[1] * x[1] >= 0 ? 1 : -1;
+            if (o == t) continue;
+            b += t;
+            for (size_t i = 0; i < 2; i++) w[i] += t * x[i];
+            mistakes++;
+        }
+    }
+
+    gw_mlp *perceptron = gw_perceptron_new(g, 2, 1);
+    gw_perceptron_train(perceptron, &(gw_rows){.count = 4, .doubles = {inputs, AND}},
+                        &(gw_perceptron_options){.in_order = true}, NULL);
+    double c[3] = {0};
+    gw_perceptron_boundary(perceptron, 0, 3, c);
+    gw_mlp_free(perceptron);
+    claim(b == -3 && w[0] == 2 && w[1] == 1, "the rule ends at −3 + 2x₁ + x₂");
+    claim(c[0] == b && c[1] == w[0] && c[2] == w[1], "so does the library");
+
+    gw_failure failure = {0};
+    const gw_boundary_view points = {.count = 4,
+                                     .points = inputs,
+                                     .classes = (size_t[]){0, 0, 0, 1},
+                                     .class_names = (const char *[]){"false", "true"}};
+    gw_plot_perceptron(&points, "and_updates.svg", NULL, &failure);
+    gw_plot_perceptron(&points, "and_updates.html", NULL, &failure);
+    stop_on_failure(&failure);
 }
 
 static bool perceptron_learns(gw_graph *g, const double *gate) {
@@ -64,6 +105,7 @@ static void mlp_learns_xor(gw_graph *g) {
 int main(void) {
     gw_graph *g = gw_graph_new();
     given_weights(g);
+    update_by_update(g);
     claim(perceptron_learns(g, AND), "a perceptron learns AND");
     claim(perceptron_learns(g, OR), "a perceptron learns OR");
     claim(!perceptron_learns(g, XOR), "a perceptron does not learn XOR");

@@ -1,5 +1,6 @@
 /* Every kind of picture, written to the current folder. Usage: pictures [png|svg|pdf|dot] */
 #include <gradweave.h>
+#include <gradweave/pictures.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -22,6 +23,33 @@ static void chain_rule(gw_graph *g) {
     gw_draw(E, file("draw-graph"), NULL);
     const size_t frames = gw_draw_steps(E, file("draw-step"), NULL);
     printf("The step view has %zu frames.\n", frames);
+    gw_draw_steps(E, "draw-step.html", NULL);
+}
+
+/* A 2-2-2 network of scalars, too large for a slide as ops. */
+static void statements(gw_graph *g) {
+    const char *const names[] = {"w1", "w2", "w3", "w4", "b1", "b2",
+                                 "w5", "w6", "w7", "w8", "b3", "b4"};
+    const double weights[] = {.15, .2, .25, .3, .35, .35, .4, .45, .5, .55, .6, .6};
+    for (size_t i = 0; i < 12; i++) gw_var(g, names[i], weights[i]);
+    gw_name(gw_const(g, 0.05), "x1");
+    gw_name(gw_const(g, 0.10), "x2");
+    gw_name(gw_const(g, 0.01), "t1");
+    gw_name(gw_const(g, 0.99), "t2");
+    gw_node E = gw_parse(g,
+                         "h1 = sigmoid(w1*x1 + w2*x2 + b1); h2 = sigmoid(w3*x1 + w4*x2 + b2);"
+                         "o1 = sigmoid(w5*h1 + w6*h2 + b3); o2 = sigmoid(w7*h1 + w8*h2 + b4);"
+                         "E = ((t1 - o1)^2 + (t2 - o2)^2) / 2",
+                         NULL);
+    gw_backward(E);
+    gw_draw(E, file("draw-statements"), NULL);
+}
+
+static void descent_page(gw_graph *g) {
+    const gw_node at[] = {gw_var(g, "x", -0.5), gw_var(g, "y", -1)};
+    gw_node F = gw_parse(g, "F = (x^2 + y - 11)^2 + (x + y^2 - 7)^2", NULL);
+    gw_plot_gradient_descent(F, 2, at, "plot-descent.html",
+                             &(gw_descent_options){.rates = {0.005, 0.02}});
 }
 
 /* Two reasons why training goes nowhere: sign blocks w, and the root of 0 has no slope. */
@@ -140,6 +168,8 @@ int main(int argc, char **argv) {
     gw_graph *g = gw_graph_new();
     gw_failure failure = {0};
     chain_rule(g);
+    statements(g);
+    descent_page(g);
     faults(g);
     scopes(g);
     haystack(g);

@@ -9,6 +9,13 @@
 
 GW_BEGIN_DECLS
 
+/* A statement is a named node together with the unnamed ones that only it uses. */
+typedef enum gw_box_choice {
+    GW_BOXES_AUTOMATIC, /* statements, where ops would be too many for a slide */
+    GW_BOXES_OPS,
+    GW_BOXES_STATEMENTS
+} gw_box_choice;
+
 typedef struct gw_draw_options {
     const char *title;
     size_t max_nodes;            /* boxes before the drawing collapses by itself; 0 is 120 */
@@ -17,6 +24,7 @@ typedef struct gw_draw_options {
     bool hide_gradients;         /* otherwise they are shown once there was a backward pass */
     bool hide_legend;
     bool top_down; /* instead of left to right */
+    gw_box_choice boxes;
 } gw_draw_options;
 
 /* The graph view: `root` and the nodes that it depends on. */
@@ -29,7 +37,8 @@ size_t gw_draw_to_string(gw_node root, char *buffer, size_t size, const gw_draw_
 
 /* The step view: a frame for each step of the forward pass and then of the last backward pass,
  * all in one layout. For "step.png" they are step-001.png, step-002.png and so on. Later frames
- * of an earlier run are removed. Returns the number of frames, or 0 after an error. */
+ * of an earlier run are removed. "step.html" is one page with a slider. Returns the number of
+ * frames, or 0 after an error. */
 size_t gw_draw_steps(gw_node root, const char *path, const gw_draw_options *options);
 
 typedef struct gw_layer_view {
@@ -47,12 +56,22 @@ typedef struct gw_network_view {
     const char *const *output_labels; /* [width of the last layer], or NULL */
 } gw_network_view;
 
+/* One sample on its way through a network. gw_mlp_draw works out the last two fields. */
+typedef struct gw_sample_view {
+    const double *inputs;
+    const double *targets; /* or NULL */
+    double rate;           /* η, in Δw = η δ x; 0 is 1 */
+    const double *outputs; /* of every unit, layer after layer */
+    const double *deltas;  /* −∂E/∂net of the same units, or NULL */
+} gw_sample_view;
+
 typedef struct gw_network_view_options {
     const char *title;
     size_t max_units; /* circles in a layer before its middle is left out; 0 is 10 */
     size_t digits;    /* significant digits of numbers; 0 is 3 */
     bool hide_legend;
     gw_allocator allocator;
+    const gw_sample_view *sample; /* or NULL */
 } gw_network_view_options;
 
 /* The network view: a circle for each unit and an edge for each weight. */

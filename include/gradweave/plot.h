@@ -1,9 +1,13 @@
 /* Plots with axes and legends. They are written as SVG, to a path that ends in .svg, and need no
- * other program. Files are replaced atomically. */
+ * other program. A path that ends in .html gets a page, where a slider moves through the steps of
+ * a descent or a perceptron. Files are replaced atomically. */
 #ifndef GRADWEAVE_PLOT_H
 #define GRADWEAVE_PLOT_H
 
 #include <gradweave/base.h>
+
+#define GW_MAX_PLOTTED_LINES 32
+#define GW_MAX_PLOTTED_UPDATES 200
 
 GW_BEGIN_DECLS
 
@@ -59,11 +63,26 @@ typedef struct gw_boundary_view {
     gw_plot_function scores;
     size_t outputs;
     double threshold;
+    bool hide_confidence; /* otherwise a region is darker where its class wins more clearly */
+
+    /* The lines c₀ + c₁x + c₂y = 0 of hidden units, as [n_lines][3]. */
+    size_t n_lines;
+    const double *lines;
 } gw_boundary_view;
 
 /* Labelled points over the regions that a classifier gives to each class. */
 gw_status gw_plot_boundary(const gw_boundary_view *boundary, const char *path,
                            const gw_plot_options *options, gw_failure *failure);
+
+typedef struct gw_line_update {
+    size_t epoch, row; /* the point that caused it; the row counts from 0 */
+    double line[3];    /* b, w₁ and w₂ after it */
+} gw_line_update;
+
+/* A line between two classes as it moves, beside a table of its n positions. The first is the
+ * start, which has no row. It reads only the points and classes of the view. */
+gw_status gw_plot_updates(const gw_boundary_view *points, size_t n, const gw_line_update *updates,
+                          const char *path, const gw_plot_options *options, gw_failure *failure);
 
 GW_END_DECLS
 

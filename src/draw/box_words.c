@@ -2,7 +2,7 @@
 
 #include "picture/markup.h"
 
-enum { SHORT_NAME_EMS = 10, FORMULA_OPERANDS = 4 };
+enum { SHORT_NAME_EMS = 10, FORMULA_EMS = 18, FORMULA_OPERANDS = 4 };
 
 typedef struct {
     const char *symbol; /* an op with no symbol is written as a call */
@@ -78,8 +78,14 @@ static void put_op_settings(gw_text *out, gw_node node, const gw_node_info *info
         gw_text_printf(out, "%s %d", axis ? "" : ", axes", info->order[axis]);
 }
 
-void gw_put_op_formula(gw_text *out, const gw_scene *scene, size_t place) {
+void gw_put_op_formula(gw_text *out, const gw_scene *scene, size_t place, size_t lines) {
     const gw_survey *survey = &scene->survey;
+    const char *formula = scene->boxes[scene->box_of[place]].formula;
+    if (formula) {
+        const gw_paragraph text = gw_wrap(formula, lines > 1 ? FORMULA_EMS : GW_TEXT_EMS, lines);
+        gw_put_dot_paragraph(out, &text);
+        return;
+    }
     const gw_node node = gw_survey_node(survey, place);
     const gw_node_info info = gw_inspect(node);
     const char *symbol = op_wordings[info.id].symbol;
@@ -110,8 +116,8 @@ gw_digits gw_operand_role(const gw_scene *scene, const gw_scene_link *link) {
     static const char *const endings[] = {"th", "st", "nd", "rd"};
     const gw_node_info info = gw_inspect(gw_survey_node(&scene->survey, link->place));
     gw_digits role = {""};
-    if (link->edges > 1 || gw_is_group(&scene->boxes[link->to]) || info.operands < 2 ||
-        op_wordings[info.id].any_order)
+    if (link->edges > 1 || gw_is_group(&scene->boxes[link->to]) || link->rule ||
+        scene->survey.by_statement || info.operands < 2 || op_wordings[info.id].any_order)
         return role;
     if (info.id == GW_OP_WHERE) return of_where[link->operand];
     const size_t rank = (size_t)link->operand + 1;

@@ -99,8 +99,10 @@ static void join_closed_scopes(gw_survey *survey) {
         scope->closed_by = scope->open ? 0 : parent->open ? i : parent->closed_by;
     }
     for (uint32_t place = 0; place < survey->walk.count; place++) {
-        const uint32_t closed_by = survey->scopes[survey->places[place].scope].closed_by;
-        survey->places[place].unit = closed_by ? survey->scopes[closed_by].last : place;
+        gw_survey_place *at = &survey->places[place];
+        const uint32_t closed_by = survey->scopes[at->scope].closed_by;
+        at->unit = survey->by_statement ? at->head : place;
+        if (closed_by) at->unit = survey->scopes[closed_by].last;
     }
 }
 
@@ -256,6 +258,8 @@ static bool leave_out_nodes(gw_survey *survey) {
 bool gw_survey_collapse(gw_survey *survey) {
     keep_chosen_scopes_closed(survey);
     open_scopes(survey);
+    const bool fits = count_boxes(survey) <= survey->options.max_nodes;
+    survey->by_statement &= fits;
     join_closed_scopes(survey);
-    return count_boxes(survey) <= survey->options.max_nodes || leave_out_nodes(survey);
+    return fits || leave_out_nodes(survey);
 }

@@ -9,6 +9,7 @@
 #include "draw/graph_view.h"
 #include "picture/frames.h"
 #include "picture/render.h"
+#include "picture/slides.h"
 
 enum { MOST_STEP_BOXES = GW_MOST_FRAMES / 2 }; /* each takes two frames at most */
 
@@ -19,7 +20,7 @@ typedef struct {
     gw_failure earlier, failure;
     gw_aside outdated_gradients;
     gw_scene scene;
-    gw_text dot;
+    gw_text dot, slides;
 } graph_drawing;
 
 static void move_graph_error(gw_graph *graph, gw_failure *failure) {
@@ -37,7 +38,8 @@ static bool drawing_is_sound(graph_drawing *drawing) {
 /* Whatever it returns, finish_drawing follows. */
 static bool begin_drawing(graph_drawing *drawing, const char *caller, gw_node root,
                           const gw_draw_options *options) {
-    *drawing = (graph_drawing){.dot.allocator = &drawing->scene.survey.allocator};
+    *drawing = (graph_drawing){0};
+    drawing->dot.allocator = drawing->slides.allocator = &drawing->scene.survey.allocator;
     drawing->failure.status = gw_validate(root, caller);
     if (drawing->failure.status != GW_OK) return false;
     drawing->graph = root.graph;
@@ -56,6 +58,7 @@ static bool begin_drawing(graph_drawing *drawing, const char *caller, gw_node ro
 
 static gw_status finish_drawing(graph_drawing *drawing) {
     gw_text_free(&drawing->dot);
+    gw_text_free(&drawing->slides);
     gw_scene_free(&drawing->scene);
     gw_restore_gradients(&drawing->outdated_gradients);
     const gw_failure *first =
@@ -112,6 +115,14 @@ size_t gw_draw_to_string(gw_node root, char *buffer, size_t size, const gw_draw_
     return length;
 }
 
+static gw_status add_slide(graph_drawing *drawing, const char *path, size_t frame) {
+    gw_text_printf(&drawing->slides, "<div" GW_SHOWN_IN_FRAMES ">", frame, frame);
+    const gw_status status =
+        gw_make_picture(&drawing->dot, path, &drawing->slides, &drawing->failure);
+    gw_text_put(&drawing->slides, "</div>\n");
+    return status;
+}
+
 static size_t write_frames(graph_drawing *drawing, const char *path) {
     if (gw_check_picture_path(path, &drawing->failure) != GW_OK) return 0;
     if (drawing->scene.box_count > MOST_STEP_BOXES) {
@@ -120,13 +131,19 @@ static size_t write_frames(graph_drawing *drawing, const char *path) {
         return 0;
     }
     gw_moment moment = {.stepping = true};
+    const bool one_page = gw_is_slides_path(path);
     size_t frames = 0;
     do {
         if (!write_moment(drawing, moment) ||
-            gw_render_frame(&drawing->dot, path, ++frames, &drawing->failure) != GW_OK)
+            (one_page ? add_slide(drawing, path, frames++)
+                      : gw_render_frame(&drawing->dot, path, ++frames, &drawing->failure)) != GW_OK)
             return 0;
     } while (gw_next_moment(&drawing->scene, &moment));
-    gw_remove_frames_after(path, frames, &drawing->failure);
+    if (one_page)
+        gw_save_pictures(&drawing->slides, frames, drawing->scene.survey.options.title, path,
+                         &drawing->failure);
+    else
+        gw_remove_frames_after(path, frames, &drawing->failure);
     return frames;
 }
 

@@ -9,7 +9,7 @@
 #include "picture/markup.h"
 #include "picture/palette.h"
 
-enum { PREVIEW_SIDE = 4, SUMMARY_OPS = 3 };
+enum { PREVIEW_SIDE = 4, SUMMARY_OPS = 3, FORMULA_LINES = 6 };
 
 typedef double element_reader(gw_node node, size_t i);
 
@@ -135,6 +135,35 @@ static void put_box_title(const box_writer *writer) {
     gw_text_put(writer->out, "</b>" GW_DOT_ROW_END);
 }
 
+/* The named scalars that only this statement uses, as a table of values and gradients. */
+static void put_statement_leaves(const box_writer *writer) {
+    gw_text *out = writer->out;
+    const gw_scene *scene = writer->scene;
+    const gw_survey *survey = &scene->survey;
+    size_t rows = 0;
+    for (size_t place = writer->box->first_place; place < writer->box->place; place++) {
+        const gw_node leaf = gw_survey_node(survey, place);
+        if (survey->places[place].unit != writer->box->place || !gw_has_text(gw_name_of(leaf)))
+            continue;
+        if (rows++ == 0)
+            gw_text_put(out, "<tr><td colspan=\"2\"><table border=\"0\" cellspacing=\"0\" "
+                             "cellpadding=\"1\" bgcolor=\"" GW_PALE_BLUE "\">");
+        const bool variable = gw_inspect(leaf).kind == GW_NODE_VARIABLE;
+        gw_dot_row_begin(out, "align=\"left\"", variable ? GW_BLUE : GW_GREEN, 11);
+        gw_put_node_name(out, scene, place);
+        gw_text_printf(out, " = %s" GW_DOT_CELL_END,
+                       gw_shown(gw_value(leaf), survey->options.digits).text);
+        if (gw_survey_has_grad(survey, place)) {
+            gw_dot_cell_begin(out, "align=\"right\"",
+                              writer->has_sent ? GW_VERMILION : GW_CLEAR_INK, 11);
+            gw_text_printf(out, "  %s" GW_DOT_CELL_END,
+                           gw_shown(gw_grad(leaf), survey->options.digits).text);
+        }
+        gw_text_put(out, "</tr>");
+    }
+    if (rows) gw_text_put(out, "</table></td></tr>");
+}
+
 static void put_node_rows(const box_writer *writer) {
     static const char *const leaves[] = {
         [GW_BOX_VARIABLE] = "variable", [GW_BOX_INPUT] = "input", [GW_BOX_CONSTANT] = "constant"};
@@ -143,7 +172,7 @@ static void put_node_rows(const box_writer *writer) {
     if (box->kind == GW_BOX_OP) {
         begin_wide_row(writer->out, GW_INK, 11);
         gw_text_put(writer->out, "= ");
-        gw_put_op_formula(writer->out, writer->scene, box->place);
+        gw_put_op_formula(writer->out, writer->scene, box->place, FORMULA_LINES);
     } else {
         begin_wide_row(writer->out, GW_MUTED, 10);
         gw_text_printf(writer->out, "<i>%s</i>", leaves[box->kind]);
@@ -154,6 +183,7 @@ static void put_node_rows(const box_writer *writer) {
     if (box->kind != GW_BOX_CONSTANT || gw_has_text(gw_name_of(node)) || gw_size(node) != 1)
         put_box_numbers(writer, false);
     put_box_numbers(writer, true);
+    put_statement_leaves(writer);
 }
 
 static void put_group_rows(const box_writer *writer) {
@@ -202,7 +232,8 @@ static bool put_fault_banner(const box_writer *writer, gw_fault_mark fault, bool
                      shown ? GW_PAPER : GW_CLEAR_INK, 11);
     gw_text_printf(writer->out, "<b>first %s%s%s</b>" GW_DOT_ROW_END,
                    fault.infinite ? (grads ? "infinite" : "infinity") : "NaN",
-                   grads ? " gradient" : "", gw_is_group(writer->box) ? " inside" : "");
+                   grads ? " gradient" : "",
+                   gw_is_group(writer->box) || fault.place != writer->box->place ? " inside" : "");
     return shown;
 }
 

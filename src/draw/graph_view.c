@@ -17,6 +17,21 @@ static const char *backward_arrow(const gw_scene *scene) {
     return scene->survey.options.top_down ? "↑" : "←";
 }
 
+/* Where edges meet, a label lies near them all, so it says which is its own. */
+static void put_link_rule(gw_text *out, const gw_scene *scene, const gw_scene_link *link,
+                          const char *ink) {
+    if (scene->boxes[link->to].links > 1) {
+        gw_dot_row_begin(out, "", ink, 9);
+        gw_text_put(out, "to ");
+        gw_put_box_name(out, scene, &scene->boxes[link->from]);
+        gw_text_put(out, GW_DOT_ROW_END);
+    }
+    gw_dot_row_begin(out, "", ink, 13);
+    gw_text_printf(out, " %s ", backward_arrow(scene));
+    gw_put_dot_text(out, link->rule);
+    gw_text_put(out, " " GW_DOT_ROW_END);
+}
+
 static void put_link_label(gw_text *out, const gw_scene *scene, const gw_scene_link *link,
                            bool sent) {
     const size_t digits = scene->survey.options.digits;
@@ -41,7 +56,9 @@ static void put_link_label(gw_text *out, const gw_scene *scene, const gw_scene_l
     const char *bars = link->by_norm ? "‖" : "";
     gw_format(row, sizeof row, " %s %s%s%s ", backward_arrow(scene), bars,
               gw_shown(link->edge.flow, digits).text, bars);
-    if (has_flow) gw_dot_row(out, "", sent ? GW_VERMILION : GW_CLEAR_INK, 10, row);
+    const char *ink = sent ? GW_VERMILION : GW_CLEAR_INK;
+    if (link->rule) put_link_rule(out, scene, link, ink);
+    if (has_flow && !link->rule) gw_dot_row(out, "", ink, 10, row);
     gw_text_put(out, "</table>>");
 }
 
@@ -106,11 +123,12 @@ static void put_legend_row(gw_text *out, const char *symbol, const char *colour,
 
 static void put_gradient_legend(gw_text *out, const gw_scene *scene) {
     const gw_survey *survey = &scene->survey;
-    bool scalars = false, tensors = false, blocks = false;
+    bool scalars = false, tensors = false, rules = false, blocks = false;
     for (size_t i = 0; i < scene->link_count; i++) {
         const gw_scene_link *link = &scene->links[i];
         const bool numbered =
-            link->kind == GW_LINK_FLOWING && link->edges == 1 && !is_thicket(scene);
+            link->kind == GW_LINK_FLOWING && link->edges == 1 && !is_thicket(scene) && !link->rule;
+        rules |= link->rule && !is_thicket(scene);
         scalars |= numbered && !link->by_norm;
         tensors |= numbered && link->by_norm;
         blocks |= link->kind >= GW_LINK_BLOCKING;
@@ -132,6 +150,9 @@ static void put_gradient_legend(gw_text *out, const gw_scene *scene) {
     if (scalars)
         put_legend_row(out, backward_arrow(scene), GW_VERMILION,
                        "what flows back: the next node’s grad × the local derivative");
+    if (rules)
+        put_legend_row(out, gw_scene_delta(scene), GW_VERMILION,
+                       "the next node’s grad, in the rule for what flows back from it");
     if (tensors)
         put_legend_row(out, "‖ ‖", GW_VERMILION, "the norm of the gradient that flows back");
     if (blocks) put_legend_row(out, "- - -", GW_INK, "no gradient gets through");
@@ -180,6 +201,7 @@ void gw_put_graph_view(gw_text *out, const gw_scene *scene, gw_moment moment) {
     const gw_draw_options *options = &scene->survey.options;
     gw_dot_begin(out, options->top_down ? "rankdir=TB, nodesep=0.3, ranksep=0.25"
                                         : "rankdir=LR, nodesep=0.3, ranksep=0.3");
+    if (scene->survey.by_statement && scene->survey.reach) gw_text_put(out, "ranksep=0.1;\n");
     if (is_thicket(scene)) gw_text_put(out, "ranksep=1.4;\n");
     if (gw_is_tangled(scene))
         gw_text_put(out, "graph [splines=line, outputorder=edgesfirst, nslimit=2, mclimit=0.2];\n");

@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "draw/scene.h"
 
-#define GW_CLEAR_INK "transparent"
+/* In SVG, dot gives wholly transparent text a solid colour. */
+#define GW_CLEAR_INK "#ffffff01"
 
 void gw_put_graph_view(gw_text *out, const gw_scene *scene, gw_moment moment);
 

@@ -26,6 +26,8 @@ typedef struct {
     const gw_network_view *network;
     gw_network_view_options options;
     gw_text out;
+    gw_sample_view sample; /* zeroed when there is none */
+    char target[sizeof(gw_digits) + 8];
     size_t tallest;        /* slots in a column */
     double diameter;       /* of a circle */
     double pitch;          /* from centre to centre in a column */
@@ -51,6 +53,48 @@ static size_t unit_in_slot(const network_page *page, size_t column, size_t slot)
     const size_t width = column_width(page->network, column), most = page->options.max_units;
     if (width <= most || slot < (most + 1) / 2) return slot;
     return slot == (most + 1) / 2 ? SIZE_MAX : width - (most + 1 - slot);
+}
+
+/* A unit's place among the sample's outputs and deltas. */
+static size_t sample_place(const network_page *page, size_t column, size_t unit) {
+    while (--column > 0) unit += column_width(page->network, column);
+    return unit;
+}
+
+static double sample_output(const network_page *page, size_t column, size_t unit) {
+    return column ? page->sample.outputs[sample_place(page, column, unit)]
+                  : page->sample.inputs[unit];
+}
+
+typedef struct {
+    size_t count;
+    struct {
+        const char *colour;
+        int points;
+        char text[sizeof(gw_digits) + 8];
+    } lines[3];
+} circle_text;
+
+static void add_circle_line(const network_page *page, circle_text *circle, const char *word,
+                            double number, const char *colour, int points) {
+    circle->lines[circle->count].colour = colour;
+    circle->lines[circle->count].points = points;
+    gw_format(circle->lines[circle->count++].text, sizeof circle->lines[0].text, "%s%s", word,
+              gw_shown(number, page->options.digits).text);
+}
+
+static circle_text circle_text_of(const network_page *page, size_t column, size_t unit) {
+    const double *biases = column == 0 ? NULL : page->network->layers[column - 1].biases;
+    const bool sampled = page->sample.inputs != NULL;
+    circle_text circle = {0};
+    if (biases)
+        add_circle_line(page, &circle, sampled ? "b " : "", biases[unit],
+                        sampled ? GW_MUTED : GW_INK, 9);
+    if (sampled) add_circle_line(page, &circle, "", sample_output(page, column, unit), GW_INK, 14);
+    if (page->sample.deltas && column > 0)
+        add_circle_line(page, &circle, "δ ", page->sample.deltas[sample_place(page, column, unit)],
+                        GW_PLUM, 10);
+    return circle;
 }
 
 typedef struct {
@@ -80,26 +124,39 @@ static void weigh_network_edge(network_page *page, network_edge edge) {
         page->has_faults = true;
 }
 
-static void fit_circles_to_biases(network_page *page, size_t column) {
-    const double *biases = page->network->layers[column - 1].biases;
-    for (size_t slot = 0; biases && slot < column_slots(page, column); slot++) {
+static void fit_circles(network_page *page, size_t column) {
+    page->has_biases |= column > 0 && page->network->layers[column - 1].biases;
+    for (size_t slot = 0; slot < column_slots(page, column); slot++) {
         const size_t unit = unit_in_slot(page, column, slot);
         if (unit == SIZE_MAX) continue;
-        const double width = gw_text_width(gw_shown(biases[unit], page->options.digits).text);
-        page->diameter = fmax(page->diameter, 2 * ceil(4.5 * width + 5));
-        page->has_biases = true;
+        const circle_text circle = circle_text_of(page, column, unit);
+        for (size_t i = 0; i < circle.count; i++) {
+            const double width = circle.lines[i].points * gw_text_width(circle.lines[i].text);
+            page->diameter = fmax(page->diameter,
+                                  2 * ceil(hypot(width / 2, 9 * (double)(circle.count - 1)) + 5));
+        }
     }
 }
 
-static gw_paragraph unit_name(const network_page *page, size_t column, size_t unit) {
+/* An output's name ends in its target. It lasts until the next call. */
+static gw_paragraph unit_name(network_page *page, size_t column, size_t unit) {
     const gw_network_view *network = page->network;
     const char *const *names = column == 0                   ? network->input_labels
                                : column == network->n_layers ? network->output_labels
                                                              : NULL;
-    return gw_wrap(names && unit != SIZE_MAX ? names[unit] : NULL, GW_TEXT_EMS / 2.0, 3);
+    gw_paragraph name =
+        gw_wrap(names && unit != SIZE_MAX ? names[unit] : NULL, GW_TEXT_EMS / 2.0, 3);
+    if (page->sample.targets && column == network->n_layers && unit != SIZE_MAX) {
+        const size_t length =
+            gw_format(page->target, sizeof page->target, "t = %s",
+                      gw_shown(page->sample.targets[unit], page->options.digits).text);
+        name.lines[name.count++] = (gw_text_line){page->target, length};
+        name.cut = false;
+    }
+    return name;
 }
 
-static double widest_unit_name(const network_page *page, size_t column) {
+static double widest_unit_name(network_page *page, size_t column) {
     double widest = 0;
     for (size_t slot = 0; slot < column_slots(page, column); slot++) {
         const gw_paragraph name = unit_name(page, column, unit_in_slot(page, column, slot));
@@ -127,13 +184,14 @@ static void measure_network(network_page *page) {
         page->numbered &= before * slots <= NETWORK_LABELLED_EDGES;
         fan = gw_larger(fan, gw_smaller(before, slots));
         visit_network_edges(page, column, weigh_network_edge);
-        fit_circles_to_biases(page, column);
     }
+    for (size_t column = 0; column <= last; column++) fit_circles(page, column);
     page->numbered &= page->has_weights;
     page->name_widths[0] = widest_unit_name(page, 0);
     page->name_widths[1] = widest_unit_name(page, last);
     if (page->numbered) {
-        const double spare = fmax(16, 26 * (double)(fan + 1) - page->diameter);
+        const double spare =
+            fmax(16, (page->sample.deltas ? 40 : 26) * (double)(fan + 1) - page->diameter);
         page->pitch = page->diameter + NETWORK_STEP * ceil(spare / NETWORK_STEP);
         page->gap = fmax((double)(fan + 1) * (62 + 6 * (double)page->options.digits),
                          0.7 * page->pitch * (double)page->tallest) -
@@ -174,7 +232,7 @@ static void put_name_cell(network_page *page, size_t column, const gw_paragraph 
 
 static void put_network_unit(network_page *page, size_t column, size_t unit) {
     gw_text *out = &page->out;
-    const double *biases = column == 0 ? NULL : page->network->layers[column - 1].biases;
+    const circle_text circle = circle_text_of(page, column, unit);
     const gw_paragraph name = unit_name(page, column, unit);
     gw_text_printf(out,
                    "fillcolor=\"%s\", label=<<table border=\"0\" cellspacing=\"0\" "
@@ -182,10 +240,12 @@ static void put_network_unit(network_page *page, size_t column, size_t unit) {
                    column == 0 ? GW_PALE_GREEN : GW_PALE_GREY);
     if (name.count) put_name_cell(page, column, column == 0 ? &name : NULL);
     gw_text_printf(out, "<td width=\"%.0f\">", name.count ? page->diameter + 12 : 1);
-    if (column == 0 && unit < 9999) gw_text_printf(out, "x%s", gw_subscript(unit + 1).text);
-    if (biases)
-        gw_text_printf(out, "<font point-size=\"9\">%s</font>",
-                       gw_shown(biases[unit], page->options.digits).text);
+    const bool numbered = column == 0 && unit < 9999;
+    if (numbered) gw_text_printf(out, "x%s", gw_subscript(unit + 1).text);
+    for (size_t i = 0; i < circle.count; i++)
+        gw_text_printf(out, "%s<font color=\"%s\" point-size=\"%d\">%s</font>",
+                       i || numbered ? "<br/>" : "", circle.lines[i].colour, circle.lines[i].points,
+                       circle.lines[i].text);
     gw_text_put(out, "</td>");
     if (name.count) put_name_cell(page, column, column == 0 ? NULL : &name);
     gw_text_put(out, "</tr></table>>");
@@ -235,9 +295,17 @@ static void put_weight_number(network_page *page, network_edge edge, const char 
                    "cellspacing=\"0\" cellpadding=\"1\" bgcolor=\"white\">",
                    distance / 10, after <= before ? "tail" : "head");
     /* The spaces part a minus sign from the dashes of the edge. */
-    char number[sizeof(gw_digits) + 2];
+    char number[sizeof(gw_digits) + 8];
     gw_format(number, sizeof number, " %s ", gw_shown(*edge.weight, page->options.digits).text);
     gw_dot_row(&page->out, "", colour, 10, number);
+    if (page->sample.deltas) {
+        const size_t from = unit_in_slot(page, edge.column - 1, edge.from);
+        const size_t to = sample_place(page, edge.column, unit_in_slot(page, edge.column, edge.to));
+        const double step = page->sample.rate * page->sample.deltas[to] *
+                            sample_output(page, edge.column - 1, from);
+        gw_format(number, sizeof number, " Δ %s ", gw_shown(step, page->options.digits).text);
+        gw_dot_row(&page->out, "", GW_PLUM, 10, number);
+    }
     gw_text_put(&page->out, "</table>>");
 }
 
@@ -272,7 +340,14 @@ static void put_network_legend(network_page *page) {
                        "\">thickest: ±%s</font></font></td></tr>",
                        gw_shown(page->heaviest, page->options.digits).text);
     if (page->has_faults) gw_dot_row(out, "", GW_PLUM, 10, "dotted: NaN or infinite weight");
-    if (page->has_biases) gw_dot_row(out, "", GW_MUTED, 10, "in a circle: the unit’s bias");
+    if (page->sample.inputs)
+        gw_dot_row(out, "", GW_MUTED, 10, "in a circle: the unit’s bias b, and its output");
+    else if (page->has_biases)
+        gw_dot_row(out, "", GW_MUTED, 10, "in a circle: the unit’s bias");
+    if (!page->sample.deltas) return;
+    gw_dot_row_begin(out, "", GW_PLUM, 10);
+    gw_text_printf(out, "δ = −∂E/∂net     Δw = η δ x     Δb = η δ     η = %s" GW_DOT_ROW_END,
+                   gw_shown(page->sample.rate, page->options.digits).text);
 }
 
 static void put_network(network_page *page) {
@@ -300,6 +375,9 @@ static gw_status check_network(const network_page *page, gw_failure *failure) {
     if (!network || !network->layers || network->n_layers == 0 || network->inputs == 0)
         return gw_failure_set(failure, GW_ERROR_ARGUMENT,
                               "gw_draw_network: a network needs inputs and a layer");
+    if (page->options.sample && !(page->sample.inputs && page->sample.outputs))
+        return gw_failure_set(failure, GW_ERROR_ARGUMENT,
+                              "gw_draw_network: a sample needs its inputs and the units' outputs");
     if (network->n_layers > NETWORK_MOST_LAYERS)
         return gw_failure_set(failure, GW_ERROR_LIMIT, "gw_draw_network: more than %d layers",
                               NETWORK_MOST_LAYERS);
@@ -325,6 +403,8 @@ gw_status gw_draw_network(const gw_network_view *network, const char *path,
     if (page.options.max_units == 0) page.options.max_units = NETWORK_DEFAULT_UNITS;
     if (page.options.digits == 0) page.options.digits = NETWORK_DEFAULT_DIGITS;
     page.options.digits = gw_smaller(page.options.digits, 17);
+    if (page.options.sample) page.sample = *page.options.sample;
+    if (page.sample.rate == 0) page.sample.rate = 1;
     page.out.allocator = &page.options.allocator;
     gw_status status = check_network(&page, failure);
     if (status != GW_OK) return status;

@@ -43,13 +43,16 @@ static bool make_boxes(gw_scene *scene) {
                       .scope = survey->scopes[at->scope].closed_by,
                       .first_user = GW_NONE};
         box.kind = at->left_out ? GW_BOX_LEFT_OUT : box.scope ? GW_BOX_SCOPE : node_box_kind(node);
+        box.fed = box.kind == GW_BOX_OP;
         if (!gw_is_group(&box) && box.kind != GW_BOX_CONSTANT && !gw_has_text(gw_name_of(node)))
             box.number = ++unnamed;
         scene->box_of[place] = (uint32_t)scene->box_count;
         scene->boxes[scene->box_count++] = box;
     }
-    for (size_t place = 0; place < survey->walk.count; place++)
+    for (uint32_t place = (uint32_t)survey->walk.count; place-- > 0;) {
         scene->box_of[place] = scene->box_of[survey->places[place].unit];
+        scene->boxes[scene->box_of[place]].first_place = place;
+    }
     return true;
 }
 
@@ -111,9 +114,12 @@ typedef struct {
 /* The link that an edge joins, which may be new; NULL when out of memory. */
 static gw_scene_link *link_for_edge(link_maker *maker, gw_scene_link edge) {
     gw_scene *scene = maker->scene;
-    if (gw_is_group(&scene->boxes[edge.from]) || gw_is_group(&scene->boxes[edge.to]) ||
+    const bool to_statement = gw_is_statement(scene, &scene->boxes[edge.to]);
+    if (to_statement || gw_is_group(&scene->boxes[edge.from]) ||
+        gw_is_group(&scene->boxes[edge.to]) ||
         scene->survey.places[edge.place].operands > SEPARATE_OPERANDS) {
-        const uint32_t pair = gw_intern(&maker->bundles, (uint32_t[]){edge.from, edge.to});
+        const uint32_t tail = to_statement ? gw_link_tail(scene, &edge) : edge.from;
+        const uint32_t pair = gw_intern(&maker->bundles, (uint32_t[]){tail, edge.to});
         if (pair == GW_NONE) return NULL;
         uint32_t *bundle = gw_note_of(&maker->bundles, pair);
         if (*bundle != GW_NONE) return &scene->links[*bundle];
@@ -122,6 +128,7 @@ static gw_scene_link *link_for_edge(link_maker *maker, gw_scene_link edge) {
     if (!GW_RESERVE(&scene->survey.allocator, scene->links, maker->capacity, scene->link_count + 1))
         return NULL;
     scene->links[scene->link_count] = edge;
+    scene->boxes[edge.to].links++;
     return &scene->links[scene->link_count++];
 }
 
@@ -134,12 +141,15 @@ static bool add_scene_edge(link_maker *maker, uint32_t place, uint32_t k) {
     gw_scene_link *link =
         link_for_edge(maker, (gw_scene_link){.from = from, .to = to, .place = place, .operand = k});
     if (!link) return false;
-    link->edges++;
+    /* A statement has one link for each node that it uses, however often. */
+    const bool to_statement = gw_is_statement(scene, &scene->boxes[to]);
+    link->edges = to_statement ? 1 : link->edges + 1;
+    const uint32_t head = survey->walk.order[to_statement ? scene->boxes[to].place : place];
     if (link->kind != GW_LINK_FLOWING && gw_survey_has_grad(survey, place) &&
         gw_survey_has_grad(survey, operand))
-        link->kind = gw_survey_passes(survey, place, k)                       ? GW_LINK_FLOWING
-                     : survey->reach[survey->walk.order[place]] == GW_REACHED ? GW_LINK_BLOCKING
-                                                                              : GW_LINK_CUT_OFF;
+        link->kind = gw_survey_passes(survey, place, k)  ? GW_LINK_FLOWING
+                     : survey->reach[head] == GW_REACHED ? GW_LINK_BLOCKING
+                                                         : GW_LINK_CUT_OFF;
     scene->boxes[to].fed = true;
     scene->boxes[from].many_results |= operand != scene->boxes[from].place;
     if (to < scene->boxes[from].first_user) scene->boxes[from].first_user = to;
@@ -163,7 +173,8 @@ static void measure_links(gw_scene *scene) {
         if (link->edges > 1 || link->kind == GW_LINK_PLAIN || link->kind == GW_LINK_BLOCKING)
             continue;
         const gw_node node = gw_survey_node(&scene->survey, link->place);
-        link->edge = gw_edge_of(node, link->operand);
+        if (!gw_is_statement(scene, &scene->boxes[link->to]))
+            link->edge = gw_edge_of(node, link->operand);
         link->by_norm = gw_shape_of(gw_operand(node, link->operand)).rank > 0;
         if (link->kind == GW_LINK_FLOWING && isfinite(link->edge.flow))
             scene->strongest_flow = fmax(scene->strongest_flow, fabs(link->edge.flow));
@@ -213,8 +224,8 @@ static bool build_scene_once(gw_scene *scene, gw_node root, const gw_draw_option
         !gw_survey_reach(survey))
         return false;
     gw_survey_faults(survey);
-    return gw_survey_collapse(survey) && make_boxes(scene) && summarise_groups(scene) &&
-           make_links(scene) && lengthen_links(scene);
+    return gw_survey_statements(survey) && gw_survey_collapse(survey) && make_boxes(scene) &&
+           summarise_groups(scene) && make_links(scene) && lengthen_links(scene);
 }
 
 /* dot's time grows with the edges, so they have a budget too. Long ones count only when the caller
@@ -226,6 +237,7 @@ bool gw_scene_build(gw_scene *scene, gw_node root, const gw_draw_options *option
         scene->thinned = thinned;
         if (scene->link_count / LINKS_PER_BOX <= gw_larger(budget, GW_DEFAULT_BOXES) &&
             (budget > 0 || !gw_is_tangled(scene))) {
+            if (!gw_scene_formulas(scene)) return false;
             measure_links(scene);
             return true;
         }

@@ -38,9 +38,12 @@ typedef struct {
     uint32_t scope;          /* the collapsed scope that it is */
     uint32_t number;         /* of a node without a name: v₁, v₂ ... */
     uint32_t first_user;     /* the earliest box that it feeds, or GW_NONE */
-    bool fed;                /* by any box */
+    uint32_t links;          /* that lead to it */
+    bool fed;                /* by any box, or from within */
     bool many_results;       /* other boxes use more of it than its last node */
     gw_box_summary *summary; /* of a scope, or of what is left out */
+    const char *formula;     /* of a statement; NULL in a view of ops */
+    uint32_t first_place;    /* none of its nodes comes earlier */
 } gw_box;
 
 typedef enum {
@@ -56,9 +59,10 @@ typedef struct {
     uint32_t from, to;       /* boxes */
     uint32_t place, operand; /* of its first edge */
     size_t edges;
-    uint32_t length; /* the least number of columns that it spans */
-    bool by_norm;    /* its tail is a tensor */
-    gw_edge edge;    /* of a single one that is not plain */
+    uint32_t length;  /* the least number of columns that it spans */
+    bool by_norm;     /* its tail is a tensor */
+    const char *rule; /* what flows back as a formula of δ, or NULL */
+    gw_edge edge;     /* of a single one that is not plain */
 } gw_scene_link;
 
 typedef struct {
@@ -77,6 +81,10 @@ typedef struct {
 bool gw_scene_build(gw_scene *scene, gw_node root, const gw_draw_options *options);
 void gw_scene_free(gw_scene *scene);
 
+/* scene_formulas.c: the formulas of statements, and the rules of links. */
+bool gw_scene_formulas(gw_scene *scene);
+const char *gw_scene_delta(const gw_scene *scene); /* what the rules call the gradient */
+
 /* How far the two passes have come. Boxes are computed in order, and send gradients in reverse. */
 typedef struct {
     size_t computed; /* the boxes before this one have values, as do all that nothing feeds */
@@ -89,6 +97,14 @@ typedef struct {
 static inline bool gw_is_tangled(const gw_scene *scene) { return scene->columns_crossed > 1000; }
 
 static inline bool gw_is_group(const gw_box *box) { return box->kind >= GW_BOX_SCOPE; }
+
+static inline bool gw_is_statement(const gw_scene *scene, const gw_box *box) {
+    return scene->survey.by_statement && box->kind == GW_BOX_OP;
+}
+
+static inline uint32_t gw_link_tail(const gw_scene *scene, const gw_scene_link *link) {
+    return gw_walk_operand(&scene->survey.walk, link->place, link->operand);
+}
 
 /* The box that acts at this moment, or the number of boxes. */
 static inline size_t gw_moment_focus(const gw_scene *scene, gw_moment moment) {

@@ -31,7 +31,7 @@ static void put_forward_caption(gw_text *out, const gw_scene *scene, const gw_bo
     gw_put_box_name(out, scene, box);
     if (gw_is_group(box)) return;
     gw_text_put(out, " = ");
-    gw_put_op_formula(out, scene, box->place);
+    gw_put_op_formula(out, scene, box->place, 1);
     if (gw_size(node) == 1)
         gw_text_printf(out, " = %s",
                        gw_shown(gw_value_at(node, 0), scene->survey.options.digits).text);
@@ -40,25 +40,30 @@ static void put_forward_caption(gw_text *out, const gw_scene *scene, const gw_bo
 /* The chain rule for one edge, with its numbers. */
 static void put_link_caption(gw_text *out, const gw_scene *scene, const gw_scene_link *link) {
     const size_t digits = scene->survey.options.digits;
+    const gw_box *box = &scene->boxes[link->to];
+    const size_t head = gw_is_group(box) ? link->place : box->place;
     gw_text_put(out, "\nto ");
     gw_put_box_name(out, scene, &scene->boxes[link->from]);
     if (link->kind != GW_LINK_FLOWING)
         gw_text_put(out, ": nothing");
     else if (link->edges > 1)
         gw_text_printf(out, ": along %s edges", gw_counted(link->edges).text);
-    else if (link->edge.scalar)
-        gw_text_printf(
-            out, ": %s × %s = %s",
-            gw_shown(gw_grad_at(gw_survey_node(&scene->survey, link->place), 0), digits).text,
-            gw_shown(link->edge.slope, digits).text, gw_shown(link->edge.flow, digits).text);
+    else if (link->rule) {
+        const gw_paragraph rule = gw_wrap(link->rule, GW_TEXT_EMS, 1);
+        gw_text_put(out, ": ");
+        gw_put_dot_paragraph(out, &rule);
+    } else if (link->edge.scalar)
+        gw_text_printf(out, ": %s × %s = %s",
+                       gw_shown(gw_grad_at(gw_survey_node(&scene->survey, head), 0), digits).text,
+                       gw_shown(link->edge.slope, digits).text,
+                       gw_shown(link->edge.flow, digits).text);
     else
         gw_text_printf(out, ": a gradient of %s%s", link->by_norm ? "norm " : "",
                        gw_shown(link->edge.flow, digits).text);
 }
 
 static void put_backward_caption(gw_text *out, const gw_scene *scene, size_t index) {
-    size_t links = 0;
-    for (size_t i = 0; i < scene->link_count; i++) links += scene->links[i].to == index;
+    const size_t links = scene->boxes[index].links;
     gw_text_put(out, "Backward: ");
     gw_put_box_name(out, scene, &scene->boxes[index]);
     gw_text_put(out, " sends its grad back");

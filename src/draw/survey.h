@@ -22,7 +22,8 @@ typedef struct {
     uint32_t operands;
     uint32_t scope; /* among the survey's */
     uint32_t unit;  /* the last place of the box that holds it */
-    bool left_out;  /* that box is neither a node nor a scope */
+    uint32_t head;  /* the last place of its statement, if the survey is by statement */
+    bool left_out;  /* that box is neither a statement nor a scope */
 } gw_survey_place;
 
 /* All the graph's scopes of one name under one parent. Scope 0 is the graph, and parents come
@@ -50,6 +51,7 @@ typedef struct {
 
     gw_walk walk;
     gw_survey_place *places;
+    bool by_statement;
 
     gw_cluster *scopes;
     size_t scope_count;
@@ -64,6 +66,7 @@ bool gw_survey_walk(gw_survey *survey, gw_node root, const gw_draw_options *opti
 bool gw_survey_scopes(gw_survey *survey);
 bool gw_survey_reach(gw_survey *survey);
 void gw_survey_faults(gw_survey *survey);
+bool gw_survey_statements(gw_survey *survey);
 bool gw_survey_collapse(gw_survey *survey);
 void gw_survey_free(gw_survey *survey);
 

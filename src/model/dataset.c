@@ -168,8 +168,7 @@ static gw_status fit_scaling(const gw_coder *coder, const bool *held, gw_failure
     return GW_OK;
 }
 
-/* The targets are zeros so far. */
-static void code_targets(const gw_model *model, double truth, float *targets) {
+void gw_code_targets(const gw_model *model, double truth, float *targets) {
     if (!gw_class_count(model))
         *targets = gw_standardise(&model->columns[model->target], truth);
     else if (model->outputs == 1)
@@ -193,7 +192,7 @@ static gw_status code_dataset(const gw_coder *coder, const bool *held, gw_datase
             gw_code_inputs(coder, row, data->inputs + place * model->inputs, failure);
         if (status == GW_OK) status = gw_code_truth(coder, row, &data->truths[place], failure);
         if (status != GW_OK) return status;
-        code_targets(model, data->truths[place], data->targets + place * model->outputs);
+        gw_code_targets(model, data->truths[place], data->targets + place * model->outputs);
     }
     return GW_OK;
 }

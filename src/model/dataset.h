@@ -16,4 +16,7 @@ gw_status gw_dataset_make(gw_dataset *data, gw_model *model, const gw_table *tab
                           uint64_t seed, gw_failure *failure);
 void gw_dataset_free(gw_dataset *data, const gw_model *model);
 
+/* From a number or a class to what the network should give. The targets are zeros so far. */
+void gw_code_targets(const gw_model *model, double truth, float *targets);
+
 #endif

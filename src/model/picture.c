@@ -1,12 +1,15 @@
 /* Pictures of a model, labelled with its columns and classes. */
+#include <gradweave/pictures.h>
+
 #include <math.h>
 #include <string.h>
 
 #include "base/failure.h"
 #include "base/memory.h"
 #include "model/coder.h"
+#include "model/dataset.h"
 
-enum { MOST_PLOTTED_ROWS = 2000 };
+enum { MOST_PLOTTED_ROWS = 2000, MOST_PLOTTED_UNITS = 16 };
 
 /* Each name ends in a NUL. */
 static void name_units(const gw_model *model, gw_text *names) {
@@ -83,8 +86,10 @@ gw_status gw_model_draw(const gw_model *model, const char *path,
                                       labels + model->inputs};
         gw_network_view_options chosen = options ? *options : (gw_network_view_options){0};
         if (!chosen.allocator.resize) chosen.allocator = model->allocator;
+        if (chosen.sample) gw_mlp_draw(model->network, labels, view.output_labels, path, &chosen);
         status = gw_model_take_error(model, failure);
-        if (status == GW_OK) status = gw_draw_network(&view, path, &chosen, failure);
+        if (status == GW_OK && !chosen.sample)
+            status = gw_draw_network(&view, path, &chosen, failure);
     } else {
         status = gw_model_no_memory(failure);
     }
@@ -94,10 +99,52 @@ gw_status gw_model_draw(const gw_model *model, const char *path,
     return status;
 }
 
+/* The row's inputs and then its targets, as training has them. */
+static gw_status code_sample(const gw_coder *coder, size_t row, double *numbers,
+                             gw_failure *failure) {
+    const gw_model *model = coder->model;
+    float *coded =
+        gw_allocate_zeros(&model->allocator, model->inputs + model->outputs, sizeof *coded);
+    if (!coded) return gw_model_no_memory(failure);
+    double truth = 0;
+    gw_status status = gw_code_inputs(coder, row, coded, failure);
+    if (status == GW_OK) status = gw_code_truth(coder, row, &truth, failure);
+    if (status == GW_OK) gw_code_targets(model, truth, coded + model->inputs);
+    for (size_t i = 0; i < model->inputs + model->outputs; i++) numbers[i] = coded[i];
+    gw_release(&model->allocator, coded);
+    return status;
+}
+
+gw_status gw_model_draw_row(gw_model *model, const gw_table *table, size_t row, double rate,
+                            const char *path, const gw_network_view_options *options,
+                            gw_failure *failure) {
+    gw_status status = gw_model_check(model, __func__, failure);
+    if (status != GW_OK) return status;
+    const gw_table_info info = gw_table_inspect(table);
+    if (table && row >= info.rows)
+        return gw_failure_set(failure, GW_ERROR_ARGUMENT, "%s has only %zu rows", info.name,
+                              info.rows);
+    double *numbers =
+        gw_allocate(&model->allocator, model->inputs + model->outputs, sizeof *numbers);
+    if (!numbers) return gw_model_no_memory(failure);
+    gw_coder coder;
+    status = gw_coder_open(&coder, model, table, true, failure);
+    if (status == GW_OK) status = code_sample(&coder, row, numbers, failure);
+    const gw_sample_view sample = {numbers, numbers + model->inputs, .rate = rate};
+    gw_network_view_options chosen = options ? *options : (gw_network_view_options){0};
+    chosen.sample = &sample;
+    if (!chosen.title) chosen.title = "One row, with its numbers scaled as in training";
+    if (status == GW_OK) status = gw_model_draw(model, path, &chosen, failure);
+    gw_coder_close(&coder);
+    gw_release(&model->allocator, numbers);
+    return status;
+}
+
 typedef struct {
     gw_model *model;
     gw_failure *failure;
-    size_t axes[2]; /* the model's columns */
+    const gw_perceptron_lesson *lesson; /* to plot instead of the model, or NULL */
+    size_t axes[2];                     /* the model's columns */
     size_t count;
     double points[2 * MOST_PLOTTED_ROWS], truths[MOST_PLOTTED_ROWS];
     size_t classes[MOST_PLOTTED_ROWS];
@@ -135,6 +182,18 @@ static gw_status gather_plot_points(model_plot *plot, const gw_coder *coder) {
     return GW_OK;
 }
 
+/* Those of the first hidden layer, if they are few, in the table's units. Returns their number. */
+static size_t hidden_unit_lines(const gw_model *model, double lines[][3]) {
+    const gw_mlp_info network = gw_mlp_inspect(model->network);
+    const size_t units = network.layers[0].width;
+    if (network.n_layers == 1 || units > MOST_PLOTTED_UNITS) return 0;
+    for (size_t i = 0; i < units; i++) {
+        gw_perceptron_boundary(model->network, i, 3, lines[i]);
+        absorb_input_scaling(model, 1, lines[i] + 1, lines[i]);
+    }
+    return units;
+}
+
 static gw_status write_model_plot(model_plot *plot, const char *path) {
     const gw_model *model = plot->model;
     const size_t classes = gw_class_count(model);
@@ -151,34 +210,67 @@ static gw_status write_model_plot(model_plot *plot, const char *path) {
     }
     for (size_t i = 0; i < classes; i++)
         plot->class_names[i] = gw_model_label(model, model->target, i);
+    double lines[MOST_PLOTTED_UNITS][3];
     const gw_boundary_view view = {.count = plot->count,
                                    .points = plot->points,
                                    .classes = plot->classes,
                                    .n_classes = classes,
                                    .class_names = plot->class_names,
                                    .scores = function,
-                                   .outputs = model->outputs};
-    return gw_plot_boundary(&view, path, &options, plot->failure);
+                                   .outputs = model->outputs,
+                                   .n_lines = hidden_unit_lines(model, lines),
+                                   .lines = lines[0]};
+    if (!plot->lesson) return gw_plot_boundary(&view, path, &options, plot->failure);
+    gw_perceptron_lesson lesson = *plot->lesson;
+    if (!lesson.plot.x_label) lesson.plot.x_label = options.x_label;
+    if (!lesson.plot.y_label) lesson.plot.y_label = options.y_label;
+    return gw_plot_perceptron(&view, path, &lesson, plot->failure);
 }
 
-gw_status gw_model_plot(gw_model *model, const gw_table *table, const char *path,
-                        gw_failure *failure) {
-    gw_status status = gw_model_check(model, "gw_model_plot", failure);
-    if (status != GW_OK) return status;
-    if (!gw_model_inspect(model).can_plot)
-        return gw_failure_set(failure, GW_ERROR_ARGUMENT,
-                              "a plot needs classes from two number columns, or a number from one");
+static gw_status plot_table(gw_model *model, const gw_table *table, const char *path,
+                            const gw_perceptron_lesson *lesson, gw_failure *failure) {
     model_plot *plot = gw_allocate_zeros(&model->allocator, 1, sizeof *plot);
     if (!plot) return gw_model_no_memory(failure);
     plot->model = model;
     plot->failure = failure;
+    plot->lesson = lesson;
     for (size_t i = 0, axis = 0; i < model->column_count; i++)
         if (gw_is_feature(model, i)) plot->axes[axis++] = i;
     gw_coder coder;
-    status = gw_coder_open(&coder, model, table, true, failure);
+    gw_status status = gw_coder_open(&coder, model, table, true, failure);
     if (status == GW_OK) status = gather_plot_points(plot, &coder);
     if (status == GW_OK) status = write_model_plot(plot, path);
     gw_coder_close(&coder);
     gw_release(&model->allocator, plot);
+    return status;
+}
+
+gw_status gw_model_plot(gw_model *model, const gw_table *table, const char *path,
+                        gw_failure *failure) {
+    const gw_status status = gw_model_check(model, "gw_model_plot", failure);
+    if (status != GW_OK) return status;
+    if (gw_model_inspect(model).can_plot) return plot_table(model, table, path, NULL, failure);
+    return gw_failure_set(failure, GW_ERROR_ARGUMENT,
+                          "a plot needs classes from two number columns, or a number from one");
+}
+
+/* The model is never trained. It only settles the columns and the classes. */
+gw_status gw_table_plot_perceptron(const gw_table *table, const char *path,
+                                   const gw_perceptron_lesson *lesson, gw_failure *failure) {
+    const gw_perceptron_lesson chosen = lesson ? *lesson : (gw_perceptron_lesson){0};
+    const gw_model_options options = {.kind = GW_MODEL_PERCEPTRON,
+                                      .allocator = chosen.plot.allocator};
+    gw_failure cause = {0};
+    gw_model *model = gw_model_new(table, &options, &cause);
+    if (!model) return gw_failure_set(failure, cause.status, "%s", cause.message);
+    const gw_model_info info = gw_model_inspect(model);
+    const gw_status status =
+        info.can_plot && info.classes == 2 && gw_table_inspect(table).rows <= MOST_PLOTTED_ROWS
+            ? plot_table(model, table, path, &chosen, failure)
+            : gw_failure_set(failure, GW_ERROR_ARGUMENT,
+                             "a perceptron's line needs two number columns, then a column of two "
+                             "classes, and at most %d rows",
+                             MOST_PLOTTED_ROWS);
+    gw_model_free(model);
     return status;
 }

@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "nn/network.h"
 #include "nn/outcome.h"
+#include "nn/perceptron.h"
 #include "nn/trainer.h"
 
 enum {
@@ -60,15 +61,18 @@ static gw_node perceptron_labels(gw_node targets) { return gw_sign(gw_shift(targ
 
 static gw_node perceptron_mistakes(gw_node net, gw_node y) { return gw_not_equal(gw_sign(net), y); }
 
-/* The gradient of −y(w·x + b) is −y·x, so a step of descent on each mistake is w ← w + η·y·x.
- * The program gives 1 for a row that caused an update. */
+/* The gradient of −y(w·x + b) is −y·x, so a step of descent on each mistake is w ← w + η·y·x. */
+gw_node gw_perceptron_criterion(gw_node net, gw_node targets) {
+    const gw_node y = perceptron_labels(targets);
+    return gw_neg(gw_sum(gw_mul(gw_mul(perceptron_mistakes(net, y), y), net)));
+}
+
+/* The program gives 1 for a row that caused an update. */
 static gw_status compile_perceptron_rule(perceptron_run *run) {
     gw_objective rows = gw_mlp_batches(run->mlp, 1);
     const gw_node net = gw_mlp_net(run->mlp, rows.inputs[0]);
-    const gw_node y = perceptron_labels(rows.inputs[1]);
-    const gw_node mistakes = perceptron_mistakes(net, y);
-    const gw_node criterion = gw_neg(gw_sum(gw_mul(gw_mul(mistakes, y), net)));
-    rows.loss = gw_sum(gw_max_axis(mistakes, 1));
+    const gw_node criterion = gw_perceptron_criterion(net, rows.inputs[1]);
+    rows.loss = gw_sum(gw_max_axis(perceptron_mistakes(net, perceptron_labels(rows.inputs[1])), 1));
 
     const gw_optimizer_options descent = {.method = GW_SGD, .rate = run->options.rate};
     gw_optimizer *optimizer = gw_optimizer_new(criterion, 0, NULL, &descent);
@@ -175,6 +179,19 @@ static void report_perceptron_progress(perceptron_run *run, size_t rows_done, do
         run->report.stopped = true;
 }
 
+static gw_status learn_next_rows(perceptron_run *run, gw_selection *rest, size_t most,
+                                 double *updates) {
+    const gw_perceptron_options *options = &run->options;
+    const size_t row = run->order ? run->order[rest->first] : rest->first;
+    const double before = *updates;
+    const gw_selection chunk = gw_feed_next(run->learn.feed, rest, options->on_update ? 1 : most);
+    const gw_status status = gw_feed_run(run->learn.feed, run->learn.program, chunk, updates);
+    if (options->on_update && *updates > before)
+        run->report.stopped =
+            !options->on_update(run->mlp, run->report.epochs, row, options->progress_data);
+    return status;
+}
+
 /* Counting errors takes a pass over all rows. Small data affords one after every update, and
  * large data one after each epoch. */
 static gw_status run_perceptron_epoch(perceptron_run *run) {
@@ -188,8 +205,7 @@ static gw_status run_perceptron_epoch(perceptron_run *run) {
     gw_status status = GW_OK;
     while (rest.count > 0 && status == GW_OK && !run->report.stopped) {
         const size_t steps = gw_smaller(stride - rest.first % stride, report_rows);
-        const gw_selection chunk = gw_feed_next(run->learn.feed, &rest, steps);
-        status = gw_feed_run(run->learn.feed, run->learn.program, chunk, &updates);
+        status = learn_next_rows(run, &rest, steps, &updates);
         if (rest.count == 0 || rest.first - reported >= report_rows) {
             reported = rest.first;
             report_perceptron_progress(run, rest.first, updates);
@@ -252,12 +268,12 @@ gw_status gw_perceptron_train(gw_mlp *perceptron, const gw_rows *rows,
 }
 
 static gw_status check_boundary_call(const gw_mlp *mlp, size_t unit, size_t n, bool has_array) {
-    const gw_status status = perceptron_ready(mlp, "boundary");
-    if (status != GW_OK || (has_array && unit < mlp->info.outputs && n == mlp->info.inputs + 1))
+    const gw_status status = gw_mlp_ready(mlp, "boundary");
+    if (status != GW_OK || (has_array && unit < mlp->layers[0].width && n == mlp->info.inputs + 1))
         return status;
     return GW_REFUSE(mlp->info.graph, GW_ERROR_ARGUMENT,
                      "boundary: it takes a unit below %zu and an array of %zu numbers",
-                     mlp->info.outputs, mlp->info.inputs + 1);
+                     mlp->layers[0].width, mlp->info.inputs + 1);
 }
 
 gw_status gw_perceptron_boundary(const gw_mlp *perceptron, size_t unit, size_t n, double *c) {

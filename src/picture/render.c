@@ -13,6 +13,7 @@
 #include "base/failure.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "picture/slides.h"
 
 typedef struct {
     const char *extension;
@@ -36,19 +37,20 @@ const char *gw_picture_extension(const char *path) {
     return dot && !strchr(dot, '/') ? dot : path + strlen(path);
 }
 
+/* A page holds SVG. */
 static const picture_format *picture_format_of(const char *path) {
+    const char *extension = gw_is_slides_path(path) ? ".svg" : gw_picture_extension(path);
     for (size_t i = 0; i < GW_LENGTH(picture_formats); i++)
-        if (strcasecmp(gw_picture_extension(path), picture_formats[i].extension) == 0)
-            return &picture_formats[i];
+        if (strcasecmp(extension, picture_formats[i].extension) == 0) return &picture_formats[i];
     return NULL;
 }
 
 gw_status gw_check_picture_path(const char *path, gw_failure *failure) {
     if (!path) return gw_failure_set(failure, GW_ERROR_ARGUMENT, "the path to draw to is NULL");
     if (picture_format_of(path)) return GW_OK;
-    return gw_failure_set(failure, GW_ERROR_ARGUMENT,
-                          "cannot draw %s: its name must end in .png, .svg, .pdf, .dot or .gv",
-                          path);
+    return gw_failure_set(
+        failure, GW_ERROR_ARGUMENT,
+        "cannot draw %s: its name must end in .png, .svg, .pdf, .html, .dot or .gv", path);
 }
 
 gw_status gw_picture_out_of_memory(gw_failure *failure) {
@@ -149,8 +151,13 @@ static gw_status read_dot_output(FILE *stream, gw_text *picture, const char *pat
                                  gw_failure *failure) {
     char block[4096];
     ssize_t count;
-    for (off_t at = 0; (count = pread(fileno(stream), block, sizeof block, at)) > 0; at += count)
-        gw_text_append(picture, block, (size_t)count);
+    for (off_t at = 0; (count = pread(fileno(stream), block, sizeof block, at)) > 0; at += count) {
+        /* Within a page, an SVG goes without its XML preamble. */
+        const char *svg =
+            at == 0 && gw_is_slides_path(path) ? memmem(block, (size_t)count, "<svg", 4) : NULL;
+        const char *start = svg ? svg : block;
+        gw_text_append(picture, start, (size_t)(block + count - start));
+    }
     return count == 0 ? GW_OK : gw_failure_errno(failure, "cannot read back the picture for", path);
 }
 
@@ -188,7 +195,7 @@ gw_status gw_make_picture(const gw_text *dot, const char *path, gw_text *picture
 gw_status gw_render_dot(const gw_text *dot, const char *path, gw_failure *failure) {
     gw_text picture = {.allocator = dot->allocator};
     gw_status status = gw_make_picture(dot, path, &picture, failure);
-    if (status == GW_OK) status = gw_save_picture_text(&picture, path, failure);
+    if (status == GW_OK) status = gw_save_pictures(&picture, 1, NULL, path, failure);
     gw_text_free(&picture);
     return status;
 }

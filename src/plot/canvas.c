@@ -8,6 +8,7 @@
 #include "picture/markup.h"
 #include "picture/palette.h"
 #include "picture/render.h"
+#include "picture/slides.h"
 #include "plot/marks.h"
 
 bool gw_canvas_require(gw_canvas *canvas, bool holds, const char *complaint) {
@@ -30,14 +31,16 @@ static bool is_sound_range(double low, double high) {
 
 bool gw_canvas_begin(gw_canvas *canvas, const char *caller, const char *path,
                      const gw_plot_options *options, gw_failure *failure) {
-    *canvas = (gw_canvas){.caller = caller, .path = path, .failure = failure};
+    *canvas = (gw_canvas){.caller = caller, .path = path, .failure = failure, .frames = 1};
     if (options) canvas->options = *options;
     options = &canvas->options;
-    canvas->marks.allocator = canvas->notes.allocator = &options->allocator;
-    if (gw_canvas_require(canvas, path, "the path is NULL") &&
+    canvas->marks.allocator = canvas->notes.allocator = canvas->table.allocator =
+        &options->allocator;
+    if (gw_canvas_require(canvas, path, "the path is NULL") && !gw_is_slides_path(path) &&
         strcasecmp(gw_picture_extension(path), ".svg") != 0)
         gw_failure_set(&canvas->error, GW_ERROR_ARGUMENT,
-                       "cannot plot to %s: plots are SVG, so the name must end in .svg", path);
+                       "cannot plot to %s: plots are SVG, so the name must end in .svg or .html",
+                       path);
     const double low = options->y_min, high = options->y_max;
     gw_canvas_require(canvas,
                       is_sound_range(options->x_min, options->x_max) && is_sound_range(low, high),
@@ -71,6 +74,12 @@ void gw_canvas_fit_x(gw_canvas *canvas, gw_bounds bounds, double margin) {
 void gw_canvas_fit_y(gw_canvas *canvas, gw_bounds bounds, double margin, bool logarithmic) {
     canvas->y =
         chosen_axis(canvas->options.y_min, canvas->options.y_max, bounds, margin, logarithmic);
+}
+
+bool gw_canvas_open_frames(const gw_canvas *canvas, gw_text *out, size_t first, size_t last) {
+    if (!gw_is_slides_path(canvas->path) && last + 1 < canvas->frames) return false;
+    gw_text_printf(out, "<g" GW_SHOWN_IN_FRAMES ">", first, last);
+    return true;
 }
 
 void gw_canvas_add_key(gw_canvas *canvas, gw_key key) {
@@ -215,6 +224,16 @@ static void put_plot_area(plot_page *page) {
         GW_CANVAS_WIDTH, GW_CANVAS_HEIGHT);
 }
 
+static void put_plot_table(plot_page *page) {
+    const gw_canvas *canvas = page->canvas;
+    page->out.failed |= canvas->table.failed;
+    if (canvas->table.length == 0) return;
+    gw_text_printf(&page->out, "<g transform=\"translate(%.0f 0)\">\n%s</g>\n", page->right + 16,
+                   canvas->table.bytes);
+    page->right += 16 + canvas->table_size.x;
+    page->bottom = fmax(page->bottom, canvas->table_size.y);
+}
+
 static gw_status save_plot(const gw_canvas *canvas) {
     plot_page page = {.canvas = canvas,
                       .out.allocator = &canvas->options.allocator,
@@ -225,14 +244,16 @@ static gw_status save_plot(const gw_canvas *canvas) {
     put_plot_area(&page);
     put_plot_captions(&page);
     put_plot_legend(&page);
+    put_plot_table(&page);
 
     const double margin = 16, left = floor(page.left) - margin, top = floor(page.top) - margin;
     const double width = ceil(page.right) + margin - left,
                  height = ceil(page.bottom) + margin - top;
     gw_text file = {.allocator = page.out.allocator,
                     .failed = page.out.failed || canvas->marks.failed || canvas->notes.failed};
+    if (!gw_is_slides_path(canvas->path))
+        gw_text_put(&file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     gw_text_printf(&file,
-                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%.0f\" height=\"%.0f\" "
                    "viewBox=\"0 0 %.0f %.0f\" font-family=\"Helvetica, Arial, sans-serif\" "
                    "xml:space=\"preserve\">\n"
@@ -241,7 +262,8 @@ static gw_status save_plot(const gw_canvas *canvas) {
                    width, height, width, height, -left, -top);
     gw_text_append(&file, page.out.bytes, page.out.length);
     gw_text_put(&file, "</g>\n</svg>\n");
-    const gw_status status = gw_save_picture_text(&file, canvas->path, canvas->failure);
+    const gw_status status = gw_save_pictures(&file, canvas->frames, canvas->options.title,
+                                              canvas->path, canvas->failure);
     gw_text_free(&file);
     gw_text_free(&page.out);
     return status;
@@ -255,5 +277,6 @@ gw_status gw_canvas_finish(gw_canvas *canvas) {
     gw_release(&canvas->options.allocator, canvas->scratch);
     gw_text_free(&canvas->marks);
     gw_text_free(&canvas->notes);
+    gw_text_free(&canvas->table);
     return status;
 }

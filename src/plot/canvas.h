@@ -19,7 +19,7 @@ typedef enum {
     GW_KEY_LINE,
     GW_KEY_MARKER,
     GW_KEY_CLASS, /* a marker on the tint of its region */
-
+    GW_KEY_UNIT,  /* the line of a hidden unit, or of the step before */
     GW_KEY_RING,
     GW_KEY_START,
     GW_KEY_END,
@@ -44,6 +44,9 @@ typedef struct {
     gw_plot_options options;
     gw_axis x, y;
     gw_text marks, notes;
+    gw_text table; /* SVG that goes to the right of the legend */
+    gw_pixel table_size;
+    size_t frames; /* of a page; a still picture shows the last */
     gw_key keys[GW_CANVAS_KEYS];
     size_t key_count, keys_left_out;
 } gw_canvas;
@@ -63,6 +66,10 @@ void *gw_canvas_scratch(gw_canvas *canvas, size_t count, size_t width);
 /* Sets each axis that the options leave open. */
 void gw_canvas_fit_x(gw_canvas *canvas, gw_bounds bounds, double margin);
 void gw_canvas_fit_y(gw_canvas *canvas, gw_bounds bounds, double margin, bool logarithmic);
+
+/* Opens a group of `out` that shows in these frames, for the caller to close. In a still picture
+ * of any other frame it returns false instead. */
+bool gw_canvas_open_frames(const gw_canvas *canvas, gw_text *out, size_t first, size_t last);
 
 void gw_canvas_add_key(gw_canvas *canvas, gw_key key);
 

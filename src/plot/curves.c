@@ -46,7 +46,8 @@ gw_status gw_plot_loss(size_t n, const gw_series *losses, const char *path,
     fit_loss_axes(&canvas, n, losses);
     size_t missing = 0;
     for (size_t i = 0; i < n; i++) {
-        missing += gw_canvas_line(&canvas, &losses[i], i, losses[i].count <= CURVE_DOTTED_POINTS);
+        missing += gw_canvas_line(&canvas, &losses[i], 0, losses[i].count, i,
+                                  losses[i].count <= CURVE_DOTTED_POINTS);
         gw_canvas_add_key(&canvas,
                           (gw_key){.kind = GW_KEY_LINE, .style = i, .label = losses[i].label});
     }
@@ -104,7 +105,7 @@ static void put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
     size_t undefined = 0;
     for (size_t i = 0; i < n; i++) {
         line.y = samples + (i + 1) * CURVE_SAMPLES;
-        undefined += gw_canvas_line(canvas, &line, i, false);
+        undefined += gw_canvas_line(canvas, &line, 0, line.count, i, false);
         gw_canvas_add_key(canvas,
                           (gw_key){.kind = GW_KEY_LINE, .style = i, .label = curves[i].label});
     }

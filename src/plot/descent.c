@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "picture/markup.h"
 #include "picture/palette.h"
+#include "picture/slides.h"
 #include "plot/field.h"
 #include "plot/marks.h"
 
@@ -86,16 +87,48 @@ static void put_contours(gw_canvas *canvas, gw_height_field *field, const gw_tic
     }
 }
 
-static void put_descent_path(gw_canvas *canvas, const gw_series *path, size_t style,
-                             size_t *missing) {
-    *missing += gw_canvas_line(canvas, path, style, path->count <= DESCENT_DOTTED_POINTS);
-    gw_canvas_add_key(canvas, (gw_key){.kind = GW_KEY_LINE, .style = style, .label = path->label});
-    if (path->count == 0) return;
+static void put_path_symbol(gw_canvas *canvas, const gw_series *path, size_t i, gw_key_kind kind) {
     gw_pixel at;
-    if (gw_canvas_locate(canvas, gw_series_x(path, 0), path->y[0], &at))
-        gw_put_symbol(&canvas->marks, &(gw_key){.kind = GW_KEY_START}, at);
-    if (gw_canvas_locate(canvas, gw_series_x(path, path->count - 1), path->y[path->count - 1], &at))
-        gw_put_symbol(&canvas->marks, &(gw_key){.kind = GW_KEY_END}, at);
+    if (gw_canvas_locate(canvas, gw_series_x(path, i), path->y[i], &at))
+        gw_put_symbol(&canvas->marks, &(gw_key){.kind = kind}, at);
+}
+
+static void put_path_caption(gw_canvas *canvas, const gw_plot_function *surface,
+                             const gw_series *path, size_t i, size_t style) {
+    const double point[] = {gw_series_x(path, i), path->y[i]};
+    double height = NAN;
+    if (isfinite(point[0] + point[1])) gw_canvas_evaluate(canvas, surface, 1, point, &height);
+    const gw_pixel at = {22, 16 + 20 * (double)style};
+    gw_put_symbol(&canvas->marks, &(gw_key){GW_KEY_LINE, .style = style}, at);
+    gw_text_printf(&canvas->marks,
+                   "<text x=\"42\" y=\"%.0f\" font-size=\"14\" fill=\"" GW_INK
+                   "\" stroke=\"white\" "
+                   "stroke-width=\"3\" paint-order=\"stroke\">step %zu: %s at (%s, %s)</text>",
+                   at.y + 5, i, gw_shown(height, 4).text, gw_shown(point[0], 4).text,
+                   gw_shown(point[1], 4).text);
+}
+
+/* Each frame adds a stretch of the path. Returns the number of points that it could not place. */
+static size_t put_descent_path(gw_canvas *canvas, const gw_plot_function *surface,
+                               const gw_series *path, size_t style, size_t longest) {
+    const size_t last = canvas->frames - 1;
+    size_t missing = 0;
+    for (size_t frame = 0, from = 0; frame <= last; frame++) {
+        const size_t to =
+            gw_smaller(last ? frame * (longest - 1) / last : longest, path->count - 1);
+        gw_canvas_open_frames(canvas, &canvas->marks, frame, last);
+        missing +=
+            gw_canvas_line(canvas, path, from, to + 1, style, path->count <= DESCENT_DOTTED_POINTS);
+        missing -= frame > 0 && !isfinite(gw_series_x(path, from) + path->y[from]); /* met twice */
+        put_path_symbol(canvas, path, 0, GW_KEY_START);
+        gw_text_put(&canvas->marks, "</g>");
+        gw_canvas_open_frames(canvas, &canvas->marks, frame, frame);
+        put_path_symbol(canvas, path, to, GW_KEY_END);
+        if (last > 0) put_path_caption(canvas, surface, path, to, style);
+        gw_text_put(&canvas->marks, "</g>\n");
+        from = to;
+    }
+    return missing;
 }
 
 static void put_descent(gw_canvas *canvas, const gw_plot_function *surface, size_t n,
@@ -120,7 +153,15 @@ static void put_descent(gw_canvas *canvas, const gw_plot_function *surface, size
     put_contours(canvas, field, &levels);
 
     size_t missing = 0;
-    for (size_t i = 0; i < n; i++) put_descent_path(canvas, &paths[i], i, &missing);
+    size_t longest = 1;
+    for (size_t i = 0; i < n; i++) longest = gw_larger(longest, paths[i].count);
+    if (gw_is_slides_path(canvas->path))
+        canvas->frames = gw_smaller(longest, DESCENT_DOTTED_POINTS + 1);
+    for (size_t i = 0; i < n; i++) {
+        gw_canvas_add_key(canvas,
+                          (gw_key){.kind = GW_KEY_LINE, .style = i, .label = paths[i].label});
+        if (paths[i].count) missing += put_descent_path(canvas, surface, &paths[i], i, longest);
+    }
     gw_canvas_note(canvas, missing, "not drawn: NaN or infinite");
     if (undefined) gw_text_put(&canvas->notes, "the surface is NaN where the grid shows\n");
     if (n > 0) {

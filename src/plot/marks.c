@@ -20,11 +20,8 @@ static void put_stroke(gw_text *out, size_t style, double width) {
                    style_colour(style), width, dashes[style % GW_LENGTH(dashes)]);
 }
 
-/* The hues are equally dark, so the strength varies for print. */
 void gw_put_tint(gw_text *out, size_t style) {
-    static const double strengths[] = {0.27, 0.08, 0.17};
-    gw_text_printf(out, " fill=\"%s\" fill-opacity=\"%.2f\"", style_colour(style),
-                   strengths[style % GW_LENGTH(strengths)]);
+    gw_text_printf(out, " fill=\"%s\" fill-opacity=\"%.2f\"", style_colour(style), GW_TINT);
 }
 
 static void put_marker(gw_text *out, size_t style, gw_pixel at) {
@@ -62,6 +59,9 @@ void gw_put_symbol(gw_text *out, const gw_key *key, gw_pixel at) {
         gw_text_put(out, "/>");
         put_marker(out, key->style, at);
         break;
+    case GW_KEY_UNIT:
+        gw_text_printf(out, "<path d=\"M%.1f %.1fh26\"" GW_UNIT_STROKE "/>\n", at.x - 13, at.y);
+        break;
     case GW_KEY_RING: put_disc(out, at, 8, "none", GW_INK, 1.2); break;
     case GW_KEY_HEADING: break;
     case GW_KEY_START: put_disc(out, at, 5, "white", GW_INK, 1.6); break;
@@ -88,6 +88,25 @@ bool gw_canvas_locate(const gw_canvas *canvas, double x, double y, gw_pixel *pix
     const double up = fmin(fmax(gw_axis_share(&canvas->y, y), -50), 50);
     *pixel = (gw_pixel){GW_CANVAS_WIDTH * across, GW_CANVAS_HEIGHT * (1 - up)};
     return true;
+}
+
+gw_placed_line gw_canvas_place_line(const gw_canvas *canvas, const double c[3]) {
+    const double across = c[1] * (canvas->x.high - canvas->x.low) / GW_CANVAS_WIDTH;
+    const double down = -c[2] * (canvas->y.high - canvas->y.low) / GW_CANVAS_HEIGHT;
+    const double centre =
+        c[0] + c[1] * gw_axis_value(&canvas->x, 0.5) + c[2] * gw_axis_value(&canvas->y, 0.5);
+    /* Weights of 0 give NaN, which fmin turns into the positive side, as sign(0) is +1. */
+    const double distance =
+        fmax(fmin(centre / hypot(across, down), GW_CANVAS_WIDTH), -GW_CANVAS_WIDTH);
+    const double angle = isnan(across + down) ? 0 : atan2(down, across);
+    return (gw_placed_line){{GW_CANVAS_WIDTH / 2.0 - distance * cos(angle),
+                             GW_CANVAS_HEIGHT / 2.0 - distance * sin(angle)},
+                            angle};
+}
+
+void gw_begin_line_group(gw_text *out, gw_placed_line line) {
+    gw_text_printf(out, "<g transform=\"translate(%.1f %.1f) rotate(%.2f)\">", line.foot.x,
+                   line.foot.y, line.angle * 180 / M_PI);
 }
 
 bool gw_check_series(gw_canvas *canvas, size_t n, const gw_series *series) {
@@ -156,12 +175,13 @@ static void pen_lift(line_pen *pen) {
     pen->written = 0;
 }
 
-size_t gw_canvas_line(gw_canvas *canvas, const gw_series *series, size_t style, bool with_dots) {
+size_t gw_canvas_line(gw_canvas *canvas, const gw_series *series, size_t begin, size_t end,
+                      size_t style, bool with_dots) {
     line_pen pen = {.out = &canvas->marks};
     size_t missing = 0;
     gw_pixel at;
     gw_text_put(pen.out, "<path class=\"line\" d=\"");
-    for (size_t i = 0; i < series->count; i++) {
+    for (size_t i = begin; i < end; i++) {
         if (gw_canvas_locate(canvas, gw_series_x(series, i), series->y[i], &at)) {
             pen_add(&pen, at);
         } else {
@@ -172,7 +192,7 @@ size_t gw_canvas_line(gw_canvas *canvas, const gw_series *series, size_t style, 
     pen_lift(&pen);
     gw_text_put(pen.out, "\"");
     put_stroke(pen.out, style, with_dots ? 1.6 : 2);
-    for (size_t i = 0; with_dots && i < series->count; i++)
+    for (size_t i = begin; with_dots && i < end; i++)
         if (gw_canvas_locate(canvas, gw_series_x(series, i), series->y[i], &at))
             put_disc(pen.out, at, 2.3, style_colour(style), "none", 0);
     return missing;

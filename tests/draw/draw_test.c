@@ -231,7 +231,7 @@ START_TEST(tensors_show_a_shape_and_a_corner) {
                       "1 not finite\n");
     ASSERT_HAS(words, "= slice(t, axis 2, 1:3)");
     ASSERT_HAS(words, "= at(v₂, 1)");
-    ASSERT_HAS(words, "‖");
+    ASSERT_HAS(words, "\nto v₃\n ← δ");
 }
 END_TEST
 
@@ -348,7 +348,10 @@ START_TEST(any_budget_is_kept_and_every_node_is_counted) {
     }
     gw_backward(nodes[COUNT - 1]);
     for (size_t budget = 2; budget < 450; budget += 1 + budget / 4) {
-        const char *dot = dot_of(nodes[COUNT - 1], (gw_draw_options){.max_nodes = budget});
+        gw_draw_options options = {.max_nodes = budget, .boxes = GW_BOXES_STATEMENTS};
+        if (_i < 2) ck_assert_uint_le(box_count(dot_of(nodes[COUNT - 1], options)), budget);
+        options.boxes = GW_BOXES_OPS;
+        const char *dot = dot_of(nodes[COUNT - 1], options);
         ck_assert_uint_le(box_count(dot), budget);
         const size_t groups = occurrences(dot, "scope of ") + occurrences(dot, " left out</b>");
         const size_t grouped = sum_of_counts(dot, "scope of ") + sum_of_counts(dot, "<b>");
@@ -375,11 +378,11 @@ START_TEST(steps_reveal_one_box_at_a_time_in_one_layout) {
     gw_backward(E);
     ck_assert_uint_eq(gw_draw_steps(E, "a.dot", NULL), 14);
     ASSERT_HAS(contents_of("a-003.dot"), "Forward: net = v₁ + b = -0.8");
-    ASSERT_HAS(contents_of("a-003.dot"), "\"transparent\" point-size=\"11\">0.31<");
-    ASSERT_LACKS(contents_of("a-004.dot"), "\"transparent\" point-size=\"11\">0.31<");
-    ASSERT_HAS(contents_of("a-011.dot"), "\"transparent\" point-size=\"11\">-0.1476<");
+    ASSERT_HAS(contents_of("a-003.dot"), "\"#ffffff01\" point-size=\"11\">0.31<");
+    ASSERT_LACKS(contents_of("a-004.dot"), "\"#ffffff01\" point-size=\"11\">0.31<");
+    ASSERT_HAS(contents_of("a-011.dot"), "\"#ffffff01\" point-size=\"11\">-0.1476<");
     ASSERT_HAS(contents_of("a-012.dot"), "to net: -0.69 × 0.2139 = -0.1476");
-    ASSERT_LACKS(contents_of("a-014.dot"), "font color=\"transparent\"");
+    ASSERT_LACKS(contents_of("a-014.dot"), "font color=\"#ffffff01\"");
 
     ck_assert_uint_eq(gw_draw_steps(E, "a.svg", &(gw_draw_options){.title = "Neuron"}), 14);
     char *first = layout_of("a-001.svg"), name[16];
@@ -426,7 +429,7 @@ START_TEST(a_gradient_shows_only_once_it_is_whole) {
     gw_node x = gw_var(g, "x", 0), y = gw_add(gw_sin(x), gw_scale(x, 41));
     gw_backward(y);
     ck_assert_uint_eq(gw_draw_steps(y, "a.dot", NULL), 8);
-    ASSERT_HAS(contents_of("a-007.dot"), "\"transparent\" point-size=\"11\">42<");
+    ASSERT_HAS(contents_of("a-007.dot"), "\"#ffffff01\" point-size=\"11\">42<");
     ASSERT_HAS(contents_of("a-008.dot"), "\"#c45100\" point-size=\"11\">42<");
 }
 END_TEST

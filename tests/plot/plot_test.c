@@ -163,7 +163,7 @@ START_TEST(a_boundary_follows_the_scores_and_rings_mistakes) {
                                    (const char *[]){"left", NULL, "right"},
                                    {three_scores, NULL, NULL},
                                    3,
-                                   0};
+                                   .threshold = 0};
     ck_assert_int_eq(gw_plot_boundary(&view, "a.svg", NULL, NULL), GW_OK);
     ck_assert_uint_eq(occurrences(contents_of("a.svg"), "class=\"region\""), 3);
     const char *words = words_in_svg("a.svg");
