@@ -1,4 +1,3 @@
-libcore_la_SOURCES += src/nn/mask.c
 pkginclude_HEADERS += include/gradweave/state.h
 libcore_la_SOURCES += src/base/shape_words.h
 libcore_la_SOURCES += src/kernels/attention.h src/kernels/attention_job.h src/kernels/uniform.h \

@@ -1,0 +1,9 @@
+libcore_la_SOURCES += src/nn/checkpoint.c src/nn/leaves.c src/nn/snapshot.c
+
+if HAVE_CHECK
+check_PROGRAMS += tests/nn/checkpoint_test
+endif
+
+train_scripts = tests/nn/pytorch_optimizers_test.py
+TESTS += $(train_scripts)
+EXTRA_DIST += $(train_scripts)

@@ -34,15 +34,6 @@ gw_node gw_activate(gw_node x, gw_activation activation);
 /* gain · (x − mean) / √(variance + GW_LAYER_NORM_EPSILON) + shift, along the last axis. */
 gw_node gw_layer_norm(gw_node x, gw_node gain, gw_node shift);
 
-/* Until the trainer draws no masks of its own, gw_dropout also takes one. */
-typedef struct gw_mask {
-    gw_node leaf;
-    double probability;
-} gw_mask;
-gw_node gw_masked_dropout(gw_node x, double probability, gw_mask *mask);
-#define GW_FOURTH(a, b, c, d, ...) d
-#define gw_dropout(...) GW_FOURTH(__VA_ARGS__, gw_masked_dropout, gw_dropout, 0)(__VA_ARGS__)
-
 typedef struct gw_layer_options {
     gw_activation activation;
     bool layer_norm; /* before the activation */

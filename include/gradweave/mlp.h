@@ -41,7 +41,7 @@ typedef struct gw_mlp_info {
 
 gw_mlp_info gw_mlp_inspect(const gw_mlp *mlp);
 
-/* The network as nodes, without dropout, on a vector or on a matrix of rows. */
+/* The network as nodes, on a vector or on a matrix of rows. Its dropout acts in training mode. */
 gw_node gw_mlp_apply(const gw_mlp *mlp, gw_node x);
 gw_node gw_mlp_net(const gw_mlp *mlp, gw_node x); /* the scores before the last activation */
 gw_node gw_mlp_loss(const gw_mlp *mlp, gw_node x, gw_node targets); /* the mean over the rows */

@@ -15,23 +15,37 @@ typedef enum gw_method {
     GW_ADAM,  /* w ← w − η m̂ / (√v̂ + ε), with m and v the running means of g and g² */
     GW_ADAMW, /* Adam, with the decay taken from w and kept out of m and v */
     GW_SGD,   /* w ← w − η g */
-    GW_MOMENTUM /* v ← μ v + g, then w ← w − η v */
+    GW_MOMENTUM, /* v ← μ v + g, then w ← w − η v */
+    GW_NESTEROV, /* the same v, then w ← w − η (g + μ v) */
+    GW_RMSPROP   /* w ← w − η g / (√v + ε), with v the running mean of g² */
 } gw_method;
+
+/* Sets some variables apart from the others. A later override replaces what an earlier one set. */
+typedef struct gw_override {
+    gw_node variable;
+    const char *names;   /* or all whose names match this pattern, such as "*.bias" */
+    double rate;         /* it follows each change of the optimizer's rate, in proportion */
+    double weight_decay; /* for either, 0 keeps the optimizer's, and GW_ZERO is 0 */
+    bool frozen;         /* no gradient and no update */
+} gw_override;
 
 typedef struct gw_optimizer_options {
     gw_method method;
-    double rate;         /* η; 0 is 0.001 for Adam and AdamW, 0.1 for SGD, 0.01 for momentum */
-    double momentum;     /* μ, and Adam's β₁; 0 is 0.9 */
-    double beta2;        /* 0 is 0.999 */
+    double rate;         /* η; 0 is 0.1 for SGD, 0.01 for momentum and Nesterov, else 0.001 */
+    double momentum;     /* μ, and Adam's β₁; 0 is 0.9, but none for RMSprop */
+    double beta2;        /* 0 is 0.999, but 0.99 for RMSprop */
     double epsilon;      /* 0 is 1e-8 */
     double weight_decay; /* λ in g + λw; 0 is none, but 0.01 for AdamW */
     double clip_norm;    /* scales a longer gradient down to this length; 0 is no limit */
+    size_t n_overrides;
+    const gw_override *overrides;
 } gw_optimizer_options;
 
 typedef struct gw_optimizer {
     size_t n_updates;
     const gw_update *updates; /* for gw_compile_with: the variables, then the optimizer's state */
     gw_node rate;             /* a leaf; make it an input of the program to vary it */
+    size_t n_variables;       /* that are not frozen */
 } gw_optimizer;
 
 /* Descends `loss` in the n variables; n = 0 is all that it depends on. Variables that reach the

@@ -17,8 +17,8 @@ typedef struct gw_objective {
     gw_node inputs[GW_MAX_INPUTS]; /* the leaves that rows fill, targets too; the rest zeroed */
     size_t n_variables;            /* 0 trains every variable that the loss depends on */
     const gw_node *variables;
-    size_t n_masks;
-    const gw_mask *masks;
+    size_t n_updates; /* made in each step beside the optimizer's, as to carry a state along */
+    const gw_update *updates;
 } gw_objective;
 
 /* An array of `count` rows for each input, all doubles or all floats. For a network they are the
@@ -66,11 +66,14 @@ typedef struct gw_train_options {
     bool keep_last;                 /* instead of the weights with the least validation loss */
 
     bool in_order;  /* instead of shuffling each epoch */
-    uint64_t seed;  /* for the split, the shuffles and dropout */
+    uint64_t seed;  /* for the split and the shuffles; unless it is 0, also for gw_seed */
     size_t threads; /* at most; 0 follows the graph */
 
     gw_progress_callback *progress;
     void *progress_data;
+
+    /* A file that the run is saved to as it goes. If it exists, the run goes on from it. */
+    const char *checkpoint;
 } gw_train_options;
 
 typedef enum gw_ending {
@@ -106,8 +109,18 @@ gw_status gw_trainer_fit(gw_trainer *trainer, const gw_rows *rows, gw_train_repo
  * (`loss` may be NULL). A step that fails is undone, and those before it are kept. */
 gw_status gw_trainer_steps(gw_trainer *trainer, const gw_rows *rows, double *loss);
 
-/* The mean loss of the current weights on the rows, without dropout; NaN after an error. */
+/* The mean loss of the current weights on the rows, in prediction mode; NaN after an error. */
 double gw_trainer_loss(gw_trainer *trainer, const gw_rows *rows);
+
+/* The optimizer's rate from the next step on. A schedule multiplies it. */
+gw_status gw_trainer_set_rate(gw_trainer *trainer, double rate);
+double gw_trainer_rate(const gw_trainer *trainer);
+
+/* A checkpoint holds all that the next step depends on. Saved from the progress callback, or after
+ * the callback has stopped a run, it holds that run too, and the first gw_trainer_fit after loading
+ * finishes it. A file that is damaged, or is of another objective or options, changes nothing. */
+gw_status gw_trainer_save(gw_trainer *trainer, const char *path);
+gw_status gw_trainer_load(gw_trainer *trainer, const char *path);
 
 GW_END_DECLS
 

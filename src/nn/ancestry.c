@@ -6,18 +6,6 @@
 /* The kinds of path that lead from the root down to a node. */
 enum { PATH_ANY = 1, PATH_OPEN = 2, PATH_THROUGH_SIGN = 4 };
 
-bool *gw_ancestors_except(gw_node root, size_t n, const gw_node *excluded) {
-    const gw_allocator allocator = gw_graph_options_of(root.graph).allocator;
-    bool *marks = gw_allocate_zeros(&allocator, gw_node_count(root.graph), sizeof *marks);
-    if (!marks || gw_mark_ancestors(1, &root, marks) != GW_OK) {
-        gw_release(&allocator, marks);
-        gw_nn_no_memory(root.graph, "training");
-        return NULL;
-    }
-    for (size_t i = 0; i < n; i++) marks[excluded[i].index] = false;
-    return marks;
-}
-
 static unsigned paths_to_operands(gw_node_info info, unsigned paths) {
     if (info.id == GW_OP_SIGN && paths != PATH_ANY) return PATH_ANY | PATH_THROUGH_SIGN;
     return info.blocks_gradient ? PATH_ANY : paths;
@@ -119,22 +107,12 @@ gw_status gw_check_trainable(gw_node loss, size_t n, const gw_node *variables) {
                      "to train. Comparisons and stop_gradient pass none; sigmoid does");
 }
 
-gw_node *gw_list_variables(gw_node root, size_t n, const gw_node *excluded, size_t *count) {
+gw_node *gw_list_variables(gw_node root, size_t *count) {
     const gw_allocator allocator = gw_graph_options_of(root.graph).allocator;
-    bool *marks = gw_ancestors_except(root, n, excluded);
-    gw_node *variables = marks ? gw_allocate(&allocator, 0, sizeof *variables) : NULL;
-    *count = 0;
-    for (size_t i = 0, capacity = 0; variables && i <= root.index; i++) {
-        const gw_node node = gw_node_at(root.graph, i);
-        if (!marks[i] || gw_inspect(node).kind != GW_NODE_VARIABLE) continue;
-        if (GW_RESERVE(&allocator, variables, capacity, *count + 1)) {
-            variables[(*count)++] = node;
-        } else {
-            gw_release(&allocator, variables);
-            variables = NULL;
-        }
-    }
+    *count = gw_variables(root, 0, NULL);
+    gw_node *variables = gw_allocate(&allocator, *count, sizeof *variables);
     if (!variables) gw_nn_no_memory(root.graph, "training");
-    gw_release(&allocator, marks);
+    if (!gw_error(root.graph)) gw_variables(root, *count, variables);
+    if (gw_error(root.graph)) *count = 0;
     return variables;
 }

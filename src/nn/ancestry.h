@@ -4,10 +4,6 @@
 
 #include <gradweave/graph.h>
 
-/* A mark for each node of the graph, set for those that `root` depends on and that are not among
- * the n `excluded`. It is a block to release, or NULL after an error. */
-bool *gw_ancestors_except(gw_node root, size_t n, const gw_node *excluded);
-
 /* Sets is_target[i] if input i is the target of a cross-entropy that always counts in the loss. A
  * term that the graph may mask can have any target. */
 gw_status gw_find_probability_targets(gw_node loss, size_t n, const gw_node *inputs,
@@ -16,8 +12,7 @@ gw_status gw_find_probability_targets(gw_node loss, size_t n, const gw_node *inp
 /* Fails when sign hides one of the variables from the loss, or when no gradient reaches any. */
 gw_status gw_check_trainable(gw_node loss, size_t n, const gw_node *variables);
 
-/* The variables below `root` that are not among the n `excluded`, in a block to release. NULL
- * after an error. */
-gw_node *gw_list_variables(gw_node root, size_t n, const gw_node *excluded, size_t *count);
+/* The variables below `root`, in a block to release. After an error there are none. */
+gw_node *gw_list_variables(gw_node root, size_t *count);
 
 #endif

@@ -1,12 +1,14 @@
 /* A run of epochs: the split, the schedule, progress, and when to stop. */
 #include <math.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "nn/outcome.h"
 #include "nn/trainer.h"
 
-enum { CHECKPOINT_ROWS = 4096 };
+enum { SNAPSHOT_ROWS = 4096 };
 
 /* Small tables have few steps in an epoch, so the automatic limits count both. */
 enum { PATIENT_EPOCHS = 10, PATIENT_STEPS = 500, LONGEST_EPOCHS = 200, LONGEST_STEPS = 50000 };
@@ -18,18 +20,14 @@ typedef struct {
     size_t *order;
     size_t epoch_steps, patience, report_rows;
     gw_progress progress;
-    gw_train_report report;
+    gw_run_record *record; /* the trainer's */
+    bool is_stopped;       /* by the callback */
+    double next_save;      /* in seconds */
+    gw_train_report outcome;
 
-    double *best; /* the checkpoint with the least watched loss */
-    double best_loss;
-    gw_train_report at_best, at_checkpoint;
-    size_t rows_since_checkpoint;
-    const char *not_finite; /* what stopped the run */
-
-    double first_loss;  /* the scale that progress is measured on */
-    double record;      /* the watched loss when it last made progress */
-    size_t idle_epochs; /* since then */
-    double plateau_factor;
+    gw_train_report at_snapshot;
+    size_t rows_since_snapshot;
+    const char *not_finite; /* what ended the run */
 } training_run;
 
 size_t gw_held_out_count(const gw_train_options *options, size_t rows) {
@@ -80,7 +78,7 @@ static void plan_epochs(training_run *run) {
 
 static double scheduled_rate(const training_run *run, size_t step) {
     const gw_train_options *options = run->options;
-    const double rate = run->trainer->rate * run->plateau_factor;
+    const double rate = run->trainer->rate * run->record->plateau_factor;
     if (step < options->warmup_steps)
         return rate * (double)(step + 1) / (double)options->warmup_steps;
     if (options->schedule == GW_SCHEDULE_CONSTANT) return rate;
@@ -95,38 +93,56 @@ static double scheduled_rate(const training_run *run, size_t step) {
     }
 }
 
-/* The callback may write to the graph. */
-static gw_status report_training_progress(training_run *run) {
-    const gw_train_options *options = run->options;
-    if (!options->progress) return GW_OK;
-    if (!options->progress(&run->progress, options->progress_data))
-        run->report.ending = GW_ENDED_BY_CALLBACK;
-    return gw_trainer_follow_graph(run->trainer);
-}
-
 static gw_status diverged_in_run(training_run *run, const char *what) {
     run->not_finite = what;
     return GW_ERROR_DIVERGED;
 }
 
-/* The steps of one epoch, unless the callback stops it. */
+static double seconds_of_run_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Unless `always`, saves are a second or more apart, and take a hundredth of the time at most. */
+static gw_status save_run(training_run *run, bool always) {
+    if (!run->options->checkpoint) return GW_OK;
+    const double start = seconds_of_run_clock();
+    if (!always && start < run->next_save) return GW_OK;
+    if (!gw_trainer_is_finite(run->trainer)) return diverged_in_run(run, "the weights");
+    const gw_status status = gw_trainer_save(run->trainer, run->options->checkpoint);
+    run->next_save = start + fmax(1, 100 * (seconds_of_run_clock() - start));
+    return status;
+}
+
+/* The callback may write to the graph. */
+static gw_status report_training_progress(training_run *run) {
+    const gw_train_options *options = run->options;
+    if (!options->progress) return save_run(run, false);
+    run->is_stopped = !options->progress(&run->progress, options->progress_data);
+    const gw_status status = gw_trainer_follow_graph(run->trainer);
+    return status == GW_OK && !run->is_stopped ? save_run(run, false) : status;
+}
+
+/* The steps that are left of this epoch, unless the callback stops them. */
 static gw_status step_through_epoch(training_run *run) {
     gw_trainer *trainer = run->trainer;
     gw_feed *feed = trainer->feed;
-    if (run->order) gw_order_shuffle(run->order, run->training.count, &trainer->random);
-    gw_selection rest = run->training;
-    double sum = 0;
-    size_t reported = 0;
-    while (rest.count > 0 && run->report.ending != GW_ENDED_BY_CALLBACK) {
+    gw_run_record *record = run->record;
+    gw_selection rest = {run->training.rows, run->order, record->row,
+                         run->training.count - record->row};
+    for (size_t reported = rest.first; rest.count > 0 && !run->is_stopped;) {
         const gw_selection chunk = gw_feed_next(feed, &rest, run->report_rows / feed->batch);
         const size_t steps = gw_feed_steps(feed, chunk.count);
         for (size_t i = 0; i < steps; i++)
-            feed->rates[i] = run->progress.rate = scheduled_rate(run, run->report.steps++);
-        gw_status status = gw_trainer_run(trainer, chunk, &sum);
+            feed->rates[i] = run->progress.rate = scheduled_rate(run, record->report.steps++);
+        trainer->has_left_journal = true;
+        gw_status status = gw_trainer_run(trainer, chunk, &record->sum);
         if (status != GW_OK) return status;
-        if (!isfinite(sum)) return diverged_in_run(run, "the loss");
+        if (!isfinite(record->sum)) return diverged_in_run(run, "the loss");
 
-        run->progress.loss = sum / (double)rest.first;
+        record->row = rest.count > 0 ? rest.first : 0;
+        run->progress.loss = record->sum / (double)rest.first;
         run->progress.fraction = (double)rest.first / (double)run->training.count;
         if (rest.count > 0 && rest.first - reported >= run->report_rows) {
             reported = rest.first;
@@ -137,104 +153,124 @@ static gw_status step_through_epoch(training_run *run) {
     return GW_OK;
 }
 
-static void keep_checkpoint_as_best(training_run *run, double loss) {
-    memcpy(run->best, run->trainer->checkpoint, run->trainer->trained_size * sizeof *run->best);
-    run->best_loss = loss;
-    run->at_best = run->at_checkpoint;
+static void keep_snapshot_as_best(training_run *run, double loss) {
+    gw_trainer *trainer = run->trainer;
+    memcpy(trainer->best, trainer->snapshot, gw_trainer_bytes(trainer, trainer->stepped_size));
+    run->record->best_loss = loss;
+    run->record->at_best = run->at_snapshot;
 }
 
-static gw_status checkpoint_run(training_run *run) {
-    if (!gw_trainer_checkpoint(run->trainer, false)) return diverged_in_run(run, "the weights");
-    run->at_checkpoint = run->report;
-    run->rows_since_checkpoint = 0;
+static gw_status snapshot_run(training_run *run, const gw_train_report *report) {
+    if (!gw_trainer_snapshot(run->trainer, false)) return diverged_in_run(run, "the weights");
+    run->at_snapshot = *report;
+    run->rows_since_snapshot = 0;
     return GW_OK;
 }
 
-/* Without validation rows, a checkpoint has the loss of the epoch that starts from it. Epochs that
+/* Without validation rows, a snapshot has the loss of the epoch that starts from it. Epochs that
  * cost less than a copy of the state share one. */
 static gw_status weigh_by_training_loss(training_run *run) {
     if (run->progress.epoch == 0) return GW_OK;
-    if (run->rows_since_checkpoint == 0 && run->progress.loss < run->best_loss)
-        keep_checkpoint_as_best(run, run->progress.loss);
-    run->rows_since_checkpoint += run->training.count;
-    const size_t due = gw_smaller(run->trainer->trained_size / 4, CHECKPOINT_ROWS);
-    return run->rows_since_checkpoint >= due ? checkpoint_run(run) : GW_OK;
+    if (run->rows_since_snapshot == 0 && run->progress.loss < run->record->best_loss)
+        keep_snapshot_as_best(run, run->progress.loss);
+    run->rows_since_snapshot += run->training.count;
+    const size_t due = gw_smaller(run->trainer->stepped_size / 4, SNAPSHOT_ROWS);
+    return run->rows_since_snapshot >= due ? snapshot_run(run, &run->record->report) : GW_OK;
 }
 
-/* Measures the validation loss, and keeps the weights aside if they are the best so far. */
-static gw_status weigh_epoch(training_run *run) {
+/* Puts the losses of the current weights into the report. */
+static gw_status measure_epoch(training_run *run, gw_train_report *report) {
     gw_progress *now = &run->progress;
-    run->report.kept_epoch = now->epoch;
-    run->report.loss = now->loss;
-    if (run->validation.count == 0) return weigh_by_training_loss(run);
-    gw_status status = gw_trainer_judge(run->trainer, run->validation, &now->validation_loss);
+    report->kept_epoch = now->epoch;
+    report->loss = now->loss;
+    if (run->validation.count == 0) return GW_OK;
+    const gw_status status = gw_trainer_judge(run->trainer, run->validation, &now->validation_loss);
     if (status != GW_OK) return status;
     if (!isfinite(now->validation_loss)) return diverged_in_run(run, "the validation loss");
-    run->report.validation_loss = now->validation_loss;
-    if (now->validation_loss >= run->best_loss) return GW_OK;
-    status = checkpoint_run(run);
-    if (status == GW_OK) keep_checkpoint_as_best(run, now->validation_loss);
+    report->validation_loss = now->validation_loss;
+    return GW_OK;
+}
+
+/* Keeps the weights aside if they are the best so far. */
+static gw_status weigh_epoch(training_run *run) {
+    gw_train_report *report = &run->record->report;
+    gw_status status = measure_epoch(run, report);
+    if (status != GW_OK || report->validation_loss >= run->record->best_loss) return status;
+    if (run->validation.count == 0) return weigh_by_training_loss(run);
+    status = snapshot_run(run, report);
+    if (status == GW_OK) keep_snapshot_as_best(run, report->validation_loss);
     return status;
 }
 
-/* Progress is a thousandth of the record. A loss that heads for 0 would make that for ever, so it
- * must also be a hundred-thousandth of the first loss. */
-static bool patience_has_run_out(training_run *run) {
+/* Progress is a thousandth of the least loss. A loss that heads for 0 would make that for ever, so
+ * it must also be a hundred-thousandth of the first loss. */
+static void count_idle_epochs(training_run *run) {
     const gw_progress *now = &run->progress;
+    gw_run_record *record = run->record;
     const double loss = run->validation.count > 0 ? now->validation_loss : now->loss;
-    if (now->epoch == 1) run->first_loss = fabs(loss);
-    const double enough = fmax(1e-3 * fabs(run->record), 1e-5 * run->first_loss);
-    if (now->epoch == 1 || loss < run->record - enough) {
-        run->record = loss;
-        run->idle_epochs = 0;
-        return false;
+    if (now->epoch == 1) record->first_loss = fabs(loss);
+    const double enough = fmax(1e-3 * fabs(record->least_loss), 1e-5 * record->first_loss);
+    if (now->epoch == 1 || loss < record->least_loss - enough) {
+        record->least_loss = loss;
+        record->idle_epochs = 0;
+        return;
     }
-    run->idle_epochs++;
+    record->idle_epochs++;
     if (run->options->schedule == GW_SCHEDULE_PLATEAU &&
-        run->idle_epochs % gw_larger(run->patience / 3, 1) == 0)
-        run->plateau_factor /= 2;
+        record->idle_epochs % gw_larger(run->patience / 3, 1) == 0)
+        record->plateau_factor /= 2;
+}
+
+static bool patience_has_run_out(const training_run *run) {
     const bool exact = run->options->epochs > 0 && run->options->patience == 0;
-    return !exact && run->idle_epochs >= run->patience;
+    return !exact && run->record->idle_epochs >= run->patience;
 }
 
 static gw_status run_training_epochs(training_run *run) {
-    gw_train_report *report = &run->report;
-    gw_status status = weigh_epoch(run); /* the first weights compete too */
-    while (status == GW_OK && report->ending == GW_ENDED_AT_LAST_EPOCH &&
-           report->epochs < run->progress.epochs) {
-        run->progress.epoch = ++report->epochs;
+    gw_run_record *record = run->record;
+    gw_status status = save_run(run, true); /* so that a bad path shows at once */
+    while (status == GW_OK && !run->is_stopped) {
+        if (record->row == 0) {
+            if (record->report.epochs >= run->progress.epochs || patience_has_run_out(run)) break;
+            run->progress.epoch = ++record->report.epochs;
+            record->sum = 0;
+            if (run->order)
+                gw_order_shuffle(run->order, run->training.count, &run->trainer->random);
+        }
         status = step_through_epoch(run);
-        if (status == GW_OK) status = weigh_epoch(run);
-        if (status != GW_OK || report->ending == GW_ENDED_BY_CALLBACK) break;
-        if (patience_has_run_out(run)) report->ending = GW_ENDED_WITHOUT_PROGRESS;
+        if (status != GW_OK || run->is_stopped) break;
+        status = weigh_epoch(run);
+        if (status != GW_OK) break;
+        count_idle_epochs(run);
         status = report_training_progress(run);
     }
-    return status;
+    return status == GW_OK ? save_run(run, true) : status;
 }
 
-static void end_with_weights(training_run *run, const double *state, const gw_train_report *then) {
+static void end_with_weights(training_run *run, const char *state, const gw_train_report *then) {
     gw_trainer_restore(run->trainer, state);
-    run->report.kept_epoch = then->kept_epoch;
-    run->report.loss = then->loss;
-    run->report.validation_loss = then->validation_loss;
+    run->outcome.kept_epoch = then->kept_epoch;
+    run->outcome.loss = then->loss;
+    run->outcome.validation_loss = then->validation_loss;
 }
 
 /* Infinite when it cannot be had. */
-static double training_loss_at(training_run *run, const double *state) {
+static double training_loss_at(training_run *run, const char *state) {
     double loss;
     gw_trainer_restore(run->trainer, state);
     gw_trainer_judge(run->trainer, run->training, &loss);
     return isfinite(loss) ? loss : INFINITY;
 }
 
-/* The last checkpoint may be better than any before, or already on the way to infinity. */
+/* The last snapshot may be better than any before, or already on the way to infinity. */
 static void end_with_best_weights(training_run *run) {
-    const double *last = run->trainer->checkpoint;
-    if (run->validation.count == 0 && run->at_checkpoint.kept_epoch != run->at_best.kept_epoch &&
-        training_loss_at(run, last) <= training_loss_at(run, run->best))
-        end_with_weights(run, last, &run->at_checkpoint);
+    const gw_trainer *trainer = run->trainer;
+    const gw_train_report *at_best = &run->record->at_best;
+    if (run->validation.count == 0 && run->at_snapshot.kept_epoch != at_best->kept_epoch &&
+        training_loss_at(run, trainer->snapshot) <= training_loss_at(run, trainer->best))
+        end_with_weights(run, trainer->snapshot, &run->at_snapshot);
     else
-        end_with_weights(run, run->best, &run->at_best);
+        end_with_weights(run, trainer->best, at_best);
 }
 
 /* A NaN that has done no harm by the second epoch is one that the graph masks. */
@@ -247,22 +283,84 @@ static gw_status explain_divergence(training_run *run) {
          (held_out &&
           gw_feed_check_finite(trainer->feed, gw_all_of(held_out), "validation") != GW_OK)))
         return gw_nn_failed(trainer->graph);
-    return gw_trainer_diverged(trainer, run->report.kept_epoch == 0 ? &run->training : NULL,
+    return gw_trainer_diverged(trainer, run->outcome.kept_epoch == 0 ? &run->training : NULL,
                                run->not_finite, "in epoch", epoch);
+}
+
+/* The first weights compete too. */
+static gw_status begin_new_run(training_run *run) {
+    *run->record = (gw_run_record){
+        .report = GW_EMPTY_TRAIN_REPORT, .plateau_factor = 1, .first_random = run->trainer->random};
+    run->at_snapshot = run->record->report;
+    keep_snapshot_as_best(run, INFINITY);
+    return weigh_epoch(run);
+}
+
+/* Each epoch shuffles the order of the one before. */
+static void resume_loaded_run(training_run *run) {
+    const gw_run_record *record = run->record;
+    gw_random random = record->first_random;
+    for (size_t epoch = 0; run->order && epoch < record->report.epochs; epoch++)
+        gw_order_shuffle(run->order, run->training.count, &random);
+    run->progress.epoch = record->report.epochs;
+    run->progress.validation_loss = record->report.validation_loss;
+    run->at_snapshot = record->report;
+    run->rows_since_snapshot = record->row;
+}
+
+/* The part of an epoch before a stop competes too, but leaves the record as a checkpoint needs it.
+ */
+static gw_status choose_final_weights(training_run *run, gw_status status) {
+    const gw_run_record *record = run->record;
+    bool keeps_last = run->validation.count == 0 || run->options->keep_last;
+    run->outcome = record->report;
+    run->outcome.ending = run->is_stopped             ? GW_ENDED_BY_CALLBACK
+                          : patience_has_run_out(run) ? GW_ENDED_WITHOUT_PROGRESS
+                                                      : GW_ENDED_AT_LAST_EPOCH;
+    if (status == GW_OK && record->row > 0) {
+        status = measure_epoch(run, &run->outcome);
+        keeps_last |= run->outcome.validation_loss < record->best_loss;
+    }
+    if (status == GW_OK && (keeps_last || run->is_stopped))
+        status = snapshot_run(run, &run->outcome);
+    if (status != GW_OK || !keeps_last) end_with_best_weights(run);
+    return run->not_finite ? explain_divergence(run) : status;
 }
 
 static gw_status train_and_keep_best(training_run *run) {
     gw_trainer *trainer = run->trainer;
-    run->best = gw_allocate(&trainer->allocator, trainer->trained_size, sizeof *run->best);
-    if (!run->best) return gw_nn_no_memory(trainer->graph, "training");
-    gw_trainer_checkpoint(trainer, true);
-    keep_checkpoint_as_best(run, INFINITY);
+    const bool resumes = trainer->phase == GW_RUN_LOADED;
+    trainer->phase = GW_RUN_GOING;
+    trainer->run_rows = run->training.rows;
     plan_epochs(run);
-    gw_status status = run_training_epochs(run);
-    const bool keeps_last = run->validation.count == 0 || run->options->keep_last;
-    if (status == GW_OK && keeps_last) status = checkpoint_run(run);
-    if (status != GW_OK || !keeps_last) end_with_best_weights(run);
-    return run->not_finite ? explain_divergence(run) : status;
+    gw_trainer_snapshot(trainer, true);
+    if (resumes) resume_loaded_run(run);
+    gw_status status = resumes ? GW_OK : begin_new_run(run);
+    if (status == GW_OK) status = run_training_epochs(run);
+    status = choose_final_weights(run, status);
+    trainer->phase = status == GW_OK && run->is_stopped ? GW_RUN_STOPPED : GW_RUN_NONE;
+    if (trainer->phase == GW_RUN_STOPPED && !run->record->rows_digest)
+        run->record->rows_digest = gw_trainer_digest_rows(trainer, run->training.rows);
+    return status;
+}
+
+static gw_status find_run_to_resume(const training_run *run) {
+    gw_trainer *trainer = run->trainer;
+    const char *path = run->options->checkpoint;
+    gw_status status = GW_OK;
+    if (trainer->phase == GW_RUN_GOING)
+        return GW_REFUSE(trainer->graph, GW_ERROR_STATE, "training: a run is going already");
+    bool has_other_rows = false;
+    if (trainer->phase == GW_RUN_LOADED)
+        has_other_rows =
+            run->record->rows_digest != gw_trainer_digest_rows(trainer, run->training.rows);
+    else if (path && access(path, F_OK) == 0)
+        status = gw_trainer_load_for(trainer, path, run->training.rows);
+    if (trainer->phase == GW_RUN_LOADED &&
+        (has_other_rows || run->record->row >= run->training.count))
+        return GW_REFUSE(trainer->graph, GW_ERROR_ARGUMENT,
+                         "training: the run in the loaded checkpoint was trained on other rows");
+    return status;
 }
 
 gw_status gw_trainer_fit(gw_trainer *trainer, const gw_rows *rows, gw_train_report *report) {
@@ -270,16 +368,16 @@ gw_status gw_trainer_fit(gw_trainer *trainer, const gw_rows *rows, gw_train_repo
     training_run run = {.trainer = trainer,
                         .options = &trainer->options,
                         .progress = {.loss = NAN, .validation_loss = NAN},
-                        .report = GW_EMPTY_TRAIN_REPORT,
-                        .at_checkpoint = GW_EMPTY_TRAIN_REPORT,
-                        .plateau_factor = 1};
+                        .record = &trainer->run,
+                        .outcome = GW_EMPTY_TRAIN_REPORT};
     gw_status status = gw_feed_check(trainer->feed, rows, "training");
     if (status == GW_OK) status = hold_rows_out(&run, rows);
     if (status == GW_OK) status = gw_trainer_follow_graph(trainer);
+    if (status == GW_OK) status = gw_trainer_allocate_best(trainer);
+    if (status == GW_OK) status = find_run_to_resume(&run);
     if (status == GW_OK) status = train_and_keep_best(&run);
-    if (report) *report = run.report;
+    if (report) *report = run.outcome;
     gw_release(&trainer->allocator, run.order);
-    gw_release(&trainer->allocator, run.best);
     return status;
 }
 

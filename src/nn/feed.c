@@ -11,51 +11,21 @@
 /* Copied rows should still be in the second-level cache when the program reads them. */
 enum { FEED_BUFFER_ELEMENTS = 32768, FEED_PREFETCH_ROWS = 4, FEED_PREFETCH_BYTES = 4096 };
 
-static size_t feed_lane_count(const gw_feed *feed) { return feed->n_data + feed->n_masks; }
-
 static gw_status measure_lane(gw_feed *feed, size_t i) {
     const gw_node leaf = feed->leaves[i];
-    const char *what = i < feed->n_data ? "input" : "mask";
-    const size_t number = i < feed->n_data ? i : i - feed->n_data;
     if (leaf.graph != feed->graph || gw_validate(leaf, "training") != GW_OK)
         return GW_REFUSE(feed->graph, GW_ERROR_HANDLE,
-                         "training: %s %zu is not of the loss's graph", what, number);
+                         "training: input %zu is not of the loss's graph", i);
     const size_t batch = gw_inspect(leaf).is_batch ? gw_shape_of(leaf).dims[0] : 1;
     if (i == 0) feed->batch = batch;
     if (batch != feed->batch || gw_inspect(leaf).is_batch != gw_inspect(feed->leaves[0]).is_batch)
-        return GW_REFUSE(feed->graph, GW_ERROR_SHAPE,
-                         "training: %s %zu does not match input 0; make all with gw_batch and the "
-                         "same number of rows, or none",
-                         what, number);
-    if (!(feed->lanes[i].probability >= 0 && feed->lanes[i].probability < 1))
-        return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
-                         "training: the probability of mask %zu is not from 0 to below 1", number);
+        return GW_REFUSE(
+            feed->graph, GW_ERROR_SHAPE,
+            "training: input %zu does not match input 0; make all with gw_batch and the "
+            "same number of rows, or none",
+            i);
     feed->lanes[i].width = gw_size(leaf) / batch;
     return GW_OK;
-}
-
-static bool needs_feeding(gw_node node) {
-    const gw_node_info info = gw_inspect(node);
-    const char *scope =
-        info.kind == GW_NODE_DATA ? gw_scope_at(node.graph, gw_scope_of(node)).name : NULL;
-    return info.is_batch || (scope && !strcmp(scope, GW_MASK_SCOPE));
-}
-
-/* A batch that no rows fill would silently hold zeros, and a mask would drop nothing. */
-static gw_status check_leaves_are_fed(const gw_feed *feed, gw_node loss) {
-    bool *marks = gw_ancestors_except(loss, feed_lane_count(feed), feed->leaves);
-    if (!marks) return gw_nn_failed(feed->graph);
-    size_t i = 0;
-    while (i <= loss.index && !(marks[i] && needs_feeding(gw_node_at(feed->graph, i)))) i++;
-    gw_release(&feed->allocator, marks);
-    if (i > loss.index) return GW_OK;
-    const gw_node unfed = gw_node_at(feed->graph, i);
-    const char *name = gw_name_of(unfed);
-    const bool is_batch = gw_inspect(unfed).is_batch;
-    return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT,
-                     "training: the loss depends on the %s %s, which is not among the "
-                     "objective's inputs or masks",
-                     is_batch ? "batch" : GW_MASK_SCOPE, name ? name : "without a name");
 }
 
 static size_t lane_buffer_bytes(const gw_feed *feed, size_t i) {
@@ -64,7 +34,7 @@ static size_t lane_buffer_bytes(const gw_feed *feed, size_t i) {
 }
 
 static gw_status place_lane_buffers(gw_feed *feed) {
-    const size_t n = feed_lane_count(feed);
+    const size_t n = feed->n_data;
     size_t step_elements = 0, bytes = GW_ALIGNMENT;
     for (size_t i = 0; i < n; i++) step_elements += feed->batch * feed->lanes[i].width;
     const size_t fitting = FEED_BUFFER_ELEMENTS / gw_larger(step_elements, 1);
@@ -84,29 +54,13 @@ static gw_status set_up_feed(gw_feed *feed, const gw_objective *objective) {
     while (feed->n_data < GW_MAX_INPUTS && objective->inputs[feed->n_data].graph) feed->n_data++;
     if (feed->n_data == 0)
         return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT, "training: the objective has no inputs");
-    if (objective->n_masks > gw_node_count(feed->graph) ||
-        (objective->n_masks > 0 && !objective->masks))
-        return GW_REFUSE(feed->graph, GW_ERROR_ARGUMENT, "training: n_masks does not fit masks");
-    feed->n_masks = objective->n_masks;
-
-    const size_t n = feed_lane_count(feed);
-    feed->leaves = gw_allocate_zeros(&feed->allocator, n + 1, sizeof *feed->leaves);
-    feed->lanes = gw_allocate_zeros(&feed->allocator, n, sizeof *feed->lanes);
-    feed->doubles = gw_allocate(&feed->allocator, n + 1, sizeof *feed->doubles);
-    feed->floats = gw_allocate(&feed->allocator, n + 1, sizeof *feed->floats);
-    if (!feed->leaves || !feed->lanes || !feed->doubles || !feed->floats)
-        return gw_nn_no_memory(feed->graph, "training");
+    const size_t n = feed->n_data;
     feed->doubles[n] = feed->rates;
     feed->floats[n] = feed->float_rates;
 
     memcpy(feed->leaves, objective->inputs, feed->n_data * sizeof *feed->leaves);
-    for (size_t i = 0; i < feed->n_masks; i++) {
-        feed->leaves[feed->n_data + i] = objective->masks[i].leaf;
-        feed->lanes[feed->n_data + i].probability = objective->masks[i].probability;
-    }
     gw_status status = GW_OK;
     for (size_t i = 0; i < n && status == GW_OK; i++) status = measure_lane(feed, i);
-    if (status == GW_OK) status = check_leaves_are_fed(feed, objective->loss);
     if (status == GW_OK)
         status = gw_find_probability_targets(objective->loss, feed->n_data, feed->leaves,
                                              feed->holds_probabilities);
@@ -132,17 +86,13 @@ gw_feed *gw_feed_new(const gw_objective *objective) {
 void gw_feed_free(gw_feed *feed) {
     if (!feed) return;
     const gw_allocator allocator = feed->allocator;
-    gw_release(&allocator, feed->leaves);
-    gw_release(&allocator, feed->lanes);
-    gw_release(&allocator, feed->doubles);
-    gw_release(&allocator, feed->floats);
     gw_release(&allocator, feed->memory);
     gw_release(&allocator, feed);
 }
 
 gw_program *gw_feed_compile(gw_feed *feed, gw_node rate, gw_node loss,
                             const gw_compile_options *options) {
-    const size_t n = feed_lane_count(feed);
+    const size_t n = feed->n_data;
     feed->leaves[n] = rate;
     return gw_compile_with(rate.graph ? n + 1 : n, feed->leaves, 1, &loss, options);
 }
@@ -239,8 +189,7 @@ gw_status gw_feed_check_finite(const gw_feed *feed, gw_selection rows, const cha
 }
 
 gw_selection gw_feed_next(const gw_feed *feed, gw_selection *rest, size_t most_steps) {
-    const bool buffered = rest->order || feed->n_masks > 0;
-    const size_t steps = gw_smaller(most_steps, buffered ? feed->buffer_steps : GW_CHUNK_STEPS);
+    const size_t steps = gw_smaller(most_steps, rest->order ? feed->buffer_steps : GW_CHUNK_STEPS);
     gw_selection chunk = *rest;
     chunk.count = gw_smaller(rest->count, steps * feed->batch);
     rest->first += chunk.count;
@@ -271,25 +220,6 @@ static const void *rows_of_chunk(const gw_lane *lane, size_t input, gw_selection
     return lane->buffer;
 }
 
-/* One random number decides four elements. Buffers are padded, so the last four fit. */
-static const void *draw_mask(const gw_lane *lane, size_t rows, bool floats, gw_random *random) {
-    const unsigned threshold = random ? (unsigned)(lane->probability * 0x10000) : 0;
-    const double values[2] = {0, 0x10000 / (double)(0x10000 - threshold)};
-    const float float_values[2] = {0, (float)values[1]};
-    void *mask = lane->buffer;
-    for (size_t i = 0; i < rows * lane->width; i += 4) {
-        uint64_t bits = random ? gw_random_bits(random) : 0;
-        for (size_t k = i; k < i + 4; k++, bits >>= 16) {
-            const bool kept = (bits & 0xFFFF) >= threshold;
-            if (floats)
-                ((float *)mask)[k] = float_values[kept];
-            else
-                ((double *)mask)[k] = values[kept];
-        }
-    }
-    return mask;
-}
-
 static gw_status run_float_chunk(gw_feed *feed, gw_program *program, size_t rows) {
     const size_t steps = gw_feed_steps(feed, rows);
     float *losses = feed->float_losses;
@@ -301,10 +231,8 @@ static gw_status run_float_chunk(gw_feed *feed, gw_program *program, size_t rows
 
 gw_status gw_feed_run(gw_feed *feed, gw_program *program, gw_selection chunk, double *sum) {
     const bool floats = !chunk.rows->doubles[0];
-    for (size_t i = 0; i < feed_lane_count(feed); i++) {
-        const void *array = i < feed->n_data
-                                ? rows_of_chunk(&feed->lanes[i], i, chunk)
-                                : draw_mask(&feed->lanes[i], chunk.count, floats, feed->random);
+    for (size_t i = 0; i < feed->n_data; i++) {
+        const void *array = rows_of_chunk(&feed->lanes[i], i, chunk);
         if (floats)
             feed->floats[i] = array;
         else

@@ -6,9 +6,6 @@
 
 #include "base/random.h"
 
-/* Around a mask that is no batch, so that it can be told from other data. */
-#define GW_MASK_SCOPE "dropout mask"
-
 enum { GW_CHUNK_STEPS = 1024 }; /* at most */
 
 /* Rows first to first + count, counted through `order` unless that is NULL. */
@@ -19,22 +16,20 @@ typedef struct {
 } gw_selection;
 
 typedef struct {
-    size_t width;       /* elements in a row */
-    double probability; /* of a mask */
-    char *buffer;       /* a chunk of copied rows, or of mask values */
+    size_t width; /* elements in a row */
+    char *buffer; /* a chunk of copied rows */
 } gw_lane;
 
-/* It serves programs that take the data, the masks and perhaps a rate, and give a loss. */
+/* It serves programs that take the data and perhaps a rate, and give a loss. */
 typedef struct {
     gw_graph *graph;
     gw_allocator allocator;
-    size_t n_data, n_masks;
+    size_t n_data;
     bool holds_probabilities[GW_MAX_INPUTS]; /* the targets of a cross-entropy */
-    gw_node *leaves;                         /* the data, the masks, and a place for the rate */
-    gw_lane *lanes;
-    const double **doubles;
-    const float **floats;
-    gw_random *random; /* for the masks; NULL fills them with ones */
+    gw_lane lanes[GW_MAX_INPUTS];
+    gw_node leaves[GW_MAX_INPUTS + 1]; /* the data, and a place for the rate */
+    const double *doubles[GW_MAX_INPUTS + 1];
+    const float *floats[GW_MAX_INPUTS + 1];
     char *memory;
     size_t batch;        /* rows in a step */
     size_t buffer_steps; /* steps in a chunk that goes through the buffers */
@@ -42,7 +37,7 @@ typedef struct {
     float float_rates[GW_CHUNK_STEPS], float_losses[GW_CHUNK_STEPS];
 } gw_feed;
 
-/* Checks the objective's inputs and masks. NULL after an error. */
+/* Checks the objective's inputs. NULL after an error. */
 gw_feed *gw_feed_new(const gw_objective *objective);
 void gw_feed_free(gw_feed *feed);
 
@@ -63,8 +58,7 @@ bool gw_are_finite(const void *values, size_t n, bool floats);
 /* Takes the next chunk, of at most `most_steps` steps, off the front of `rest`. */
 gw_selection gw_feed_next(const gw_feed *feed, gw_selection *rest, size_t most_steps);
 
-/* Runs a chunk at feed->rates, and adds each step's loss times its rows to `sum`. Masks are drawn
- * from `random`, or hold ones when it is NULL. */
+/* Runs a chunk at feed->rates, and adds each step's loss times its rows to `sum`. */
 gw_status gw_feed_run(gw_feed *feed, gw_program *program, gw_selection chunk, double *sum);
 
 /* The same for any number of rows, stopping once the sum is not finite. */

@@ -5,20 +5,23 @@
 
 #include "nn/feed.h"
 
-enum { GW_JOURNAL_CALLS = 1024 };
+typedef struct {
+    size_t rows;
+    double rate;
+} gw_journal_entry;
 
 typedef struct {
-    char *memory;
-    size_t capacity; /* in bytes */
+    gw_journal_entry *entries; /* one for each call; the rows follow them in the same block */
+    size_t calls, most_calls;
+    size_t capacity; /* for rows, in bytes */
     gw_rows rows;    /* of every call, in order */
-    size_t calls, counts[GW_JOURNAL_CALLS];
-    gw_random random; /* before the first call */
 } gw_journal;
 
-/* Room for rows of about twice the size of the state. False when out of memory. */
-bool gw_journal_allocate(gw_journal *journal, const gw_feed *feed, size_t state_size);
+/* The room grows with the state, so that the share of each call in the next copy of the state does
+ * not. False when out of memory. */
+bool gw_journal_allocate(gw_journal *journal, const gw_feed *feed, size_t state_bytes);
 
 /* Adds the rows of a call, unless they are many, do not fit, or are not all finite. */
-bool gw_journal_add(gw_journal *journal, const gw_feed *feed, const gw_rows *rows);
+bool gw_journal_add(gw_journal *journal, const gw_feed *feed, const gw_rows *rows, double rate);
 
 #endif

@@ -88,11 +88,11 @@ gw_status gw_mlp_ready(const gw_mlp *mlp, const char *caller) {
     return mlp ? gw_nn_ready(gw_mlp_last(mlp)->bias, caller) : GW_ERROR_HANDLE;
 }
 
-/* What the last layer takes in. With masks, one for each hidden layer, there is dropout. */
-static gw_node mlp_features(const gw_mlp *mlp, gw_node x, gw_mask *masks) {
+/* What the last layer takes in. */
+static gw_node mlp_features(const gw_mlp *mlp, gw_node x) {
     for (size_t i = 0; i + 1 < mlp->info.n_layers; i++) {
         x = gw_layer_apply(&mlp->layers[i], x);
-        if (masks) x = gw_dropout(x, mlp->info.dropout, &masks[i]);
+        if (mlp->info.dropout > 0) x = gw_dropout(x, mlp->info.dropout);
     }
     return x;
 }
@@ -104,13 +104,13 @@ static gw_node refuse_null_mlp(gw_node x) {
 gw_node gw_mlp_apply(const gw_mlp *mlp, gw_node x) {
     if (!mlp) return refuse_null_mlp(x);
     const gw_position mark = gw_mark(x.graph);
-    return gw_nn_whole(mark, gw_layer_apply(gw_mlp_last(mlp), mlp_features(mlp, x, NULL)));
+    return gw_nn_whole(mark, gw_layer_apply(gw_mlp_last(mlp), mlp_features(mlp, x)));
 }
 
 gw_node gw_mlp_net(const gw_mlp *mlp, gw_node x) {
     if (!mlp) return refuse_null_mlp(x);
     const gw_position mark = gw_mark(x.graph);
-    return gw_nn_whole(mark, gw_layer_net(gw_mlp_last(mlp), mlp_features(mlp, x, NULL)));
+    return gw_nn_whole(mark, gw_layer_net(gw_mlp_last(mlp), mlp_features(mlp, x)));
 }
 
 /* Cross-entropy works from the scores, where it cannot take the log of 0. */
@@ -123,14 +123,11 @@ static gw_node mlp_summed_loss(const gw_mlp *mlp, gw_node features, gw_node targ
                                           : gw_sum(gw_bce_logits(scores, targets));
 }
 
-static gw_node mlp_mean_loss(const gw_mlp *mlp, gw_node x, gw_node targets, gw_mask *masks) {
-    const gw_position mark = gw_mark(x.graph);
-    const gw_node sum = mlp_summed_loss(mlp, mlp_features(mlp, x, masks), targets);
-    return gw_nn_whole(mark, gw_shape_of(x).rank < 2 ? sum : gw_div(sum, gw_row_count(x)));
-}
-
 gw_node gw_mlp_loss(const gw_mlp *mlp, gw_node x, gw_node targets) {
-    return mlp ? mlp_mean_loss(mlp, x, targets, NULL) : refuse_null_mlp(x);
+    if (!mlp) return refuse_null_mlp(x);
+    const gw_position mark = gw_mark(x.graph);
+    const gw_node sum = mlp_summed_loss(mlp, mlp_features(mlp, x), targets);
+    return gw_nn_whole(mark, gw_shape_of(x).rank < 2 ? sum : gw_div(sum, gw_row_count(x)));
 }
 
 gw_objective gw_mlp_batches(const gw_mlp *mlp, size_t rows) {
@@ -142,21 +139,11 @@ gw_objective gw_mlp_batches(const gw_mlp *mlp, size_t rows) {
 
 static gw_trainer *mlp_trainer_for_batch(gw_mlp *mlp, size_t batch,
                                          const gw_train_options *options) {
-    const size_t n_masks = mlp->info.dropout > 0 ? mlp->info.n_layers - 1 : 0;
-    gw_mask *masks = gw_allocate_zeros(&mlp->allocator, n_masks, sizeof *masks);
-    if (!masks) {
-        gw_nn_no_memory(mlp->info.graph, "training");
-        return NULL;
-    }
     const gw_position mark = gw_mark(mlp->info.graph);
     gw_objective objective = gw_mlp_batches(mlp, batch);
-    objective.n_masks = n_masks;
-    objective.masks = masks;
-    objective.loss =
-        mlp_mean_loss(mlp, objective.inputs[0], objective.inputs[1], n_masks ? masks : NULL);
+    objective.loss = gw_mlp_loss(mlp, objective.inputs[0], objective.inputs[1]);
     gw_trainer *trainer = gw_trainer_new(&objective, options);
     if (!trainer) gw_rewind(mark);
-    gw_release(&mlp->allocator, masks);
     return trainer;
 }
 

@@ -26,7 +26,9 @@ static uint64_t mlp_revision(const gw_mlp *mlp) {
 static gw_program *compile_predictor(const gw_mlp *mlp, bool scores, size_t batch) {
     const gw_position mark = gw_mark(mlp->info.graph);
     const gw_node x = gw_batch(mlp->info.graph, NULL, (gw_shape){2, {batch, mlp->info.inputs}});
-    const gw_node y = scores ? gw_mlp_net(mlp, x) : gw_mlp_apply(mlp, x);
+    gw_mlp undropped = *mlp; /* whatever the graph's mode */
+    undropped.info.dropout = 0;
+    const gw_node y = scores ? gw_mlp_net(&undropped, x) : gw_mlp_apply(&undropped, x);
     gw_program *program = gw_compile(1, &x, 1, &y);
     gw_nn_drop_since(mark);
     return program;

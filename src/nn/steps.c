@@ -7,7 +7,8 @@
 
 typedef struct {
     gw_selection rest; /* the rows not yet learned */
-    double sum;        /* of the losses of the others */
+    double rate;
+    double sum; /* of the losses of the others */
     double attempt_sum;
     gw_status attempt_status;
 } step_sequence;
@@ -21,22 +22,22 @@ static bool attempt_steps(gw_trainer *trainer, step_sequence *sequence, gw_selec
     sequence->attempt_sum = 0;
     gw_feed *feed = trainer->feed;
     const size_t steps = gw_smaller(gw_feed_steps(feed, rows.count), GW_CHUNK_STEPS);
-    for (size_t step = 0; step < steps; step++) feed->rates[step] = trainer->rate;
+    for (size_t step = 0; step < steps; step++) feed->rates[step] = sequence->rate;
     sequence->attempt_status = gw_trainer_run(trainer, rows, &sequence->attempt_sum);
     return sequence->attempt_status == GW_OK && isfinite(sequence->attempt_sum);
 }
 
-/* Takes the steps from the checkpoint, and finds the first that fails by halving. */
+/* Takes the steps from the snapshot, and finds the first that fails by halving. */
 static void step_until_failure(gw_trainer *trainer, step_sequence *sequence) {
     gw_selection *rest = &sequence->rest;
     for (size_t stride = gw_feed_steps(trainer->feed, rest->count); stride && rest->count;) {
         const gw_selection part = first_steps_of(trainer, *rest, stride);
-        if (attempt_steps(trainer, sequence, part) && gw_trainer_checkpoint(trainer, false)) {
+        if (attempt_steps(trainer, sequence, part) && gw_trainer_snapshot(trainer, false)) {
             sequence->sum += sequence->attempt_sum;
             rest->first += part.count;
             rest->count -= part.count;
         } else {
-            gw_trainer_restore(trainer, trainer->checkpoint);
+            gw_trainer_restore(trainer, trainer->snapshot);
             stride /= 2;
         }
     }
@@ -45,12 +46,12 @@ static void step_until_failure(gw_trainer *trainer, step_sequence *sequence) {
 /* Goes back to the weights with which this call began. */
 static void replay_journal(gw_trainer *trainer) {
     gw_journal *journal = &trainer->journal;
-    gw_trainer_restore(trainer, trainer->checkpoint);
-    trainer->random = journal->random;
+    gw_trainer_restore(trainer, trainer->snapshot);
     for (size_t call = 0, calls = journal->calls, first = 0; call < calls; call++) {
-        step_until_failure(trainer, &(step_sequence){.rest = {&journal->rows, NULL, first,
-                                                              journal->counts[call]}});
-        first += journal->counts[call];
+        const gw_journal_entry entry = journal->entries[call];
+        step_until_failure(trainer, &(step_sequence){{&journal->rows, NULL, first, entry.rows},
+                                                     .rate = entry.rate});
+        first += entry.rows;
     }
 }
 
@@ -67,8 +68,9 @@ static bool steps_succeed(gw_trainer *trainer, step_sequence *sequence) {
     if (were_raised || raised) fesetexceptflag(&callers_flags, watched);
     if (!ran) return false;
     return (!raised && !trainer->fails_quietly &&
-            gw_journal_add(&trainer->journal, trainer->feed, sequence->rest.rows)) ||
-           gw_trainer_checkpoint(trainer, false);
+            gw_journal_add(&trainer->journal, trainer->feed, sequence->rest.rows,
+                           sequence->rate)) ||
+           gw_trainer_snapshot(trainer, false);
 }
 
 static gw_status keep_steps_before_failure(gw_trainer *trainer, step_sequence *sequence,
@@ -95,11 +97,13 @@ gw_status gw_trainer_steps(gw_trainer *trainer, const gw_rows *rows, double *los
     gw_status status = gw_feed_check(feed, rows, "training");
     if (status == GW_OK) status = gw_trainer_follow_graph(trainer);
     if (status != GW_OK) return status;
-    if (gw_trainer_was_bypassed(trainer)) gw_trainer_checkpoint(trainer, true);
-    if (trainer->journal.calls == 0) trainer->journal.random = trainer->random;
+    if (gw_trainer_was_bypassed(trainer) || trainer->has_left_journal)
+        gw_trainer_snapshot(trainer, true);
+    trainer->has_left_journal = false;
+    if (trainer->phase != GW_RUN_GOING) trainer->phase = GW_RUN_NONE;
 
     const bool is_untrained = !trainer->has_stepped;
-    step_sequence sequence = {.rest = gw_all_of(rows)};
+    step_sequence sequence = {.rest = gw_all_of(rows), .rate = trainer->rate};
     if (steps_succeed(trainer, &sequence))
         sequence.sum = sequence.attempt_sum;
     else

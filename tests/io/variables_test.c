@@ -164,9 +164,8 @@ END_TEST
 
 START_TEST(what_only_training_needs_does_not_hinder_loading) {
     const gw_node w = gw_var(saved, "w", 3), target = gw_name(gw_const(saved, 1), "target");
-    gw_mask mask;
     gw_batch(saved, "x", (gw_shape){1, {32}});
-    gw_optimizer_free(gw_optimizer_new(gw_dropout(gw_sub(w, target), 0.5, &mask), 0, NULL, NULL));
+    gw_optimizer_free(gw_optimizer_new(gw_dropout(gw_sub(w, target), 0.5), 0, NULL, NULL));
     gw_save(saved, file.path);
     gw_weights *weights = gw_weights_read(file.path, NULL, NULL);
     ck_assert(gw_weights_at(weights, 1).name && !gw_weights_at(weights, 2).name);

@@ -88,8 +88,7 @@ END_TEST
 
 START_TEST(dropout_changes_nothing_outside_training) {
     gw_graph *g = gw_graph_new();
-    gw_mask mask;
-    const gw_node y = gw_dropout(gw_vector(g, NULL, 2, (double[]){3, 4}), 0.5, &mask);
+    const gw_node y = gw_dropout(gw_vector(g, NULL, 2, (double[]){3, 4}), 0.5);
     ASSERT_CLOSE(gw_value(gw_norm(y)), 5, 1e-15);
     gw_graph_free(g);
 }

@@ -38,12 +38,11 @@ static void assert_network_calls_fail(gw_mlp *mlp, gw_node x) {
 
 START_TEST(null_and_zeroed_arguments_are_errors) {
     const gw_node none = {0};
-    gw_mask mask;
     assert_network_calls_fail(NULL, none);
     ck_assert(!gw_mlp_new(NULL, 3, widths, NULL) && !gw_perceptron_new(NULL, 2, 1));
     ck_assert(!gw_mlp_inspect(NULL).graph && !gw_size(gw_layer_new(NULL, "a", 1, 1, NULL).weights));
     ck_assert(!gw_size(gw_layer_apply(NULL, none)) && !gw_size(gw_layer_net(NULL, none)));
-    ck_assert(!gw_size(gw_layer_norm(none, none, none)) && !gw_size(gw_dropout(none, 0.5, &mask)));
+    ck_assert(!gw_size(gw_layer_norm(none, none, none)) && !gw_size(gw_dropout(none, 0.5)));
     ck_assert(!gw_size(gw_activate(none, GW_RELU)));
     ck_assert(!gw_optimizer_new(none, 0, NULL, NULL));
     ck_assert(!gw_optimizer_from_gradients(1, NULL, NULL, NULL));
@@ -115,8 +114,7 @@ START_TEST(bad_parts_are_named_and_leave_no_nodes) {
     ASSERT_REFUSED(!gw_size(gw_mlp_loss(mlp, x, x)), "squared_error");
     ASSERT_REFUSED(!gw_size(gw_activate(x, (gw_activation)77)), "no activation 77");
     ASSERT_REFUSED(!gw_size(gw_layer_apply(&(gw_layer){0}, x)), "gw_layer_new");
-    ASSERT_REFUSED(!gw_size(gw_dropout(x, 0.5, NULL)), "mask is NULL");
-    ASSERT_REFUSED(!gw_size(gw_dropout(x, NAN, &(gw_mask){0})), "probability");
+    ASSERT_REFUSED(!gw_size(gw_dropout(x, NAN)), "probability");
     ASSERT_REFUSED(!gw_optimizer_new(sum, 1, NULL, NULL), "variables are NULL");
     ASSERT_REFUSED(!gw_optimizer_new(sum, 1, &sum, NULL), "not a variable");
     ASSERT_REFUSED(!gw_optimizer_from_gradients(1, &x, NULL, NULL), "gradients are NULL");
@@ -169,14 +167,14 @@ START_TEST(bad_objectives_are_named) {
     const struct {
         gw_objective objective;
         const char *cause;
-    } cases[] = {
-        {{.loss = each, .inputs = {x}}, "4 elements, not one"},
-        {{.loss = loss}, "no inputs"},
-        {{.loss = loss, .inputs = {t}}, "the batch x"},
-        {{.loss = loss, .inputs = {x, t}}, "input 1 does not match"},
-        {{.loss = gw_mean(x), .inputs = {x}}, "no variable"},
-        {{.loss = loss, .inputs = {x}, .n_masks = 1}, "n_masks"},
-        {{.loss = loss, .inputs = {x}, .n_masks = 1, .masks = &(gw_mask){x, 2}}, "probability"}};
+    } cases[] = {{{.loss = each, .inputs = {x}}, "4 elements, not one"},
+                 {{.loss = loss}, "no inputs"},
+                 {{.loss = loss, .inputs = {t}}, "the batch x"},
+                 {{.loss = loss, .inputs = {x, t}}, "input 1 does not match"},
+                 {{.loss = gw_mean(x), .inputs = {x}}, "no variable"},
+                 {{.loss = loss, .inputs = {x}, .n_updates = 1}, "n_updates"},
+                 {{.loss = loss, .inputs = {x}, .n_updates = 1, .updates = &(gw_update){.leaf = x}},
+                  "update 0"}};
     ASSERT_NO_ERROR(g);
     for (size_t i = 0; i < GW_LENGTH(cases); i++)
         ASSERT_REFUSED(!gw_trainer_new(&cases[i].objective, NULL), cases[i].cause);

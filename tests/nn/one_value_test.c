@@ -191,14 +191,10 @@ END_TEST
 START_TEST(steps_taken_again_drop_the_same_units) {
     double sums[2];
     for (size_t run = 0; run < 2; run++) {
+        tear_down();
+        set_up();
         const gw_node x = gw_const_tensor(g, "x", (gw_shape){1, {9}}, NULL);
-        gw_mask mask;
-        gw_objective objective = adding(x, gw_dropout(x, 0.5, &mask), 9);
-        ck_assert_ptr_null(gw_trainer_new(&objective, &sgd));
-        ASSERT_ERROR(g, "dropout mask");
-        objective.n_masks = 1;
-        objective.masks = &mask;
-        gw_trainer_free(trainer);
+        const gw_objective objective = adding(x, gw_dropout(x, 0.5), 9);
         trainer = gw_trainer_new(&objective, &sgd);
         for (int step = 0; step < 20; step++) gw_trainer_steps(trainer, &one_row, NULL);
         if (run)
@@ -208,6 +204,55 @@ START_TEST(steps_taken_again_drop_the_same_units) {
         sums[run] = gw_value(gw_norm(gw_find(g, "w")));
     }
     ASSERT_RELATIVE(sums[1], sums[0], 0);
+}
+END_TEST
+
+START_TEST(a_failed_step_undoes_its_updates_and_earlier_steps_keep_their_rates) {
+    const gw_node x = gw_const(g, 0), count = gw_var(g, "count", 0), mean = gw_const(g, 0);
+    gw_objective objective = adding(x, gw_add(x, gw_scale(count, 0)), WIDE);
+    gw_declare_change(objective.loss, (gw_change){mean, 0.5, .add = x});
+    objective.n_updates = 1;
+    objective.updates = &(gw_update){count, gw_shift(count, 1)};
+    trainer = gw_trainer_new(&objective, &sgd);
+    for (int rate = 1; rate <= 3; rate++) {
+        gw_trainer_set_rate(trainer, rate);
+        gw_trainer_steps(trainer, &one_row, NULL);
+    }
+    gw_trainer_set_rate(trainer, 10);
+    gw_trainer_steps(trainer, &(gw_rows){3, .doubles = {(double[]){1, NAN, 1}}}, NULL);
+    ASSERT_ERROR(g, "nan at row 1");
+    gw_trainer_loss(trainer, &one_row);
+    ck_assert(w() == 16 && gw_value(count) == 4 && gw_value(mean) == 1.875);
+    ck_assert_int_eq(gw_trainer_set_rate(trainer, -1), GW_ERROR_ARGUMENT);
+    ASSERT_ERROR(g, "not negative");
+}
+END_TEST
+
+/* The loss is w + carried, and prediction adds each row to what is carried. */
+START_TEST(a_change_in_prediction_lasts_through_the_rows_and_no_longer) {
+    const gw_node x = gw_const(g, 0), carried = gw_const(g, 0);
+    const gw_node loss = gw_add(gw_var(g, "w", 0), carried);
+    gw_declare_change(loss, (gw_change){carried, 1, x, .in_prediction = true});
+    trainer = gw_trainer_new(&(gw_objective){loss, .inputs = {x}}, &sgd);
+    gw_trainer_steps(trainer, &one_row, NULL);
+    ASSERT_RELATIVE(gw_trainer_loss(trainer, &(gw_rows){3, .doubles = {ones}}), -1 + 2, 0);
+    ck_assert(gw_value(carried) == 1 && gw_value(gw_training(g)) == 0);
+}
+END_TEST
+
+/* Each epoch adds 1 to w and to the count, and the validation rows want w to be 2. */
+START_TEST(the_best_weights_keep_their_statistics_and_later_steps_start_there) {
+    const gw_node x = gw_const(g, 0), count = gw_const(g, 0), v = gw_var(g, "w", 0);
+    const gw_node loss = gw_where(gw_training(g), gw_neg(gw_mul(v, x)), gw_square(gw_shift(v, -2)));
+    gw_declare_change(loss, (gw_change){count, 1, .add = x});
+    trainer = gw_trainer_new(
+        &(gw_objective){loss, .inputs = {x}},
+        &(gw_train_options){sgd.optimizer, .epochs = 5, .validation_rows = &one_row});
+    gw_trainer_fit(trainer, &one_row, NULL);
+    ck_assert(w() == 2 && gw_value(count) == 2);
+    gw_trainer_steps(trainer, &(gw_rows){2, .doubles = {(double[]){1, NAN}}}, NULL);
+    ASSERT_ERROR(g, "nan at row 1");
+    ck_assert(w() == 3 && gw_value(count) == 3);
 }
 END_TEST
 
@@ -331,6 +376,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_perceptrons_callback_sees_its_weights);
     tcase_add_loop_test(tests, a_bad_row_loses_no_step_before_it, 0, 2);
     tcase_add_test(tests, steps_taken_again_drop_the_same_units);
+    tcase_add_test(tests, a_failed_step_undoes_its_updates_and_earlier_steps_keep_their_rates);
+    tcase_add_test(tests, a_change_in_prediction_lasts_through_the_rows_and_no_longer);
+    tcase_add_test(tests, the_best_weights_keep_their_statistics_and_later_steps_start_there);
     tcase_add_loop_test(tests, a_finite_loss_does_not_hide_a_bad_step, 0, 4);
     tcase_add_test(tests, the_quick_test_finds_each_number_that_is_not_finite);
     tcase_add_test(tests, a_bad_index_loses_no_step_before_it);

@@ -23,8 +23,13 @@ static void textbook_step(textbook *s, const gw_optimizer_options *o, int t) {
             g[i] += o->weight_decay * s->w[i];
         if (o->method == GW_SGD) {
             s->w[i] -= o->rate * g[i];
-        } else if (o->method == GW_MOMENTUM) {
+        } else if (o->method == GW_MOMENTUM || o->method == GW_NESTEROV) {
             s->m[i] = o->momentum * s->m[i] + g[i];
+            s->w[i] -=
+                o->rate * (o->method == GW_MOMENTUM ? s->m[i] : g[i] + o->momentum * s->m[i]);
+        } else if (o->method == GW_RMSPROP) {
+            s->v[i] = o->beta2 * s->v[i] + (1 - o->beta2) * g[i] * g[i];
+            s->m[i] = o->momentum * s->m[i] + g[i] / (sqrt(s->v[i]) + o->epsilon);
             s->w[i] -= o->rate * s->m[i];
         } else {
             s->m[i] = o->momentum * s->m[i] + (1 - o->momentum) * g[i];
@@ -66,23 +71,25 @@ static void compare_with_textbook(gw_type type, const gw_optimizer_options *give
 }
 
 START_TEST(each_method_follows_its_formula) {
-    const gw_optimizer_options options = {.method = (gw_method)(_i % 4),
+    const gw_optimizer_options options = {.method = (gw_method)(_i / 4),
                                           .rate = 0.05,
                                           .momentum = 0.8,
                                           .beta2 = 0.95,
                                           .epsilon = 0.01,
-                                          .weight_decay = _i & 4 || _i % 4 == GW_ADAMW ? 0.2 : 0,
-                                          .clip_norm = _i & 8 ? 1.5 : 0};
+                                          .weight_decay = _i & 1 || _i / 4 == GW_ADAMW ? 0.2 : 0,
+                                          .clip_norm = _i & 2 ? 1.5 : 0};
     compare_with_textbook(GW_DOUBLE, &options, &options);
     compare_with_textbook(GW_FLOAT, &options, &options);
 }
 END_TEST
 
 START_TEST(defaults_are_the_documented_ones) {
-    const gw_optimizer_options meant[] = {{GW_ADAM, 0.001, 0.9, 0.999, 1e-8, 0, 0},
-                                          {GW_ADAMW, 0.001, 0.9, 0.999, 1e-8, 0.01, 0},
+    const gw_optimizer_options meant[] = {{GW_ADAM, 0.001, 0.9, 0.999, 1e-8, 0, .clip_norm = 0},
+                                          {GW_ADAMW, 0.001, 0.9, 0.999, 1e-8, 0.01, .clip_norm = 0},
                                           {.method = GW_SGD, .rate = 0.1},
-                                          {.method = GW_MOMENTUM, .rate = 0.01, .momentum = 0.9}};
+                                          {.method = GW_MOMENTUM, .rate = 0.01, .momentum = 0.9},
+                                          {GW_NESTEROV, 0.01, .momentum = 0.9},
+                                          {GW_RMSPROP, 0.001, .beta2 = 0.99, .epsilon = 1e-8}};
     compare_with_textbook(GW_DOUBLE, NULL, &meant[0]);
     for (size_t i = 0; i < GW_LENGTH(meant); i++)
         compare_with_textbook(GW_DOUBLE, &(gw_optimizer_options){.method = meant[i].method},
@@ -92,9 +99,10 @@ END_TEST
 
 START_TEST(zero_can_be_asked_for) {
     const gw_optimizer_options cases[][2] = {
-        {{.momentum = GW_ZERO}, {GW_ADAM, 0.001, 0, 0.999, 1e-8, 0, 0}},
-        {{.beta2 = GW_ZERO, .epsilon = GW_ZERO}, {GW_ADAM, 0.001, 0.9, 0, 0, 0, 0}},
-        {{GW_ADAMW, .weight_decay = GW_ZERO}, {GW_ADAM, 0.001, 0.9, 0.999, 1e-8, 0, 0}},
+        {{.momentum = GW_ZERO}, {GW_ADAM, 0.001, 0, 0.999, 1e-8, 0, .clip_norm = 0}},
+        {{.beta2 = GW_ZERO, .epsilon = GW_ZERO}, {GW_ADAM, 0.001, 0.9, 0, 0, 0, .clip_norm = 0}},
+        {{GW_ADAMW, .weight_decay = GW_ZERO},
+         {GW_ADAM, 0.001, 0.9, 0.999, 1e-8, 0, .clip_norm = 0}},
         {{GW_MOMENTUM, .momentum = GW_ZERO, .clip_norm = GW_ZERO}, {GW_SGD, .rate = 0.01}},
         {{GW_SGD, .rate = GW_ZERO}, {GW_SGD, .rate = 0}}};
     for (size_t i = 0; i < GW_LENGTH(cases); i++)
@@ -105,13 +113,13 @@ END_TEST
 /* One step with a gradient of 1, −1 or 0, and then thousands with none. */
 START_TEST(decaying_state_never_becomes_denormal) {
     enum { WIDTH = 300, MOST_STATE = 3 * WIDTH + 2 };
-    const gw_optimizer_options options = {.method = (gw_method)(_i % 4),
+    const gw_optimizer_options options = {.method = (gw_method)(_i / 4),
                                           .rate = 0.5,
                                           .momentum = 0.6,
                                           .beta2 = 0.7,
                                           .epsilon = 1,
-                                          .weight_decay = _i & 4 ? 0.5 : GW_ZERO};
-    gw_graph *g = gw_graph_new_with(&(gw_graph_options){.type = _i & 8 ? GW_FLOAT : GW_DOUBLE});
+                                          .weight_decay = _i & 1 ? 0.5 : GW_ZERO};
+    gw_graph *g = gw_graph_new_with(&(gw_graph_options){.type = _i & 2 ? GW_FLOAT : GW_DOUBLE});
     const gw_node w = gw_vector(g, "w", WIDTH, NULL), gradient = gw_vector(g, "g", WIDTH, NULL);
     gw_optimizer *optimizer = gw_optimizer_from_gradients(1, &w, &gradient, &options);
     const gw_compile_options compile = {.n_updates = optimizer->n_updates,
@@ -124,10 +132,10 @@ START_TEST(decaying_state_never_becomes_denormal) {
         in[0] = in[1] = 0;
         gw_program_state(program, size, state);
         for (size_t i = 0; i < size; i++)
-            if (state[i] != 0 && !(fabs(state[i]) >= (_i & 8 ? FLT_MIN : DBL_MIN)))
+            if (state[i] != 0 && !(fabs(state[i]) >= (_i & 2 ? FLT_MIN : DBL_MIN)))
                 ck_abort_msg("element %zu is %g after step %d", i, state[i], step);
     }
-    ck_assert(_i & 4 ? fabs(state[0]) < 1e-20 : state[0] < -0.1);
+    ck_assert(_i & 1 ? fabs(state[0]) < 1e-20 : state[0] < -0.1);
     ck_assert(state[2] == 0);
     gw_program_free(program);
     gw_optimizer_free(optimizer);
@@ -142,6 +150,29 @@ START_TEST(plain_descent_builds_two_nodes_for_each_variable) {
         gw_optimizer_from_gradients(1, &w, &gradient, &(gw_optimizer_options){.method = GW_SGD});
     ck_assert_uint_eq(sgd->n_updates, 1);
     ck_assert_uint_eq(gw_node_count(g), 5); /* and the rate */
+    gw_optimizer_free(sgd);
+    gw_graph_free(g);
+}
+END_TEST
+
+START_TEST(overrides_set_variables_apart) {
+    gw_graph *g = gw_graph_new();
+    const gw_node w[] = {gw_var(g, "a.weight", 1), gw_var(g, "a.bias", 1), gw_var(g, "b.bias", 1),
+                         gw_var(g, NULL, 1)};
+    const gw_node loss = gw_add(gw_add(w[0], w[1]), gw_add(gw_sign(w[2]), w[3]));
+    const gw_override overrides[] = {{.names = "b.*", .frozen = true},
+                                     {.names = "*.bias", .rate = 4, .weight_decay = GW_ZERO},
+                                     {w[1], .rate = 2},
+                                     {w[3], .weight_decay = 2}};
+    gw_optimizer *sgd =
+        gw_optimizer_new(loss, 0, NULL,
+                         &(gw_optimizer_options){GW_SGD, 1, .weight_decay = 1, .n_overrides = 4,
+                                                 .overrides = overrides});
+    ASSERT_NO_ERROR(g);
+    ck_assert(sgd->n_variables == 3 && sgd->n_updates == 3 && gw_same(sgd->updates[2].leaf, w[3]));
+    gw_set(sgd->rate, 0.25);
+    const double expected[] = {1 - 0.25 * 2, 1 - 0.5, 1 - 0.25 * 3};
+    for (size_t i = 0; i < 3; i++) ASSERT_RELATIVE(gw_value(sgd->updates[i].value), expected[i], 0);
     gw_optimizer_free(sgd);
     gw_graph_free(g);
 }
@@ -168,14 +199,21 @@ START_TEST(bad_options_are_named_and_change_nothing) {
     const struct {
         gw_optimizer_options options;
         const char *cause;
-    } cases[] = {{{.method = (gw_method)9}, "method"},
-                 {{.rate = -1}, "rate"},
-                 {{.rate = NAN}, "rate"},
-                 {{.momentum = 1}, "momentum"},
-                 {{.beta2 = -0.5}, "beta2"},
-                 {{.epsilon = INFINITY}, "epsilon"},
-                 {{.weight_decay = -1}, "decay"},
-                 {{.clip_norm = NAN}, "clip_norm"}};
+    } cases[] = {
+        {{.method = (gw_method)9}, "method"},
+        {{.rate = -1}, "rate"},
+        {{.rate = NAN}, "rate"},
+        {{.momentum = 1}, "momentum"},
+        {{.beta2 = -0.5}, "beta2"},
+        {{.epsilon = INFINITY}, "epsilon"},
+        {{.weight_decay = -1}, "decay"},
+        {{.clip_norm = NAN}, "clip_norm"},
+        {{.n_overrides = 1}, "overrides are NULL"},
+        {{.n_overrides = 1, .overrides = &(gw_override){.rate = 1}}, "a variable or names"},
+        {{.n_overrides = 1, .overrides = &(gw_override){.names = "v*"}}, "(v*) applies to none"},
+        {{.n_overrides = 1, .overrides = &(gw_override){.names = "w", .rate = -1}}, "negative"},
+        {{.n_overrides = 1, .overrides = &(gw_override){.names = "w", .frozen = true}},
+         "every variable is frozen"}};
     gw_graph *g = gw_graph_new();
     const gw_node loss = gw_sin(gw_var(g, "w", 1));
     for (size_t i = 0; i < GW_LENGTH(cases); i++) {
@@ -188,11 +226,12 @@ START_TEST(bad_options_are_named_and_change_nothing) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, each_method_follows_its_formula, 0, 16);
+    tcase_add_loop_test(tests, each_method_follows_its_formula, 0, 24);
     tcase_add_test(tests, defaults_are_the_documented_ones);
     tcase_add_test(tests, zero_can_be_asked_for);
-    tcase_add_loop_test(tests, decaying_state_never_becomes_denormal, 0, 16);
+    tcase_add_loop_test(tests, decaying_state_never_becomes_denormal, 0, 24);
     tcase_add_test(tests, plain_descent_builds_two_nodes_for_each_variable);
+    tcase_add_test(tests, overrides_set_variables_apart);
     tcase_add_test(tests, sign_is_refused_only_where_it_hides_a_variable);
     tcase_add_test(tests, bad_options_are_named_and_change_nothing);
 }

@@ -161,14 +161,8 @@ START_TEST(dropout_drops_its_share_and_keeps_the_mean) {
     for (size_t i = 0; i < WIDTH; i++) float_ones[i] = 1;
     const gw_node x = gw_batch(g, "x", (gw_shape){2, {1, WIDTH}});
     const gw_node weights = gw_vector(g, "w", WIDTH, NULL);
-    gw_mask mask;
-    const gw_node loss = gw_neg(gw_sum(gw_mul(gw_dropout(x, 0.75, &mask), weights)));
-    gw_objective objective = {.loss = loss, .inputs = {x}};
-    ck_assert_ptr_null(gw_trainer_new(&objective, NULL));
-    ASSERT_ERROR(g, "the batch mask, which is not among");
-
-    objective.n_masks = 1;
-    objective.masks = &mask;
+    const gw_node loss = gw_neg(gw_sum(gw_mul(gw_dropout(x, 0.75), weights)));
+    const gw_objective objective = {.loss = loss, .inputs = {x}};
     const gw_rows row = _i ? (gw_rows){.count = 1, .floats = {float_ones}} : rows_of(1, ones);
     const gw_train_options options = {
         .optimizer = {.rate = 1}, .epochs = 1, .validation_rows = &row};
