@@ -6,11 +6,11 @@
 #include <gradweave/mlp.h>
 #include <gradweave/table.h>
 
-#define GW_MODEL_FORMAT 1
+#define GW_MODEL_FORMAT 2  /* the newest; a model without convolution is saved as 1 */
 #define GW_MAX_LABELS 2000 /* in one column, the target too */
 #define GW_MAX_HIDDEN_LAYERS 64
+#define GW_MAX_CONV_LAYERS 8
 #define GW_NO_VALIDATION (-1.0)
-#define GW_NO_DECAY GW_ZERO
 
 GW_BEGIN_DECLS
 
@@ -18,6 +18,13 @@ typedef struct gw_model gw_model;
 
 typedef enum gw_model_kind { GW_MODEL_MLP, GW_MODEL_PERCEPTRON } gw_model_kind;
 typedef enum gw_task { GW_TASK_DETECT, GW_TASK_CLASSES, GW_TASK_NUMBER } gw_task;
+
+/* Layers for IDX images, before the dense ones. Each is a convolution that keeps the height and
+ * width, the activation, and a max pool that halves them. */
+typedef struct gw_model_conv {
+    size_t channels[GW_MAX_CONV_LAYERS]; /* of each layer, up to the first 0 */
+    size_t kernel;                       /* its height and width, an odd number; 0 is 3 */
+} gw_model_conv;
 
 /* Columns are given by name, or by their number from 1. Lists of them end in NULL. */
 typedef struct gw_model_options {
@@ -35,6 +42,7 @@ typedef struct gw_model_options {
     bool squared_error;       /* for classes, instead of cross-entropy; numbers always use it */
     uint64_t seed;            /* for the first weights */
     gw_allocator allocator;
+    gw_model_conv conv;
 } gw_model_options;
 
 /* Settles the task, the columns and the network. It must be trained before any other use. */
@@ -47,7 +55,7 @@ void gw_model_fill_gaps(gw_model *model, bool fill);
 
 /* Whatever is 0 is chosen to suit the table. A perceptron takes only the rate of `optimizer`. */
 typedef struct gw_model_training {
-    gw_optimizer_options optimizer; /* its weight_decay may be GW_NO_DECAY */
+    gw_optimizer_options optimizer; /* its weight_decay may be GW_ZERO */
     size_t batch;
     size_t epochs;     /* exactly that many; 0 goes on while there is progress */
     double validation; /* the fraction of the rows to hold out, or GW_NO_VALIDATION */
@@ -55,6 +63,7 @@ typedef struct gw_model_training {
     size_t threads;
     gw_progress_callback *progress;
     void *progress_data;
+    const char *checkpoint; /* as in gw_train_options; not for a perceptron */
 } gw_model_training;
 
 /* Zero it first; each gw_model_test adds rows to it. */
@@ -110,10 +119,14 @@ typedef struct gw_model_info {
     size_t columns, target; /* of the table that it was made from; the target counts from 0 */
     size_t classes;         /* 0 for a number */
     size_t inputs, outputs;
-    size_t pixels; /* in an IDX image; else 0 */
-    size_t filled; /* gaps filled so far */
-    bool can_plot; /* classes from two numbers, or a number from one */
-    const gw_mlp *network;
+    size_t pixels;         /* in an IDX image; else 0 */
+    size_t filled;         /* gaps filled so far */
+    bool can_plot;         /* classes from two numbers, or a number from one */
+    const gw_mlp *network; /* the dense layers */
+    gw_activation activation;
+    size_t conv_layers;
+    gw_model_conv conv;
+    gw_shape image; /* that the convolution layers take, as in the IDX file */
 } gw_model_info;
 
 gw_model_info gw_model_inspect(const gw_model *model);

@@ -39,6 +39,7 @@ typedef struct gw_table_info {
     size_t rows, columns;
     size_t pixels;  /* in each IDX image, which fills the first columns; else 0 */
     bool has_names; /* otherwise the columns are "column 1", "column 2" and so on */
+    gw_shape image; /* of each IDX image, as in the file; rank 0 for CSV, or for too many axes */
 } gw_table_info;
 
 gw_table_info gw_table_inspect(const gw_table *table);

@@ -41,10 +41,12 @@ static void record_losses(cli_progress *progress, const gw_progress *now) {
     const size_t count = progress->epochs++;
     if (count == progress->capacity) {
         progress->capacity = 2 * count + 64;
+        progress->numbers = grow_losses(progress->numbers, count, progress->capacity);
         progress->losses = grow_losses(progress->losses, count, progress->capacity);
         progress->validation_losses =
             grow_losses(progress->validation_losses, count, progress->capacity);
     }
+    progress->numbers[count] = (double)now->epoch;
     progress->losses[count] = now->loss;
     progress->validation_losses[count] = now->validation_loss;
 }
@@ -57,10 +59,16 @@ static void print_losses(FILE *line, const cli_progress *progress, const gw_prog
         (void)fprintf(line, "  validation %#.3g", now->validation_loss);
 }
 
+static double epochs_done(const gw_progress *now) {
+    return (double)(now->epoch - 1) + now->fraction;
+}
+
 static void print_bar(FILE *line, const cli_progress *progress, const gw_progress *now) {
-    if (now->epochs) {
-        const double done = ((double)(now->epoch - 1) + now->fraction) / (double)now->epochs;
-        const double left = ceil(progress->seconds * (1 - done) / done);
+    const double timed = epochs_done(now) - progress->first_done;
+    if (now->epochs && timed > 0) {
+        const double done = epochs_done(now) / (double)now->epochs;
+        const double left = ceil((progress->seconds - progress->first_seconds) / timed *
+                                 fmax((double)now->epochs - epochs_done(now), 0));
         (void)fputc('[', line);
         for (int i = 0; i < BAR_WIDTH; i++)
             (void)fputc(i + 0.5 < done * BAR_WIDTH ? '#' : '-', line);
@@ -94,6 +102,10 @@ bool cli_progress_step(const gw_progress *now, void *data) {
                  since = seconds - progress->last_shown;
     const bool ends_epoch = now->fraction == 1;
     progress->seconds = seconds;
+    if (progress->first_done == 0) {
+        progress->first_done = epochs_done(now);
+        progress->first_seconds = seconds;
+    }
     if (ends_epoch) record_losses(progress, now);
     if (progress->on_terminal && (since >= 0.1 || progress->last_shown == 0)) {
         show_bar(progress, now);

@@ -57,9 +57,15 @@ void cli_describe_model(const gw_model *model) {
             cli_put_label(gw_model_column(model, i).name);
     end_list(count);
     const gw_mlp_info network = gw_mlp_inspect(info.network);
-    printf("Model: %s %zu", info.kind == GW_MODEL_MLP ? "mlp" : "perceptron", network.inputs);
+    printf("Model: ");
+    for (size_t i = 0; i < info.image.rank; i++) printf(i ? "x%zu" : "%zu", info.image.dims[i]);
+    for (size_t i = 0; i < info.conv_layers; i++)
+        printf(i ? "-%zu" : " images, conv %zu", info.conv.channels[i]);
+    if (info.conv_layers) printf(" (%zux%zu, pooled), ", info.conv.kernel, info.conv.kernel);
+    printf("%s %zu", info.kind == GW_MODEL_MLP ? "mlp" : "perceptron", network.inputs);
     for (size_t i = 0; i < network.n_layers; i++) printf("-%zu", network.layers[i].width);
-    if (network.n_layers > 1) printf(", %s", gw_activation_name(network.layers->activation));
+    if (info.conv_layers + network.n_layers > 1)
+        printf(", %s", gw_activation_name(info.activation));
     putchar('\n');
     (void)fflush(stdout);
 }

@@ -58,8 +58,9 @@ typedef struct {
     bool on_terminal;
     bool is_exact; /* the run will not stop early */
     double start, last_shown, seconds;
+    double first_done, first_seconds; /* at the first report, which after a checkpoint is far on */
     size_t epochs, capacity;
-    double *losses, *validation_losses; /* of each whole epoch; the caller frees them */
+    double *numbers, *losses, *validation_losses; /* of each whole epoch; the caller frees them */
 } cli_progress;
 
 /* From here on, Ctrl-C or SIGTERM stops the run, and neither they nor a closed pipe end the

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/destination.h"
@@ -17,11 +18,14 @@ enum {
     TRAIN_TEXT,
     TRAIN_EXACT,
     TRAIN_LOOSE,
-    TRAIN_HIDDEN, /* from here to the batch, a perceptron has none */
+    TRAIN_CONV, /* from here to the batch, a perceptron has none */
+    TRAIN_KERNEL,
+    TRAIN_HIDDEN,
     TRAIN_ACTIVATION,
     TRAIN_LOSS,
     TRAIN_OPTIMIZER,
     TRAIN_DECAY,
+    TRAIN_CHECKPOINT,
     TRAIN_BATCH,
     TRAIN_RATE,
     TRAIN_EPOCHS,
@@ -56,22 +60,33 @@ static bool refuse_options(const cli_call *call, size_t first, size_t last, cons
     return true;
 }
 
-static bool read_hidden(train_job *job) {
-    const char *const text = cli_text(job->call, TRAIN_HIDDEN);
-    if (!text) return true;
-    job->options.hidden = job->hidden;
-    if (!strcmp(text, "0") || !strcasecmp(text, "none")) return true;
-    for (const char *at = text; job->options.n_hidden < GW_MAX_HIDDEN_LAYERS;) {
+static bool read_widths(const cli_call *call, size_t option, size_t most, size_t *widths,
+                        size_t *count) {
+    const char *const text = cli_text(call, option);
+    if (!text || !strcmp(text, "0") || !strcasecmp(text, "none")) return true;
+    for (const char *at = text; *count < most;) {
         char *end;
         const long width = strtol(at, &end, 10);
         if (width < 1 || width > INT_MAX || (*end && *end != ',')) break;
-        job->hidden[job->options.n_hidden++] = (size_t)width;
+        widths[(*count)++] = (size_t)width;
         if (!*end) return true;
         at = end + 1;
     }
-    cli_fail("--hidden needs up to %d widths, such as 32,16, or none; not \"%s\"",
-             GW_MAX_HIDDEN_LAYERS, text);
+    cli_fail("--%s needs up to %zu widths, such as 32,16, or none; not \"%s\"",
+             call->command->options[option].name, most, text);
     return false;
+}
+
+static bool read_layers(train_job *job) {
+    const cli_call *call = job->call;
+    gw_model_options *options = &job->options;
+    size_t conv_layers = 0;
+    if (cli_given(call, TRAIN_HIDDEN)) options->hidden = job->hidden;
+    return read_widths(call, TRAIN_HIDDEN, GW_MAX_HIDDEN_LAYERS, job->hidden, &options->n_hidden) &&
+           read_widths(call, TRAIN_CONV, GW_MAX_CONV_LAYERS, options->conv.channels,
+                       &conv_layers) &&
+           cli_count(call, TRAIN_KERNEL, 1, &options->conv.kernel) &&
+           (conv_layers || refuse_options(call, TRAIN_KERNEL, TRAIN_KERNEL, "without --conv"));
 }
 
 static bool read_model_options(train_job *job) {
@@ -94,16 +109,21 @@ static bool read_model_options(train_job *job) {
                                       .seed = job->training.seed};
     if (cli_given(call, TRAIN_TASK))
         job->options.task = task % 2 ? GW_TASK_NUMBER : GW_TASK_CLASSES;
-    return read_hidden(job);
+    return read_layers(job);
 }
 
 static bool read_training_options(train_job *job) {
-    static const char *const names[] = {"adam", "adamw", "sgd", "momentum", NULL};
-    static const gw_method methods[] = {GW_ADAM, GW_ADAMW, GW_SGD, GW_MOMENTUM};
+    static const char *const methods[] = {[GW_ADAM] = "adam",
+                                          [GW_ADAMW] = "adamw",
+                                          [GW_SGD] = "sgd",
+                                          [GW_MOMENTUM] = "momentum",
+                                          [GW_NESTEROV] = "nesterov",
+                                          [GW_RMSPROP] = "rmsprop",
+                                          NULL};
     const cli_call *call = job->call;
     gw_model_training *training = &job->training;
     size_t method = 0, seed = 0;
-    if (!cli_choice(call, TRAIN_OPTIMIZER, names, &method) ||
+    if (!cli_choice(call, TRAIN_OPTIMIZER, methods, &method) ||
         !cli_number(call, TRAIN_RATE, &training->optimizer.rate) ||
         !cli_number(call, TRAIN_DECAY, &training->optimizer.weight_decay) ||
         !cli_number(call, TRAIN_VALIDATION, &training->validation) ||
@@ -122,8 +142,9 @@ static bool read_training_options(train_job *job) {
     if (cli_given(call, TRAIN_VALIDATION) && training->validation == 0)
         training->validation = GW_NO_VALIDATION;
     if (cli_given(call, TRAIN_DECAY) && training->optimizer.weight_decay == 0)
-        training->optimizer.weight_decay = GW_NO_DECAY;
-    training->optimizer.method = methods[method];
+        training->optimizer.weight_decay = GW_ZERO;
+    training->optimizer.method = (gw_method)method;
+    training->checkpoint = cli_text(call, TRAIN_CHECKPOINT);
     training->seed = seed;
     training->progress = cli_progress_step;
     training->progress_data = &job->progress;
@@ -169,7 +190,7 @@ static bool make_model(train_job *job) {
 static bool options_suit_model(const train_job *job) {
     const gw_model_info info = gw_model_inspect(job->model);
     if (info.kind == GW_MODEL_PERCEPTRON)
-        return refuse_options(job->call, TRAIN_HIDDEN, TRAIN_BATCH, "to a perceptron");
+        return refuse_options(job->call, TRAIN_CONV, TRAIN_BATCH, "to a perceptron");
     if (info.classes || !cli_given(job->call, TRAIN_LOSS) || job->options.squared_error)
         return true;
     cli_fail("--loss cross-entropy is for classes, and \"%s\" was taken as a number; give --task "
@@ -185,6 +206,11 @@ static bool check_train_output(const train_job *job, const char *path, cli_file_
 /* Before training, so that a long run is not lost to a mistyped path. */
 static bool check_train_outputs(train_job *job) {
     const char *out = cli_text(job->call, TRAIN_OUT), *plot = cli_text(job->call, TRAIN_PLOT);
+    const char *checkpoint = job->training.checkpoint;
+    if (checkpoint && (!strcmp(checkpoint, "-") || (out && !strcmp(checkpoint, out)))) {
+        cli_fail("--checkpoint needs a file of its own");
+        return false;
+    }
     if (out && !check_train_output(job, out, CLI_MODEL)) return false;
     if (out) job->out = cli_reserve_output(out);
     if (!plot) return true;
@@ -213,8 +239,8 @@ static bool write_plots(train_job *job, const gw_model_report *report) {
     if (!*plot || !progress->epochs) return true;
     const bool is_mlp = gw_model_inspect(job->model).kind == GW_MODEL_MLP;
     const gw_series losses[] = {
-        {"training", progress->epochs, NULL, progress->losses},
-        {"validation", progress->epochs, NULL, progress->validation_losses}};
+        {"training", progress->epochs, progress->numbers, progress->losses},
+        {"validation", progress->epochs, progress->numbers, progress->validation_losses}};
     const gw_plot_options options = {.y_label = is_mlp ? NULL : "share of rows updated on"};
     if (gw_plot_loss(is_mlp && report->validation_rows ? 2 : 1, losses, plot, &options,
                      &job->failure) != GW_OK)
@@ -231,8 +257,11 @@ static bool save_and_report(train_job *job, const gw_model_report *report) {
     const char *asked = cli_text(job->call, TRAIN_OUT), *out = job->out.text;
     bool is_beside = false;
     if (report->run.ending == GW_ENDED_BY_CALLBACK) {
+        if (job->training.checkpoint)
+            (void)fprintf(stderr, "Saved the checkpoint %s; the same command goes on from it\n",
+                          job->training.checkpoint);
         if (!report->run.kept_epoch) {
-            cli_fail("interrupted before it had learned anything, so nothing is saved");
+            cli_fail("interrupted before it had learned anything, so no model is saved");
             return false;
         }
         const cli_path unused = cli_interrupted_path(out);
@@ -271,6 +300,8 @@ static bool train_model(train_job *job) {
         return false;
     gw_model_fill_gaps(job->model, cli_given(call, CLI_FILL));
     if (!cli_given(call, TRAIN_JSON)) cli_describe_model(job->model);
+    if (job->training.checkpoint && access(job->training.checkpoint, F_OK) == 0)
+        (void)fprintf(stderr, "Reading the checkpoint %s\n", job->training.checkpoint);
     gw_model_report report;
     cli_progress_begin(&job->progress, job->training.epochs > 0);
     const gw_status status =
@@ -285,6 +316,7 @@ static cli_status run_train(const cli_call *call) {
         .inputs = {call->arguments[0], cli_text(call, CLI_LABELS), cli_text(call, TRAIN_FROM)}};
     const bool trained = train_model(&job);
     if (job.failure.status != GW_OK) cli_fail("%s", job.failure.message);
+    free(job.progress.numbers);
     free(job.progress.losses);
     free(job.progress.validation_losses);
     gw_model_free(job.model);
@@ -315,12 +347,17 @@ const cli_command cli_train = {
                             "columns that hold labels, even if they are numbers"},
             [TRAIN_EXACT] = {"exact", "COLUMNS", "keep labels such as Aa and aa apart"},
             [TRAIN_LOOSE] = {"loose", "COLUMNS", "join labels whatever their case and spaces"},
+            [TRAIN_CONV] = {"conv", "CHANNELS", "convolution layers for IDX images, such as 32,64"},
+            [TRAIN_KERNEL] = {"kernel", "N", "their height and width, an odd number (default: 3)"},
             [TRAIN_HIDDEN] = {"hidden", "WIDTHS", "such as 32,16, or none (default: 128)"},
             [TRAIN_ACTIVATION] = {"activation", "NAME",
                                   "relu (default), tanh, sigmoid, leaky_relu, gelu ..."},
             [TRAIN_LOSS] = {"loss", "NAME", "cross-entropy (default for classes) or squared"},
-            [TRAIN_OPTIMIZER] = {"optimizer", "NAME", "adam (default), adamw, sgd or momentum"},
+            [TRAIN_OPTIMIZER] = {"optimizer", "NAME",
+                                 "adam (default), adamw, sgd, momentum, nesterov, rmsprop"},
             [TRAIN_DECAY] = {"decay", "NUMBER", "the weight decay; 0 for none"},
+            [TRAIN_CHECKPOINT] = {"checkpoint", "FILE",
+                                  "save the run as it goes; go on from FILE if it exists"},
             [TRAIN_BATCH] = {"batch", "N", "rows in a step"},
             [TRAIN_RATE] = {"rate", "NUMBER", "the learning rate at the start"},
             [TRAIN_EPOCHS] = {"epochs", "N", "run exactly N (default: while there is progress)"},

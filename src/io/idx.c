@@ -75,6 +75,8 @@ static gw_status read_idx_header(gw_idx *idx, gw_failure *failure) {
                               idx->input.name, GW_MAX_COLUMNS);
     if (size == 0) return idx_fault(idx, "declares images without pixels", failure);
     idx->item_size = (size_t)size;
+    for (size_t axis = 1; axis < rank && rank <= GW_MAX_RANK; axis++)
+        idx->item_shape.dims[idx->item_shape.rank++] = (size_t)big_endian(bytes + 4 + 4 * axis, 4);
     idx->input.at += 4 + 4 * rank;
     return idx->items * size * idx->width > gw_input_most_left(&idx->input)
                ? idx_truncated(idx, failure)

@@ -148,8 +148,9 @@ void gw_table_free(gw_table *table) {
 
 gw_table_info gw_table_inspect(const gw_table *table) {
     if (!table) return (gw_table_info){0};
-    return (gw_table_info){table->name, table->rows, table->column_count, table->images.item_size,
-                           table->has_names};
+    return (gw_table_info){table->name,         table->rows,
+                           table->column_count, table->images.item_size,
+                           table->has_names,    table->images.item_shape};
 }
 
 gw_column gw_table_column(const gw_table *table, size_t column) {

@@ -38,6 +38,7 @@ typedef struct {
     unsigned char type;
     size_t width; /* of an element, in bytes */
     size_t items, item_size;
+    gw_shape item_shape;
 } gw_idx;
 
 struct gw_table {

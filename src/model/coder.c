@@ -73,6 +73,11 @@ gw_status gw_coder_open(gw_coder *coder, gw_model *model, const gw_table *table,
         return gw_failure_set(failure, GW_ERROR_FORMAT,
                               "%s has images of %zu pixels, and the model takes %zu", info.name,
                               info.pixels, model->pixels);
+    const gw_shape *image = &model->stem.image;
+    if (info.image.rank > 1 && model->stem.count && memcmp(&info.image, image, sizeof *image) != 0)
+        return gw_failure_set(
+            failure, GW_ERROR_FORMAT, "%s has images of another shape than the model's %zux%zu%s",
+            info.name, image->dims[0], image->dims[1], image->rank > 2 ? "x..." : "");
     if (with_target && info.pixels == info.columns)
         return gw_failure_set(failure, GW_ERROR_ARGUMENT,
                               "%s holds images without labels; give them with --labels FILE",

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include <gradweave/perceptron.h>
+#include <gradweave/tensor.h>
 
 #include "base/failure.h"
 #include "base/memory.h"
@@ -44,12 +45,19 @@ static void fit_mlp(gw_model *model, const gw_dataset *data, const gw_model_trai
         .seed = training->seed,
         .threads = training->threads,
         .progress = training->progress,
-        .progress_data = training->progress_data};
+        .progress_data = training->progress_data,
+        .checkpoint = training->checkpoint};
     if (!options.batch) options.batch = rows.count < 10000 ? 32 : 128;
     options.batch = gw_smaller(options.batch, rows.count);
     /* Steps are cheap on a small table, and its loss can rest for long before it falls again. */
     if (!options.epochs) options.patience = gw_larger(10, 1500 / (rows.count / options.batch));
-    gw_mlp_train(model->network, &rows, &options, &report->run);
+    const gw_node x = gw_batch(model->graph, "inputs",
+                               (gw_shape){2, {options.batch, model->inputs}}),
+                  t = gw_batch(model->graph, "targets",
+                               (gw_shape){2, {options.batch, model->outputs}});
+    const gw_objective objective = {.loss = gw_mlp_loss(model->network, gw_stem_apply(model, x), t),
+                                    .inputs = {x, t}};
+    gw_train(&objective, &rows, &options, &report->run);
 }
 
 static void fit_perceptron(gw_model *model, const gw_dataset *data,
@@ -123,6 +131,8 @@ gw_status gw_model_train(gw_model *model, const gw_table *table, const gw_model_
     if (!(chosen.validation >= 0 && chosen.validation < 1) && chosen.validation != GW_NO_VALIDATION)
         return gw_failure_set(failure, GW_ERROR_ARGUMENT,
                               "the validation fraction must be at least 0 and below 1");
+    if (chosen.checkpoint && model->kind == GW_MODEL_PERCEPTRON)
+        return gw_failure_set(failure, GW_ERROR_ARGUMENT, "a perceptron has no checkpoints");
     const gw_table_info info = gw_table_inspect(table);
     const double held_out = held_out_fraction(model, info.rows, &chosen);
     gw_dataset data;

@@ -14,6 +14,9 @@ typedef enum {
     GW_KEY_TARGET,
     GW_KEY_NAMED,
     GW_KEY_PIXELS,
+    GW_KEY_IMAGE, /* from here to the checksum, only in format 2 */
+    GW_KEY_KERNEL,
+    GW_KEY_CHANNELS,
     GW_KEY_CHECKSUM, /* of the values before it, and the weights */
     GW_KEY_COUNT
 } gw_model_key;
@@ -27,6 +30,7 @@ typedef struct {
     char text[17];
 } gw_checksum;
 
-gw_checksum gw_model_checksum(const gw_metadata *metadata, const gw_parameters *parameters);
+gw_checksum gw_model_checksum(size_t n, const gw_metadata *metadata,
+                              const gw_parameters *parameters);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
     const gw_weights *file;
     gw_failure *failure;
     gw_metadata metadata[GW_KEY_COUNT];
+    gw_model_key end; /* of the keys that its format has, before the checksum */
     size_t widths[GW_MAX_HIDDEN_LAYERS + 2], width_count;
     gw_parameters parameters;
 } model_loader;
@@ -61,7 +62,8 @@ static gw_status check_model_format(model_loader *loader) {
                               "gradweave " GW_VERSION " reads; upgrade gradweave",
                               loader->path, format, GW_MODEL_FORMAT);
     if (version < 1 || *end) return bad_model_key(loader, GW_KEY_FORMAT);
-    for (gw_model_key key = 0; key < GW_KEY_CHECKSUM; key++)
+    loader->end = version == 1 ? GW_KEY_IMAGE : GW_KEY_CHECKSUM;
+    for (gw_model_key key = 0; key < loader->end; key++)
         if (!loader->metadata[key].value) return bad_model_key(loader, key);
     return GW_OK;
 }
@@ -137,18 +139,40 @@ static bool parse_model_pixels(model_loader *loader, gw_json *json) {
     return true;
 }
 
-static bool parse_model_widths(model_loader *loader, gw_json *json) {
-    gw_model *model = loader->model;
+/* A list of 1 to `most` numbers, none of them 0. Returns how many. */
+static size_t parse_sizes(gw_json *json, size_t most, size_t *sizes) {
     size_t count = 0;
-    for (gw_json_open(json, '['); count < GW_LENGTH(loader->widths) && gw_json_item(json);
-         count++) {
-        loader->widths[count] = gw_json_count(json);
-        json->failed |= loader->widths[count] == 0;
-        if (count + 1 == GW_LENGTH(loader->widths)) json->failed |= gw_json_item(json);
+    for (gw_json_open(json, '['); gw_json_item(json);) {
+        const size_t size = gw_json_count(json);
+        json->failed |= size == 0 || count == most;
+        if (count < most) sizes[count++] = size;
     }
+    json->failed |= count == 0;
+    return count;
+}
+
+static bool parse_model_image(model_loader *loader, gw_json *json) {
+    gw_shape *image = &loader->model->stem.image;
+    image->rank = parse_sizes(json, GW_MAX_RANK, image->dims);
+    return true;
+}
+
+static bool parse_model_kernel(model_loader *loader, gw_json *json) {
+    loader->model->stem.design.kernel = gw_json_count(json);
+    return true;
+}
+
+static bool parse_model_channels(model_loader *loader, gw_json *json) {
+    parse_sizes(json, GW_MAX_CONV_LAYERS, loader->model->stem.design.channels);
+    json->failed |= gw_stem_settle(loader->model, NULL) != GW_OK;
+    return true;
+}
+
+static bool parse_model_widths(model_loader *loader, gw_json *json) {
+    const gw_model *model = loader->model;
+    const size_t count = parse_sizes(json, GW_LENGTH(loader->widths), loader->widths);
     loader->width_count = count;
-    gw_model_count_units(model);
-    json->failed |= count < 2 || loader->widths[0] != model->inputs ||
+    json->failed |= count < 2 || loader->widths[0] != gw_stem_outputs(model) ||
                     loader->widths[count - 1] != model->outputs ||
                     (model->kind == GW_MODEL_PERCEPTRON && count != 2);
     return true;
@@ -165,13 +189,18 @@ static gw_status read_model_description(model_loader *loader) {
     gw_status status = parse_model_key(loader, GW_KEY_COLUMNS, parse_model_columns);
     if (status == GW_OK) status = parse_model_key(loader, GW_KEY_TARGET, parse_model_target);
     if (status == GW_OK) status = parse_model_key(loader, GW_KEY_PIXELS, parse_model_pixels);
+    if (status == GW_OK) gw_model_count_units(model);
+    metadata_parser *const of_stem[] = {parse_model_image, parse_model_kernel,
+                                        parse_model_channels};
+    for (gw_model_key key = GW_KEY_IMAGE; key < loader->end && status == GW_OK; key++)
+        status = parse_model_key(loader, key, of_stem[key - GW_KEY_IMAGE]);
     if (status == GW_OK) status = parse_model_key(loader, GW_KEY_WIDTHS, parse_model_widths);
     return status;
 }
 
 static gw_status read_model_weights(model_loader *loader) {
     gw_parameters *parameters = &loader->parameters;
-    gw_parameters_plan(parameters, loader->width_count, loader->widths);
+    gw_parameters_plan(parameters, &loader->model->stem, loader->width_count, loader->widths);
     for (size_t i = 0; i < parameters->count; i++) {
         const gw_named_array *array = &parameters->arrays[i];
         const gw_tensor_info found = gw_weights_find(loader->file, array->name);
@@ -195,7 +224,7 @@ static gw_status read_model_weights(model_loader *loader) {
 static gw_status verify_model_checksum(const model_loader *loader) {
     if (!loader->metadata[GW_KEY_CHECKSUM].value ||
         key_is(loader, GW_KEY_CHECKSUM,
-               gw_model_checksum(loader->metadata, &loader->parameters).text))
+               gw_model_checksum(loader->end, loader->metadata, &loader->parameters).text))
         return GW_OK;
     return corrupt_model(loader, gw_model_key_name(GW_KEY_CHECKSUM),
                          "does not match its contents. If it was edited on purpose, remove that "

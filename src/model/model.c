@@ -50,7 +50,7 @@ void gw_model_count_units(gw_model *model) {
 
 static gw_mlp *build_model_mlp(const gw_model *model, const gw_architecture *architecture) {
     const size_t depth = architecture->n_hidden;
-    size_t widths[GW_MAX_HIDDEN_LAYERS + 2] = {model->inputs};
+    size_t widths[GW_MAX_HIDDEN_LAYERS + 2] = {gw_stem_outputs(model)};
     for (size_t i = 0; i < depth; i++) widths[i + 1] = architecture->hidden[i];
     widths[depth + 1] = model->outputs;
     const bool classes = gw_class_count(model) > 0;
@@ -72,6 +72,8 @@ gw_status gw_model_build(gw_model *model, const gw_architecture *architecture,
     model->graph =
         gw_graph_new_with(&(gw_graph_options){.type = GW_FLOAT, .allocator = model->allocator});
     if (!model->graph) return gw_model_no_memory(failure);
+    model->activation = architecture->activation;
+    gw_stem_build(model, architecture->seed);
     model->network = model->kind == GW_MODEL_PERCEPTRON
                          ? gw_perceptron_new(model->graph, model->inputs, model->outputs)
                          : build_model_mlp(model, architecture);
@@ -88,9 +90,13 @@ static gw_status set_up_model(gw_model *model, const gw_table *table,
         return gw_failure_set(failure, GW_ERROR_LIMIT, "a model has at most %d hidden layers",
                               GW_MAX_HIDDEN_LAYERS);
     model->kind = options->kind;
-    const gw_status status = gw_model_choose_columns(model, table, options, failure);
+    gw_status status = gw_model_choose_columns(model, table, options, failure);
     if (status != GW_OK) return status;
     gw_model_count_units(model);
+    if (*options->conv.channels)
+        model->stem = (gw_stem){options->conv, .image = gw_table_inspect(table).image};
+    status = gw_stem_settle(model, failure);
+    if (status != GW_OK) return status;
     static const size_t usual_hidden[] = {128};
     const gw_architecture architecture = {
         .hidden = options->hidden ? options->hidden : usual_hidden,
@@ -144,7 +150,11 @@ gw_model_info gw_model_inspect(const gw_model *model) {
                            .pixels = model->pixels,
                            .filled = model->filled,
                            .can_plot = !has_text && model->inputs == (classes ? 2 : 1),
-                           .network = model->network};
+                           .network = model->network,
+                           .activation = model->activation,
+                           .conv_layers = model->stem.count,
+                           .conv = model->stem.design,
+                           .image = model->stem.image};
 }
 
 const char *gw_role_name(gw_role role) {

@@ -13,6 +13,14 @@ typedef struct {
     gw_labels labels;
 } gw_model_field;
 
+/* The convolution layers. */
+typedef struct {
+    gw_model_conv design;
+    gw_shape image;
+    size_t count;
+    gw_node variables[2 * GW_MAX_CONV_LAYERS]; /* each layer's weight, then its bias */
+} gw_stem;
+
 struct gw_model {
     gw_allocator allocator;
     gw_model_kind kind;
@@ -23,6 +31,8 @@ struct gw_model {
     size_t filled;
     size_t inputs, outputs;
     gw_graph *graph;
+    gw_stem stem;
+    gw_activation activation; /* of the stem and the hidden layers */
     gw_mlp *network;
     gw_program *predictor; /* made on first use, and dropped when the weights change */
 };
@@ -69,6 +79,18 @@ gw_status gw_model_take_error(const gw_model *model, gw_failure *failure);
 /* columns.c: gives each of the table's columns its role and labels. */
 gw_status gw_model_choose_columns(gw_model *model, const gw_table *table,
                                   const gw_model_options *options, gw_failure *failure);
+
+/* stem.c */
+
+/* Counts the layers of the stem's design, and checks that they suit its image and the columns. */
+gw_status gw_stem_settle(gw_model *model, gw_failure *failure);
+
+gw_shape gw_stem_weight_shape(const gw_stem *stem, size_t layer);
+void gw_stem_build(gw_model *model, uint64_t seed);
+
+/* What the dense layers take, and how many for a row. Without a stem, that is x. */
+gw_node gw_stem_apply(const gw_model *model, gw_node x);
+size_t gw_stem_outputs(const gw_model *model);
 
 /* predict.c */
 

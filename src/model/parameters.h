@@ -1,4 +1,4 @@
-/* A model's weights as PyTorch holds them for a Sequential of Linear layers and activations. */
+/* A model's weights as PyTorch holds them for a Sequential of its layers. */
 #ifndef GW_MODEL_PARAMETERS_H
 #define GW_MODEL_PARAMETERS_H
 
@@ -6,7 +6,7 @@
 
 #include "model/model.h"
 
-enum { GW_MOST_PARAMETERS = 2 * (GW_MAX_HIDDEN_LAYERS + 1) };
+enum { GW_MOST_PARAMETERS = 2 * (GW_MAX_CONV_LAYERS + GW_MAX_HIDDEN_LAYERS + 1) };
 
 typedef struct {
     size_t count, size;                        /* of arrays, and of elements in all */
@@ -15,8 +15,10 @@ typedef struct {
     double *values; /* those of each array in turn, then as much room again */
 } gw_parameters;
 
-/* Names and shapes for the n widths from the input to the output. It allocates nothing. */
-void gw_parameters_plan(gw_parameters *parameters, size_t n, const size_t *widths);
+/* Names and shapes for the stem, and the n widths of the dense layers from their input to the
+ * output. It allocates nothing. */
+void gw_parameters_plan(gw_parameters *parameters, const gw_stem *stem, size_t n,
+                        const size_t *widths);
 gw_status gw_parameters_allocate(gw_parameters *parameters, const gw_model *model,
                                  gw_failure *failure);
 
@@ -25,7 +27,9 @@ gw_status gw_parameters_get(gw_parameters *parameters, const gw_model *model, gw
 gw_status gw_parameters_set(const gw_parameters *parameters, gw_model *model, gw_failure *failure);
 
 static inline size_t gw_parameter_size(const gw_named_array *array) {
-    return array->shape.dims[0] * (array->shape.rank == 2 ? array->shape.dims[1] : 1);
+    size_t size = 1;
+    for (size_t axis = 0; axis < array->shape.rank; axis++) size *= array->shape.dims[axis];
+    return size;
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include "model/coder.h"
 
 gw_node gw_model_apply(const gw_model *model, gw_node x) {
+    x = gw_stem_apply(model, x);
     return (model->kind == GW_MODEL_PERCEPTRON ? gw_mlp_net : gw_mlp_apply)(model->network, x);
 }
 

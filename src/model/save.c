@@ -11,8 +11,9 @@
 
 const char *gw_model_key_name(gw_model_key key) {
     static const char *const names[GW_KEY_COUNT] = {
-        "gradweave_format", "model",  "widths", "activation", "loss",
-        "columns",          "target", "named",  "pixels",     "checksum"};
+        "gradweave_format", "model",    "widths",  "activation", "loss",
+        "columns",          "target",   "named",   "pixels",     "image",
+        "kernel",           "channels", "checksum"};
     return names[key];
 }
 
@@ -24,9 +25,10 @@ const char *gw_folding_name(gw_folding folding) {
 
 static uint64_t fnv_add(uint64_t hash, unsigned byte) { return (hash ^ byte) * 0x100000001B3U; }
 
-gw_checksum gw_model_checksum(const gw_metadata *metadata, const gw_parameters *parameters) {
+gw_checksum gw_model_checksum(size_t n, const gw_metadata *metadata,
+                              const gw_parameters *parameters) {
     uint64_t hash = 0xCBF29CE484222325U;
-    for (size_t key = 0; key < GW_KEY_CHECKSUM; key++) {
+    for (size_t key = 0; key < n; key++) {
         const char *value = metadata[key].value;
         do hash = fnv_add(hash, (unsigned char)*value);
         while (*value++);
@@ -57,18 +59,25 @@ static void describe_field(gw_text *text, const gw_model_field *field) {
     gw_text_put(text, field->labels.count ? "]}" : "}");
 }
 
+static void describe_counts(gw_text *text, size_t n, const size_t *counts) {
+    for (size_t i = 0; i < n; i++) gw_text_printf(text, "%s%zu", i ? "," : "[", counts[i]);
+    gw_text_put(text, "]");
+}
+
 static void describe_model(const gw_model *model, gw_text *values) {
     const gw_mlp_info network = gw_mlp_inspect(model->network);
     const bool is_perceptron = model->kind == GW_MODEL_PERCEPTRON;
     const char *loss = network.loss == GW_CROSS_ENTROPY ? "cross-entropy" : "squared";
-    gw_text_printf(&values[GW_KEY_FORMAT], "%d", GW_MODEL_FORMAT);
+    const gw_stem *stem = &model->stem;
+    gw_text_put(&values[GW_KEY_FORMAT], stem->count ? "2" : "1");
     gw_text_put(&values[GW_KEY_MODEL], is_perceptron ? "perceptron" : "mlp");
     gw_text_printf(&values[GW_KEY_WIDTHS], "[%zu", network.inputs);
     for (size_t i = 0; i < network.n_layers; i++)
         gw_text_printf(&values[GW_KEY_WIDTHS], ",%zu", network.layers[i].width);
     gw_text_put(&values[GW_KEY_WIDTHS], "]");
-    gw_text_put(&values[GW_KEY_ACTIVATION],
-                gw_activation_name(network.n_layers > 1 ? network.layers->activation : GW_LINEAR));
+    gw_text_put(
+        &values[GW_KEY_ACTIVATION],
+        gw_activation_name(stem->count + network.n_layers > 1 ? model->activation : GW_LINEAR));
     gw_text_put(&values[GW_KEY_LOSS], is_perceptron ? "perceptron" : loss);
     for (size_t i = 0; i < model->column_count; i++) {
         gw_text_put(&values[GW_KEY_COLUMNS], i ? "," : "[");
@@ -78,19 +87,24 @@ static void describe_model(const gw_model *model, gw_text *values) {
     gw_text_printf(&values[GW_KEY_TARGET], "%zu", model->target);
     gw_text_put(&values[GW_KEY_NAMED], model->has_names ? "true" : "false");
     gw_text_printf(&values[GW_KEY_PIXELS], "%zu", model->pixels);
+    if (stem->count == 0) return;
+    describe_counts(&values[GW_KEY_IMAGE], stem->image.rank, stem->image.dims);
+    gw_text_printf(&values[GW_KEY_KERNEL], "%zu", stem->design.kernel);
+    describe_counts(&values[GW_KEY_CHANNELS], stem->count, stem->design.channels);
 }
 
 static gw_status write_model(const gw_model *model, const gw_text *values,
                              const gw_parameters *parameters, const char *path,
                              gw_failure *failure) {
     gw_metadata metadata[GW_KEY_COUNT];
-    for (gw_model_key key = 0; key < GW_KEY_CHECKSUM; key++) {
+    const gw_model_key end = model->stem.count ? GW_KEY_CHECKSUM : GW_KEY_IMAGE;
+    for (gw_model_key key = 0; key < end; key++) {
         if (values[key].failed) return gw_model_no_memory(failure);
         metadata[key] = (gw_metadata){gw_model_key_name(key), values[key].bytes};
     }
-    const gw_checksum checksum = gw_model_checksum(metadata, parameters);
-    metadata[GW_KEY_CHECKSUM] = (gw_metadata){gw_model_key_name(GW_KEY_CHECKSUM), checksum.text};
-    const gw_weights_options options = {GW_FLOAT, GW_KEY_COUNT, metadata, model->allocator};
+    const gw_checksum checksum = gw_model_checksum(end, metadata, parameters);
+    metadata[end] = (gw_metadata){gw_model_key_name(GW_KEY_CHECKSUM), checksum.text};
+    const gw_weights_options options = {GW_FLOAT, end + 1U, metadata, model->allocator};
     return gw_weights_write(path, parameters->count, parameters->arrays, &options, failure);
 }
 

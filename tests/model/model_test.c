@@ -323,9 +323,9 @@ START_TEST(no_damaged_byte_changes_a_prediction) {
         bytes[i] ^= 1;
     }
     gw_failure failure = {0};
-    strstr(bytes + 8, "format\":\"1")[9] = '2';
+    strstr(bytes + 8, "format\":\"1")[9] = '3';
     ck_assert(!load_bytes(bytes, size, &failure));
-    ASSERT_FAILURE(failure, "format version 2, which is newer");
+    ASSERT_FAILURE(failure, "format version 3, which is newer");
     gw_model_free(model);
     gw_table_free(table);
     unlink(file.path);

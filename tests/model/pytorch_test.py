@@ -5,6 +5,7 @@ wrote. Skipped unless the python3 on the PATH has torch and safetensors."""
 import csv
 import json
 import os
+import struct
 import sys
 import tempfile
 
@@ -67,6 +68,26 @@ def check_model(*options):
         assert [row[0] for row in rows] == [target["labels"][i] for i in y.argmax(1)]
 
 
+def check_convolution(shape, order, kernel):
+    images = torch.randint(256, (6, *shape), dtype=torch.uint8)
+    for path, items in (("images", images), ("labels", torch.arange(6, dtype=torch.uint8) % 3)):
+        with open(path, "wb") as idx:
+            idx.write(struct.pack(f">2xBB{items.dim()}I", 8, items.dim(), *items.shape))
+            idx.write(items.numpy().tobytes())
+    output_of(f"{BUILD}/gradweave", "train", "images", "--labels", "labels", "--out", "model",
+              "--conv", "4,3", "--kernel", str(kernel), "--hidden", "5", "--epochs", "3")
+    pixel = json.loads(safe_open("model", "pt").metadata()["columns"])[0]
+    x = (images.permute(order) if order else images[:, None]).float()
+    nn = torch.nn
+    net = nn.Sequential(nn.Conv2d(x.shape[1], 4, kernel, padding="same"), nn.ReLU(), nn.MaxPool2d(2),
+                        nn.Conv2d(4, 3, kernel, padding="same"), nn.ReLU(), nn.MaxPool2d(2),
+                        nn.Flatten(), nn.Linear(6, 5), nn.ReLU(), nn.Linear(5, 3))
+    net.load_state_dict(load_file("model"))
+    _, *rows = csv.reader(output_of(f"{BUILD}/gradweave", "predict", "model", "images").splitlines())
+    torch.testing.assert_close(torch.tensor([[float(cell) for cell in row[-3:]] for row in rows]),
+                               net((x - pixel["mean"]) / pixel["scale"]).softmax(1))
+
+
 def check_variables(dtype):
     net = torch.nn.Sequential(torch.nn.Linear(3, 3), torch.nn.Tanh(), torch.nn.Linear(3, 1)).to(dtype)
     save_file({**net.state_dict(), "steps": torch.tensor(7)}, "torch.safetensors")
@@ -81,6 +102,9 @@ with tempfile.TemporaryDirectory() as folder:
     check_model()
     check_model("--hidden", "4,4", "--activation", "tanh", "--loss", "squared")
     check_model("--target", "sepal_width", "--ignore", "1", "--activation", "gelu")
+    check_convolution((7, 9), None, 5)
+    check_convolution((7, 9, 3), (0, 3, 1, 2), 3)
+    check_convolution((2, 7, 9), (0, 1, 2, 3), 1)
     with open("loader.c", "w") as source:
         source.write(LOADER)
     build("loader", "loader.c")
