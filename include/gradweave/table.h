@@ -62,6 +62,7 @@ typedef struct gw_cell {
     gw_cell_kind kind;
     double number;    /* finite, or NaN for the other kinds */
     const char *text; /* NULL for a number, unless it is a code such as +1 or 007 */
+    size_t zeros;     /* that end the decimals of a short number that is not whole: 1 for 1.10 */
 } gw_cell;
 
 /* Its text keeps its case and spaces, and lasts as long as the rows do. A cell outside the table is

@@ -45,11 +45,19 @@ static bool is_spelled(const gw_labels *labels, size_t label, const label_key *k
            !memcmp(gw_labels_text(labels, label), key->text, key->length);
 }
 
+static bool is_that_number(const gw_labels *labels, size_t label, const label_key *key) {
+    const gw_label *item = &labels->items[label];
+    return item->number == key->number &&
+           (labels->folding == GW_FOLD_ALL ||
+            gw_trailing_zeros(gw_labels_text(labels, label), item->length, item->number) ==
+                gw_trailing_zeros(key->text, key->length, key->number));
+}
+
 static inline size_t find_label(const gw_labels *labels, const label_key *key) {
     gw_hash_search search = {.table = &labels->index, .hash = key->hash};
     for (uint32_t label; (label = gw_hash_next(&search)) != GW_NONE;) {
         const gw_label *item = &labels->items[label];
-        if (item->number == key->number || is_spelled(labels, label, key) ||
+        if (is_that_number(labels, label, key) || is_spelled(labels, label, key) ||
             gw_folded_equal(labels->folding, gw_labels_text(labels, label), item->length, key->text,
                             key->length))
             return label;
@@ -101,9 +109,11 @@ size_t gw_labels_find_number(const gw_labels *labels, double number) {
 
 const char *gw_labels_lookalike(const gw_labels *labels, const char *text) {
     const size_t length = strlen(text);
+    const double number = number_in_label(text, length);
     for (size_t label = 0; label < labels->count; label++) {
         const char *other = gw_labels_text(labels, label);
-        if (gw_folded_equal(GW_FOLD_ALL, other, labels->items[label].length, text, length))
+        if (labels->items[label].number == number ||
+            gw_folded_equal(GW_FOLD_ALL, other, labels->items[label].length, text, length))
             return other;
     }
     return NULL;
@@ -113,7 +123,7 @@ static int compare_labels(const void *first, const void *second, void *pool) {
     const gw_label *a = first, *b = second;
     const bool a_is_word = isnan(a->number), b_is_word = isnan(b->number);
     if (a_is_word != b_is_word) return a_is_word - b_is_word;
-    if (!a_is_word) return (a->number > b->number) - (a->number < b->number);
+    if (!a_is_word && a->number != b->number) return a->number > b->number ? 1 : -1;
     return strcmp((const char *)pool + a->offset, (const char *)pool + b->offset);
 }
 

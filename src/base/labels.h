@@ -1,7 +1,10 @@
 /* A set of labels, numbered in order of arrival. Labels that fold alike are one, and so are
- * spellings of one number, such as 1, +1 and 1.0. */
+ * spellings of one number, such as 1, +1 and 1.0. Only GW_FOLD_ALL joins 1.1 and 1.10, which may be
+ * two versions. */
 #ifndef GW_BASE_LABELS_H
 #define GW_BASE_LABELS_H
+
+#include <math.h>
 
 #include "base/fold.h"
 #include "base/hash.h"
@@ -30,9 +33,22 @@ size_t gw_labels_add(gw_labels *labels, const char *text, size_t length);
 
 /* GW_NO_LABEL when there is none. */
 size_t gw_labels_find(const gw_labels *labels, const char *text, size_t length);
-size_t gw_labels_find_number(const gw_labels *labels, double number);
+size_t gw_labels_find_number(const gw_labels *labels, double number); /* without trailing zeros */
 
-/* A label that differs from the text only in case or spaces, or NULL. It looks at every label. */
+/* The zeros that end the decimals of a number that is not whole: 1 for 1.10. A long number is a
+ * measurement and no name, so it has none. */
+static inline size_t gw_trailing_zeros(const char *text, size_t length, double number) {
+    if (length < 4 || length > 7 || text[length - 1] != '0' || number == floor(number)) return 0;
+    size_t end = length, first = length;
+    while (first > 0 && text[first - 1] >= '0' && text[first - 1] <= '9') first--;
+    if (first < 2 || (text[first - 1] != '.' && text[first - 1] != ',') || text[first - 2] < '0')
+        return 0;
+    while (text[end - 1] == '0') end--;
+    return length - end;
+}
+
+/* A label that differs from the text only in case, spaces or zeros, or NULL. It looks at them all.
+ */
 const char *gw_labels_lookalike(const gw_labels *labels, const char *text);
 
 /* It lasts until the next addition. */

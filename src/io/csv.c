@@ -135,6 +135,15 @@ static gw_status wrong_width(const gw_table *table, size_t width, size_t line,
                           has_extra ? "; a cell that holds the separator needs quotes" : "");
 }
 
+static bool note_zeros(gw_table *table, size_t cell, size_t zeros) {
+    gw_csv *csv = &table->csv;
+    if (!GW_RESERVE(&table->allocator, csv->zeros, csv->zero_capacity, cell + 1)) return false;
+    memset(csv->zeros + csv->zero_count, 0, cell - csv->zero_count);
+    csv->zeros[cell] = (unsigned char)zeros;
+    csv->zero_count = cell + 1;
+    return true;
+}
+
 static gw_status store_row(gw_table *table, size_t line, gw_failure *failure) {
     gw_csv *csv = &table->csv;
     const gw_field *fields = csv->fields.items;
@@ -149,10 +158,14 @@ static gw_status store_row(gw_table *table, size_t line, gw_failure *failure) {
     double *cells = csv->cells + table->rows * columns;
     for (size_t i = 0; i < columns; i++) {
         cells[i] = fields[i].number;
-        if (!isnan(cells[i])) continue;
-        const gw_status status =
-            store_cell(table, &table->columns[i], fields[i], line, &cells[i], failure);
-        if (status != GW_OK) return status;
+        if (isnan(cells[i])) {
+            const gw_status status =
+                store_cell(table, &table->columns[i], fields[i], line, &cells[i], failure);
+            if (status != GW_OK) return status;
+        }
+        const size_t zeros = gw_trailing_zeros(fields[i].text, fields[i].length, cells[i]);
+        if (zeros && !note_zeros(table, table->rows * columns + i, zeros))
+            return gw_input_no_memory(&table->input, failure);
     }
     table->rows++;
     return GW_OK;
@@ -160,7 +173,7 @@ static gw_status store_row(gw_table *table, size_t line, gw_failure *failure) {
 
 gw_status gw_csv_next(gw_table *table, size_t rows, gw_failure *failure) {
     gw_status status = GW_OK;
-    table->rows = table->csv.run_count = 0;
+    table->rows = table->csv.run_count = table->csv.zero_count = 0;
     while (status == GW_OK && table->rows < rows) {
         const size_t line = table->csv.scanner.line;
         status = next_record(table, failure);
@@ -236,6 +249,7 @@ gw_status gw_csv_open(gw_table *table, const gw_table_options *options, gw_failu
 void gw_csv_free(gw_table *table) {
     gw_release(&table->allocator, table->csv.fields.items);
     gw_release(&table->allocator, table->csv.cells);
+    gw_release(&table->allocator, table->csv.zeros);
     gw_release(&table->allocator, table->csv.runs);
     gw_text_free(&table->csv.unquoted);
 }

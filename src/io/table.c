@@ -188,18 +188,20 @@ static bool has_cell(const gw_table *table, size_t row, size_t column) {
 }
 
 gw_cell gw_table_cell(const gw_table *table, size_t row, size_t column) {
-    if (!has_cell(table, row, column)) return (gw_cell){GW_CELL_MISSING, NAN, ""};
-    if (table->is_idx) return (gw_cell){GW_CELL_NUMBER, gw_idx_cell(table, row, column), NULL};
+    if (!has_cell(table, row, column)) return (gw_cell){GW_CELL_MISSING, NAN, "", 0};
+    if (table->is_idx) return (gw_cell){GW_CELL_NUMBER, gw_idx_cell(table, row, column), NULL, 0};
     const gw_column_store *store = &table->columns[column];
-    const double cell = table->csv.cells[row * table->column_count + column];
+    const size_t place = row * table->column_count + column;
+    const double cell = table->csv.cells[place];
     if (isnan(cell)) {
         bool missing;
         const char *text = gw_labels_text(&store->labels, gw_unbox_label(cell, &missing));
-        return (gw_cell){missing ? GW_CELL_MISSING : GW_CELL_TEXT, NAN, text};
+        return (gw_cell){missing ? GW_CELL_MISSING : GW_CELL_TEXT, NAN, text, 0};
     }
     const size_t code = gw_labels_find_number(&store->codes, cell);
     return (gw_cell){GW_CELL_NUMBER, cell,
-                     code == GW_NO_LABEL ? NULL : gw_labels_text(&store->codes, code)};
+                     code == GW_NO_LABEL ? NULL : gw_labels_text(&store->codes, code),
+                     place < table->csv.zero_count ? table->csv.zeros[place] : 0};
 }
 
 gw_status gw_table_row(const gw_table *table, size_t row, double *numbers) {

@@ -29,6 +29,8 @@ typedef struct {
     gw_text unquoted;
     double *cells; /* [rows][columns]; see gw_box_label */
     size_t cell_capacity;
+    unsigned char *zeros; /* of each cell, up to the last that has any; see gw_cell */
+    size_t zero_count, zero_capacity;
     gw_line_run *runs;
     size_t run_count, run_capacity;
 } gw_csv;

@@ -94,10 +94,19 @@ void gw_coder_close(gw_coder *coder) {
     gw_release(&coder->model->allocator, coder->cells);
 }
 
+gw_digits gw_digits_of_cell(gw_cell cell) {
+    gw_digits digits = gw_digits_of(cell.number, GW_DOUBLE);
+    const size_t length = strlen(digits.text);
+    gw_format(digits.text + length, sizeof digits.text - length, "%.*d", (int)cell.zeros, 0);
+    return digits;
+}
+
 size_t gw_label_of_cell(const gw_model_field *field, gw_cell cell) {
-    return cell.kind == GW_CELL_NUMBER
-               ? gw_labels_find_number(&field->labels, cell.number)
-               : gw_labels_find(&field->labels, cell.text, strlen(cell.text));
+    if (cell.kind != GW_CELL_NUMBER)
+        return gw_labels_find(&field->labels, cell.text, strlen(cell.text));
+    if (!cell.zeros) return gw_labels_find_number(&field->labels, cell.number);
+    const gw_digits digits = gw_digits_of_cell(cell);
+    return gw_labels_find(&field->labels, digits.text, strlen(digits.text));
 }
 
 /* Says why a cell does not suit the model's column. */
@@ -106,19 +115,19 @@ static gw_status refuse_cell(const gw_coder *coder, size_t row, size_t column,
     const size_t source = coder->sources[column];
     const gw_cell cell = gw_table_cell(coder->table, row, source);
     const bool is_text = coder->model->columns[column].role == GW_ROLE_TEXT;
-    const gw_digits digits = gw_digits_of(cell.number, GW_DOUBLE);
+    const gw_digits digits = gw_digits_of_cell(cell);
+    const char *text = cell.text ? cell.text : digits.text;
     gw_failure cause = {0};
-    const char *lookalike =
-        cell.text ? gw_labels_lookalike(&coder->model->columns[column].labels, cell.text) : NULL;
+    const char *lookalike = gw_labels_lookalike(&coder->model->columns[column].labels, text);
     if (lookalike)
-        return gw_table_fail(coder->table, row, source, failure,
-                             "\"%.60s\" differs from the model's label \"%.60s\" in case or "
-                             "spaces; mend it, or train with --loose if they mean the same",
-                             cell.text, lookalike);
+        return gw_table_fail(
+            coder->table, row, source, failure,
+            "\"%.60s\" differs from the model's label \"%.60s\" in case, "
+            "spaces or zeros; mend it, or train with --loose if they mean the same",
+            text, lookalike);
     if (is_text && cell.kind != GW_CELL_MISSING)
         gw_table_fail(coder->table, row, source, &cause,
-                      "\"%.60s\" is not among the labels that the model was trained on",
-                      cell.text ? cell.text : digits.text);
+                      "\"%.60s\" is not among the labels that the model was trained on", text);
     else if (cell.kind == GW_CELL_NUMBER)
         gw_table_fail(coder->table, row, source, &cause, "%s is too large to compute with",
                       digits.text);

@@ -88,7 +88,7 @@ static gw_status collect_labels(const column_survey *survey, size_t column, size
         if (cell.kind == GW_CELL_MISSING && (field->role != GW_ROLE_TEXT || !*cell.text)) continue;
         const bool is_number = cell.kind == GW_CELL_NUMBER;
         if (is_number && gw_label_of_cell(field, cell) != GW_NO_LABEL) continue;
-        const gw_digits digits = gw_digits_of(cell.number, GW_DOUBLE);
+        const gw_digits digits = gw_digits_of_cell(cell);
         const char *text = cell.text ? cell.text : digits.text;
         if (gw_labels_add(&field->labels, text, strlen(text)) == GW_NO_LABEL)
             return gw_model_no_memory(survey->failure);
@@ -162,15 +162,23 @@ static gw_status refuse_lookalikes(const column_survey *survey, size_t column) {
         else if (group == count)
             firsts[group] = label;
         else if (firsts[group] != label)
-            status =
-                gw_table_fail(survey->table, row, column, survey->failure,
-                              "\"%.60s\" differs from \"%.60s\" only in case or spaces; give "
-                              "--exact %s to keep them apart, or --loose %s to take them as one",
-                              cell.text ? cell.text : text,
-                              gw_labels_text(&field->labels, firsts[group]), name.text, name.text);
+            status = gw_table_fail(
+                survey->table, row, column, survey->failure,
+                "\"%.60s\" differs from \"%.60s\" only in case, spaces or zeros; "
+                "give --exact %s to keep them apart, or --loose %s to take them as one",
+                cell.text ? cell.text : text, gw_labels_text(&field->labels, firsts[group]),
+                name.text, name.text);
     }
     gw_labels_free(&seen);
     return status;
+}
+
+static gw_status check_for_lookalikes(const column_survey *survey, size_t column) {
+    gw_model_field *field = &survey->model->columns[column];
+    if (field->labels.folding != GW_FOLD_WORDS) return GW_OK;
+    const bool are_distinct = gw_labels_refold(&field->labels, GW_FOLD_ALL);
+    gw_labels_refold(&field->labels, GW_FOLD_WORDS);
+    return are_distinct ? GW_OK : refuse_lookalikes(survey, column);
 }
 
 static bool hardly_repeats(const column_survey *survey, size_t column) {
@@ -191,10 +199,7 @@ static gw_status survey_labels(const column_survey *survey, size_t column) {
     field->role = !declared && hardly_repeats(survey, column) ? GW_ROLE_IDENTIFIER : GW_ROLE_TEXT;
     if (field->role != GW_ROLE_TEXT) return GW_OK;
     if (field->labels.count > GW_MAX_LABELS) return refuse_many_labels(survey, column);
-    if (field->labels.folding != GW_FOLD_WORDS) return GW_OK;
-    const bool are_distinct = gw_labels_refold(&field->labels, GW_FOLD_ALL);
-    gw_labels_refold(&field->labels, GW_FOLD_WORDS);
-    return are_distinct ? GW_OK : refuse_lookalikes(survey, column);
+    return check_for_lookalikes(survey, column);
 }
 
 static bool is_constant_column(const column_survey *survey, size_t column) {
@@ -266,7 +271,7 @@ static gw_status survey_numeric_target(const column_survey *survey, gw_task task
         field->role = GW_ROLE_TEXT;
     else
         gw_labels_free(&field->labels);
-    return GW_OK;
+    return check_for_lookalikes(survey, column);
 }
 
 static gw_status survey_target(const column_survey *survey, gw_task task) {

@@ -5,6 +5,7 @@
 #include <gradweave/model.h>
 
 #include "base/labels.h"
+#include "base/number.h"
 
 typedef struct {
     char *name;
@@ -75,6 +76,9 @@ gw_status gw_model_no_memory(gw_failure *failure);
 
 /* Moves the graph's error, if there is one, to the failure. */
 gw_status gw_model_take_error(const gw_model *model, gw_failure *failure);
+
+/* coder.c: a number as a label has it. */
+gw_digits gw_digits_of_cell(gw_cell cell);
 
 /* columns.c: gives each of the table's columns its role and labels. */
 gw_status gw_model_choose_columns(gw_model *model, const gw_table *table,

@@ -126,6 +126,22 @@ run 0 train images --labels labels --out images.model
 run 0 test images.model images --labels labels
 says '100.00%'
 
+# Versions that are equal as numbers.
+printf '%s\n' x,version 1,1.1 2,1.10 3,1.9 4,2 4,2.0 >versions.csv
+run 2 train versions.csv --task classes
+says 'line 3, column 2 (version): "1.10" differs from "1.1"'
+run 2 train versions.csv --text version --target x
+says '--exact 2'
+run 0 train versions.csv --text version --loose version --epochs 1
+says '(3 classes)'
+run 0 train versions.csv --text version --exact version --rate 0.03 --epochs 300 --out versions.model
+says 'Classes: 1.1, 1.10, 1.9, 2'
+run 0 test versions.model versions.csv
+says '100.00%'
+printf '%s\n' x,version 3,1.90 >later.csv
+run 2 test versions.model later.csv
+says "\"1.90\" differs from the model's label \"1.9\""
+
 # Users' text stays text.
 printf '%s\n' '"*/ x??/",y' '1,"a,""b"" \ é"' '2,=1+1' >odd.csv
 run 0 train odd.csv --out odd.model
@@ -140,7 +156,7 @@ says 'a,"b" \ é,'
 # Case can be meaning. The reading that is chosen is saved with the model.
 printf 'x,gene\n1,AA\n2,Aa\n3,aa\n1,AA\n1,AA\n4,bb\n' >genes.csv
 run 2 train genes.csv
-says 'line 3, column 2 (gene): "Aa" differs from "AA" only in case or spaces'
+says 'line 3, column 2 (gene): "Aa" differs from "AA" only in case, spaces or zeros'
 says 'give --exact 2 to keep them apart, or --loose 2'
 run 0 train genes.csv --exact gene --out genes.model
 run 0 test genes.model genes.csv --json
