@@ -203,6 +203,19 @@ static uint32_t fold_constant_call(gw_ir *ir, const gw_ir_call *call) {
     return folded_value(ir, call->shape, run.result);
 }
 
+/* Sums over neighbouring axes become one, so that its loop can join them. Its `step` counts the
+ * axes after the first. A scalar is left alone, as its terms are often results too. */
+static uint32_t fold_nested_sum(gw_ir *ir, const gw_ir_call *call, uint32_t inner) {
+    if (!call->shape || call->operation.step || !gw_ir_is_call(ir, inner, GW_OP_SUM_AXIS))
+        return GW_NONE;
+    gw_operation both = gw_ir_call_of(ir, inner)->operation;
+    const uint32_t axis = call->operation.axis, terms = gw_ir_operand(ir, inner, 0);
+    if ((axis != both.axis && axis + 1 != both.axis) || is_constant(ir, terms)) return GW_NONE;
+    both.axis = axis, both.step++;
+    gw_ir_add_link(ir, (gw_ir_link){terms, 0});
+    return gw_ir_add_call(ir, &both, call->shape, 1);
+}
+
 uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call) {
     gw_ir_link *links = &ir->links[call->first_link];
     const gw_op op = call->operation.op;
@@ -217,6 +230,8 @@ uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call) {
         return negation((folder){ir, call->shape},
                         gw_ir_add_call(ir, &call->operation, call->shape, 1));
     }
+    if (op == GW_OP_SUM_AXIS && gw_ir_method(ir, links->value) == GW_BY_REDUCE)
+        return fold_nested_sum(ir, call, links->value);
     /* Folding would make a broadcast larger, and fix the length of a batch. */
     if (op == GW_OP_BROADCAST || gw_shape_at(ir->graph, call->shape)->batch) return GW_NONE;
     for (size_t k = 0; k < call->n_links; k++)

@@ -16,6 +16,12 @@ static uint32_t looped_shape(const gw_ir *ir, uint32_t value) {
         .shape;
 }
 
+static bool fold_same_axes(const gw_ir *ir, uint32_t a, uint32_t b) {
+    const gw_operation *first = &gw_ir_call_of(ir, a)->operation,
+                       *second = &gw_ir_call_of(ir, b)->operation;
+    return first->axis == second->axis && first->step == second->step;
+}
+
 static bool can_take(const fuser *f, uint32_t group, uint32_t value) {
     const gw_ir *ir = f->ir;
     if (group == GW_NONE || !gw_ir_wants(ir, GW_PASS_FUSE)) return false;
@@ -35,9 +41,7 @@ static bool can_take(const fuser *f, uint32_t group, uint32_t value) {
         return !folds || !member->follows_product || (is_reader && !member->read_elsewhere);
     case GW_BY_PRODUCT: return is_reader && !folds && !member->read_elsewhere && g->shape != 0;
     case GW_BY_REDUCE:
-        return !is_reader && folds &&
-               gw_ir_call_of(ir, g->first_fold)->operation.axis ==
-                   gw_ir_call_of(ir, value)->operation.axis;
+        return !is_reader && folds && fold_same_axes(ir, g->first_fold, value);
     default: return false;
     }
 }

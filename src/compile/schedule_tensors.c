@@ -153,8 +153,11 @@ static void write_loop(const step_writer *w, uint32_t group_id, gw_step *step) {
          fold = members[fold].next, step->n_folds++) {
         const gw_operation *operation = &gw_ir_call_of(w->ir, fold)->operation;
         step->operation.op = operation->op;
+        gw_extent kept = step->shape;
+        for (size_t i = 0; i <= operation->step; i++)
+            kept = gw_extent_folded(kept, operation->axis + i);
         add_operand(w,
-                    add_plan_array(w, gw_extent_folded(step->shape, operation->axis),
+                    add_plan_array(w, kept,
                                    &(gw_operation){.op = GW_OP_RESHAPE}, array_of_value(w, fold)));
         if (GW_IR_ROOM(w->ir, plan->folds, plan->n_folds, plan->fold_capacity))
             plan->folds[plan->n_folds++] =

@@ -43,19 +43,22 @@ GW_ALWAYS_INLINE void move_squares(real *slab, size_t step, real *array, size_t 
     }
 }
 
-/* `count` vectors that lie `step` apart, to or from runs in the array, one for each lane. */
+/* `count` vectors that lie `step` apart, to or from runs in the array, one for each lane. Those
+ * that go out lie side by side. */
 static void move_lanes(real *slab, size_t step, real *array, size_t lane_step, size_t lanes,
                        size_t count, bool inward) {
     if (lane_step == 1 && inward)
         vec_store(slab, load_lanes(array, lanes));
     else if (count < LANES)
         move_square(slab, step, array, lane_step, lanes, count, inward);
-    else if (lanes < LANES || step != LANES)
-        move_squares(slab, step, array, lane_step, lanes, count, inward);
-    else if (inward)
+    else if (inward && lanes == LANES && step == LANES)
         move_squares(slab, LANES, array, lane_step, LANES, count, true);
-    else
+    else if (inward)
+        move_squares(slab, step, array, lane_step, lanes, count, true);
+    else if (lanes == LANES)
         move_squares(slab, LANES, array, lane_step, LANES, count, false);
+    else
+        move_squares(slab, LANES, array, lane_step, lanes, count, false);
 }
 
 static slab_region region_of_box(const gw_side *side, const gw_slab *slab, size_t groups,
@@ -102,8 +105,8 @@ static plane_lanes lanes_of_plane(const window_work *w, gw_side_id id, size_t bl
                          gw_smaller(channels - plane * unit, unit)};
 }
 
-/* The count is a multiple of LANES. */
-static void fill_vectors(real *to, size_t count, real value) {
+/* The count is a multiple of LANES. Inlined, it would become a memset, which is slow to start. */
+__attribute__((noinline)) static void fill_vectors(real *to, size_t count, real value) {
     _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i += LANES)
         vec_store(to + i, vec_splat(value));
 }

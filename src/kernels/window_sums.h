@@ -20,10 +20,11 @@ GW_ALWAYS_INLINE void add_window_tile(const window_product *p, size_t row, size_
                                       size_t vecs, bool across_groups) {
     vec sums[WINDOW_TILE_ROWS][TILE_VECS], row_of_b[TILE_VECS];
     const real *a[WINDOW_TILE_ROWS], *b = p->b;
+    const size_t *a_rows = p->a_rows + row, *c_rows = p->c_rows + row;
     const size_t b_col = p->b_col, *term = p->a_terms, *end = term + p->terms;
     GW_UNROLL
     for (size_t r = 0; r < rows; r++) {
-        a[r] = p->a + p->a_rows[row + (r < used ? r : 0)];
+        a[r] = p->a + a_rows[r < used ? r : 0];
         /* Otherwise the compiler adds the two offsets for every term. */
         __asm__("" : "+r"(a[r]));
     }
@@ -40,7 +41,6 @@ GW_ALWAYS_INLINE void add_window_tile(const window_product *p, size_t row, size_
         }
         b += LANES;
     } while (++term < end);
-    const size_t *c_rows = p->c_rows + row;
     real *c[TILE_VECS];
     GW_UNROLL
     for (size_t v = 0; v < vecs; v++) c[v] = p->c + p->c_cols[v];
