@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/interner.h"
+#include "graph/attention.h"
 #include "graph/handles.h"
 
 typedef enum {
@@ -125,7 +126,7 @@ void gw_call_on_scalars(gw_ir *ir, const gw_operation *operation, gw_extent shap
 
 static inline bool gw_can_fail(gw_op op) {
     return gw_ops[op].method == GW_BY_ROUTINE && op != GW_OP_CUSTOM && !gw_is_running(op) &&
-           !gw_is_windowed(op);
+           !gw_is_windowed(op) && !gw_is_attention(op) && op != GW_OP_RANDOM_UNIFORM;
 }
 
 static inline const gw_ir_call *gw_ir_call_of(const gw_ir *ir, uint32_t value) {

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "base/failure.h"
+#include "graph/attention.h"
 #include "graph/factoring.h"
+#include "graph/random.h"
 #include "graph/windowed.h"
 #include "kernels/sizes.h"
 
@@ -111,6 +113,7 @@ gw_needs gw_routine_needs(const gw_call *call, gw_type type) {
     if (call->operation->op == GW_OP_SCATTER) return gw_loop_needs(&(gw_loop){.n_slots = 3});
     if (gw_is_factoring(call->operation->op)) return gw_factoring_needs(call);
     if (gw_is_windowed(call->operation->op)) return gw_windowed_needs(call, type);
+    if (gw_is_attention(call->operation->op)) return gw_attention_needs(call);
     if (!custom || !custom->tensor || type != GW_FLOAT) return (gw_needs){0};
     size_t total = gw_extent_size(*call->shape);
     for (size_t k = 0; k < call->n_sources; k++) total += gw_extent_size(*call->sources[k].shape);
@@ -126,6 +129,9 @@ gw_status gw_run_routine(const gw_call *call, const gw_kernels *kernels, const g
     switch (call->operation->op) {
     case GW_OP_GATHER:
     case GW_OP_SCATTER: return run_indexed(call, kernels, workers, failure);
+    case GW_OP_ATTENTION:
+    case GW_OP_ATTENTION_GRADIENTS: return gw_run_attention(call, kernels, workers), GW_OK;
+    case GW_OP_RANDOM_UNIFORM: return gw_run_random(call, kernels), GW_OK;
     case GW_OP_BRANCH: return check_branch(call, kernels->type, failure);
     default:
         if (call->operation->custom->scalar)
