@@ -207,8 +207,8 @@ static void put_boundary(gw_canvas *canvas, const gw_boundary_view *view) {
 }
 
 bool gw_canvas_frame_classes(gw_canvas *canvas, const gw_boundary_view *view) {
-    gw_canvas_require(canvas, view->count == 0 || (view->points && view->classes),
-                      "the points or their classes are NULL");
+    if (view->count > 0 && !(view->points && view->classes))
+        return gw_canvas_require(canvas, false, "the points or their classes are NULL");
     gw_canvas_require(canvas, view->count <= PTRDIFF_MAX / (2 * sizeof(double)), "too many points");
     for (size_t i = 0; i < view->count && canvas->error.status == GW_OK; i++)
         if (view->classes[i] >= view->n_classes)

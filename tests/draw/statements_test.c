@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "draw/scene.h"
+#include "random_graph.h"
 
 static gw_graph *g;
 
@@ -49,7 +50,7 @@ START_TEST(a_small_network_fits_a_slide_by_default) {
               gw_grad(gw_find(g, "w1")));
     ASSERT_HAS(words, row);
     ck_assert_uint_eq(boxes_drawn(), 11);
-    ck_assert_int_lt(atoi(strstr(contents_of("a.svg"), "<svg width=\"") + 12), 1400);
+    ck_assert_int_lt(strtol(strstr(contents_of("a.svg"), "<svg width=\"") + 12, NULL, 10), 1400);
     words_of(E, &(gw_draw_options){.boxes = GW_BOXES_OPS});
     ck_assert_uint_gt(boxes_drawn(), 40);
 
@@ -110,6 +111,32 @@ START_TEST(rules_say_what_flows_back) {
     }
     ck_assert_uint_ge(scene.link_count, 4);
     gw_scene_free(&scene);
+}
+END_TEST
+
+/* Whatever the ops, what flows to a scalar along its links adds up to its gradient. */
+START_TEST(flows_add_up_in_random_graphs) {
+    size_t checked = 0;
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        gw_graph_reset(g);
+        const gw_node output = random_graph_new(g, seed, 12, seed % 3 != 0).output;
+        gw_backward(output);
+        gw_scene scene;
+        const gw_draw_options options = {.max_nodes = 1000, .boxes = GW_BOXES_STATEMENTS};
+        ck_assert(gw_scene_build(&scene, output, &options));
+        ASSERT_NO_ERROR(g);
+        for (size_t box = 0; box + 1 < scene.box_count; box++) {
+            const gw_node node = gw_survey_node(&scene.survey, scene.boxes[box].place);
+            if (gw_shape_of(node).rank > 0 || gw_inspect(node).kind == GW_NODE_NUMBER) continue;
+            double sum = 0;
+            for (size_t i = 0; i < scene.link_count; i++)
+                if (scene.links[i].from == box) sum += scene.links[i].edge.flow;
+            ASSERT_CLOSE(sum, gw_grad(node), 1e-9);
+            checked++;
+        }
+        gw_scene_free(&scene);
+    }
+    ck_assert_uint_gt(checked, 60);
 }
 END_TEST
 
@@ -191,6 +218,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_small_network_fits_a_slide_by_default);
     tcase_add_test(tests, an_edge_carries_only_its_own_paths);
     tcase_add_loop_test(tests, rules_say_what_flows_back, 0, 4);
+    tcase_add_test(tests, flows_add_up_in_random_graphs);
     tcase_add_test(tests, drawing_leaves_no_name_and_no_node_behind);
     tcase_add_test(tests, a_name_of_the_users_is_not_taken_for_the_gradient);
     tcase_add_test(tests, a_long_statement_is_split);
