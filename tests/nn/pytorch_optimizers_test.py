@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
 """
 
 
-def check(method, momentum, kind, **options):
+def check(method, given_momentum, kind, **options):
     w = [torch.tensor(v, dtype=torch.double, requires_grad=v != 2) for v in (1.5, -0.25, 0.5, 2)]
     groups = [{"params": w[:1]}, {"params": w[1:2], "weight_decay": 0},
               {"params": w[2:3], "lr": 0.005, "weight_decay": 0.3}]
@@ -58,7 +58,7 @@ def check(method, momentum, kind, **options):
             group["lr"] = 0.02 * 0.95 ** step / (4 if each is w[2] else 1)
         optimizer.step()
         expected += [each.item() for each in w]
-    ours = [float(line) for line in output_of("./steps", str(method), str(momentum)).split()]
+    ours = [float(line) for line in output_of("./steps", str(method), str(given_momentum)).split()]
     torch.testing.assert_close(ours, expected, rtol=1e-11, atol=1e-13)
 
 
