@@ -15,7 +15,7 @@ void *gw_take_buffer(gw_buffers *buffers, const gw_allocator *allocator, size_t 
         head = gw_head_of(gw_align(block + sizeof *head));
         *head = (gw_buffer_head){.block = block, .size_class = (uint32_t)size_class};
     }
-    head->holders = 1;
+    head->holders = 1, head->finish = NULL;
     return head + 1;
 }
 

@@ -9,6 +9,7 @@
 typedef struct gw_buffer_head {
     struct gw_buffer_head *next_vacant;
     void *block;
+    void (*finish)(void *data); /* if set, frees what the data owns when its last holder goes */
     uint32_t holders, size_class;
 } gw_buffer_head;
 
@@ -43,6 +44,7 @@ static inline void *gw_hold_buffer(void *data) { return gw_head_of(data)->holder
 static inline void gw_drop_buffer(gw_buffers *buffers, void *data) {
     gw_buffer_head *head = data ? gw_head_of(data) : NULL;
     if (!head || --head->holders > 0) return;
+    if (head->finish) head->finish(data);
     head->next_vacant = buffers->vacant[head->size_class];
     buffers->vacant[head->size_class] = head;
 }

@@ -121,24 +121,27 @@ static void unroll_steps(gw_ir *ir, gw_binding *binding, gw_plan *plan) {
 static void plan_tensors(gw_ir *ir, gw_plan *plan) {
     gw_prune(ir);
     if (!gw_ir_ok(ir)) return;
-    if (plan->rows > 1) plan->fixed_rows = leaf_that_fixes_rows(ir);
+    if (plan->rows > 1 && !plan->is_body) plan->fixed_rows = leaf_that_fixes_rows(ir);
+    bool has_scans = false;
     for (size_t i = 0; i < ir->n_calls; i++) {
         const gw_ir_call *call = &ir->calls[i];
+        has_scans |= call->operation.op == GW_OP_SCAN;
         plan->can_fail |= gw_can_fail(call->operation.op);
         plan->most_sources = gw_larger(plan->most_sources, call->n_links);
     }
     const bool native = gw_ir_wants(ir, GW_PASS_NATIVE) && gw_has_emitter(plan->kernels->isa);
-    const bool unrolls = gw_ir_wants(ir, GW_PASS_UNROLL) &&
+    const bool unrolls = gw_ir_wants(ir, GW_PASS_UNROLL) && !has_scans &&
                          plan->in_size + plan->state_span < INT32_MAX &&
                          gw_unrolling_pays(ir, native);
     contract_and_prune(ir);
     if (gw_ir_ok(ir)) gw_schedule_tensors(ir, plan);
+    if (gw_ir_ok(ir) && has_scans) gw_plan_scans(ir, plan);
     char *memory = gw_ir_allocate(ir, gw_binding_bytes(plan), 1);
     if (!memory) return;
     gw_binding binding = gw_binding_in(plan, memory);
     gw_bind(&binding, plan->rows);
     if (unrolls) unroll_steps(ir, &binding, plan);
-    if (unrolls && !ir->has_tensors && ir->n_calls == ir->n_checks) {
+    if (unrolls && !plan->is_body && !ir->has_tensors && ir->n_calls == ir->n_checks) {
         plan->has_tensors = false;
         gw_free_tensor_plan(&plan->tensors, ir->allocator);
     } else {
@@ -180,7 +183,7 @@ static void run_passes(const compile_request *request, gw_plan *plan) {
         copy_labels(&ir, plan);
         for (size_t i = 0; i < plan->n_inputs; i++)
             plan->has_targets |= gw_limits_targets(plan->losses[i]);
-        if (!ir.has_tensors && ir.n_calls == 0)
+        if (!plan->is_body && !ir.has_tensors && ir.n_calls == 0)
             plan_scalars(&ir, plan);
         else
             plan_tensors(&ir, plan);
@@ -189,24 +192,33 @@ static void run_passes(const compile_request *request, gw_plan *plan) {
     gw_ir_free(&ir);
 }
 
+gw_plan *gw_make_plan(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
+                      const gw_compile_options *options, const gw_plan *outer) {
+    gw_graph *graph = n_out ? out->graph : options->updates->leaf.graph;
+    gw_plan *plan = gw_allocate(gw_allocator_of(graph), 1, sizeof *plan);
+    if (!plan) return gw_out_of_memory(graph), NULL;
+    *plan = (gw_plan){.users = 1,
+                      .allocator = graph->options.allocator,
+                      .kernels = graph->kernels,
+                      .graph = (uintptr_t)graph,
+                      .threads = options->threads ? options->threads : graph->options.threads,
+                      .n_inputs = n_in,
+                      .n_outputs = n_out,
+                      .n_states = options->n_updates,
+                      .rows = outer ? outer->rows : 0,
+                      .is_body = outer != NULL};
+    run_passes(&(compile_request){graph, n_in, n_out, in, out, *options}, plan);
+    if (graph->failure.status == GW_OK) return plan;
+    gw_plan_release(plan);
+    return NULL;
+}
+
 static gw_program *compile_checked(const compile_request *request) {
     gw_graph *graph = request->graph;
-    gw_program *program = NULL;
-    gw_plan *plan = gw_allocate(gw_allocator_of(graph), 1, sizeof *plan);
-    if (plan) {
-        *plan = (gw_plan){.users = 1,
-                          .allocator = graph->options.allocator,
-                          .kernels = graph->kernels,
-                          .graph = (uintptr_t)graph,
-                          .threads = request->options.threads ? request->options.threads
-                                                              : graph->options.threads,
-                          .n_inputs = request->n_in,
-                          .n_outputs = request->n_out,
-                          .n_states = request->options.n_updates};
-        run_passes(request, plan);
-        if (graph->failure.status == GW_OK) program = gw_program_of_plan(plan);
-        gw_plan_release(plan);
-    }
+    gw_plan *plan = gw_make_plan(request->n_in, request->in, request->n_out, request->out,
+                                 &request->options, NULL);
+    gw_program *program = plan ? gw_program_of_plan(plan) : NULL;
+    gw_plan_release(plan);
     if (program)
         gw_program_fetch(program, graph);
     else

@@ -112,7 +112,8 @@ static bool reads_as_it_lies(const gw_ir *ir, gw_ir_call *call, uint32_t value) 
 uint32_t gw_ir_add_call(gw_ir *ir, const gw_operation *operation, uint32_t shape, size_t n_links) {
     if (!gw_ir_ok(ir)) return 0;
     gw_ir_call call = {*operation, shape, .first_link = ir->n_links - n_links, .n_links = n_links};
-    const uint32_t folded = gw_ir_wants(ir, GW_PASS_FOLD) ? gw_fold_call(ir, &call) : GW_NONE;
+    const bool may_fold = gw_ir_wants(ir, GW_PASS_FOLD) && operation->op != GW_OP_SCAN;
+    const uint32_t folded = may_fold ? gw_fold_call(ir, &call) : GW_NONE;
     if (folded != GW_NONE) return folded;
     for (size_t k = 0; k < n_links && gw_ir_ok(ir); k++) {
         uint32_t *value = &ir->links[call.first_link + k].value;

@@ -53,7 +53,10 @@ static uint32_t lower_node(gw_ir *ir, size_t index, const uint32_t *lowered) {
     }
     const bool is_pad = detail->operation.op == GW_OP_PAD;
     if (is_pad) gw_ir_add_link(ir, (gw_ir_link){gw_ir_number(ir, 0), 0});
-    const uint32_t value = gw_ir_add_call(ir, &detail->operation, shape, detail->n_links + is_pad);
+    gw_operation operation = detail->operation;
+    /* A body is planned later, when it is known which of the loop's results are used. */
+    if (operation.op == GW_OP_SCAN) operation.begin = index;
+    const uint32_t value = gw_ir_add_call(ir, &operation, shape, detail->n_links + is_pad);
     if (gw_ir_ok(ir) && gw_ir_is_call(ir, value, GW_OP_BRANCH)) gw_ir_add_check(ir, value);
     return value;
 }

@@ -140,7 +140,18 @@ static inline uint32_t gw_owner_of_operand(const gw_tensor_plan *plan, const gw_
     return array == GW_NONE ? GW_NONE : plan->arrays[array].owner;
 }
 
+typedef struct gw_plan gw_plan;
+
+/* A loop, which its step names by `operation.begin`. That step's outputs are the last carries,
+ * what is collected, and a scalar for the condition. The body's state is the carries, its inputs
+ * are the other operands but for the length, and its outputs are the step's other outputs. */
 typedef struct {
+    gw_plan *body;
+    size_t turns, n_sequences;
+    bool reverse, ends_early, has_rows;
+} gw_scan_plan;
+
+struct gw_plan {
     atomic_size_t users;
     gw_allocator allocator;
     const gw_kernels *kernels;
@@ -164,7 +175,11 @@ typedef struct {
     gw_scalar_plan scalars;
     gw_native native;
     gw_tensor_plan tensors;
-} gw_plan;
+
+    gw_scan_plan *scans;
+    size_t n_scans;
+    bool is_body; /* of a loop: it always has tensor steps, and borrows its workers */
+};
 
 /* Every batch axis shrinks in proportion to the first input's, and is rounded up. */
 static inline size_t gw_scaled_length(const gw_plan *plan, size_t length, size_t rows) {
@@ -193,9 +208,15 @@ static inline size_t gw_first_output_slot(const gw_plan *plan) {
     return gw_first_number_slot(plan) + plan->scalars.n_numbers;
 }
 
+/* Runs all the passes, on checked arguments. `outer` is NULL, or the plan that this is a body in.
+ * NULL on failure, which the graph holds. */
+gw_plan *gw_make_plan(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
+                      const gw_compile_options *options, const gw_plan *outer);
+
 /* The last passes. Each fills its part of the plan. */
 void gw_schedule_scalars(const gw_ir *ir, gw_plan *plan);
 void gw_schedule_tensors(const gw_ir *ir, gw_plan *plan);
+void gw_plan_scans(const gw_ir *ir, gw_plan *whole);
 void gw_free_tensor_plan(gw_tensor_plan *plan, const gw_allocator *allocator);
 
 /* Leaves `run` NULL where the CPU has no emitter, or the system refuses executable pages. */

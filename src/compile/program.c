@@ -7,19 +7,17 @@
 #include "base/failure.h"
 #include "graph/evaluate.h"
 
+/* NOLINTBEGIN(misc-no-recursion): as deep as loops are nested */
 void gw_plan_release(gw_plan *plan) {
-    if (--plan->users > 0) return;
+    if (!plan || --plan->users > 0) return;
+    for (size_t i = 0; i < plan->n_scans; i++) gw_plan_release(plan->scans[i].body);
     const gw_allocator allocator = plan->allocator;
     if (plan->native.pages) munmap(plan->native.pages, plan->native.page_bytes);
     gw_free_tensor_plan(&plan->tensors, &allocator);
     gw_arena_free(&plan->labels, &allocator);
-    void *const blocks[] = {plan->ports,
-                            plan->losses,
-                            plan->scalars.calls,
-                            plan->scalars.arrays,
-                            plan->scalars.code,
-                            plan->scalars.numbers,
-                            plan};
+    void *const blocks[] = {
+        plan->ports,          plan->losses,       plan->scans,           plan->scalars.calls,
+        plan->scalars.arrays, plan->scalars.code, plan->scalars.numbers, plan};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&allocator, blocks[i]);
 }
 
@@ -44,7 +42,10 @@ static size_t lay_out_memory(gw_program *program, char *base) {
                                 ? (gw_first_output_slot(plan) + plan->out_size) * sizeof(gw_view)
                                 : 0,
                             plan->most_sources * sizeof(gw_source),
-                            (plan->n_inputs + plan->n_outputs) * sizeof(gw_array_span)};
+                            (plan->n_inputs + plan->n_outputs) * sizeof(gw_array_span),
+                            plan->n_scans * sizeof(gw_program *),
+                            plan->is_body * (plan->n_inputs + plan->n_outputs) * sizeof(char *),
+                            plan->is_body * (plan->n_inputs + plan->n_outputs) * sizeof(size_t)};
     char *parts[GW_LENGTH(sizes)];
     size_t total = 0;
     for (size_t i = 0; i < GW_LENGTH(sizes); i++) {
@@ -61,6 +62,9 @@ static size_t lay_out_memory(gw_program *program, char *base) {
     program->row_views = sizes[7] ? (gw_view *)parts[7] : NULL;
     program->call_sources = (gw_source *)parts[8];
     program->spans = (gw_array_span *)parts[9];
+    program->bodies = base ? memset(parts[10], 0, sizes[10]) : NULL;
+    program->starts = (char **)parts[11];
+    program->port_bytes = (size_t *)parts[12];
     return total;
 }
 
@@ -82,8 +86,14 @@ static bool equip_program(gw_program *program) {
         gw_set_element(type, program->state, gw_first_number_slot(plan) + i,
                        plan->scalars.numbers[i]);
     for (size_t i = 0; i < plan->n_inputs + plan->n_outputs; i++) program->spans[i].port = i;
+    for (size_t i = 0; i < plan->n_scans; i++) {
+        if (!(program->bodies[i] = gw_program_of_plan(plan->scans[i].body))) return false;
+        program->needs = gw_needs_of_both(program->needs, program->bodies[i]->needs);
+    }
     gw_bind_steps(program, plan->rows);
-    const gw_needs steps = gw_needs_of_both(gw_bound_needs(program), gw_scalar_call_needs(program));
+    const gw_needs steps = program->needs = gw_needs_of_both(
+        program->needs, gw_needs_of_both(gw_bound_needs(program), gw_scalar_call_needs(program)));
+    if (plan->is_body) return true;
     const gw_needs needs = gw_needs_of_both(steps, gw_needs_for_rows(program));
     if (!gw_workers_reserve(&program->workers, &plan->allocator, needs, plan->threads))
         return false;
@@ -116,11 +126,14 @@ void gw_program_free(gw_program *program) {
     gw_graph *graph = program->attachment.graph;
     if (graph && graph->ahead == &program->attachment) gw_catch_up(graph);
     gw_program_attach(program, NULL);
-    gw_workers_free(&program->workers, &plan->allocator);
+    for (size_t i = 0; program->bodies && i < plan->n_scans; i++)
+        gw_program_free(program->bodies[i]);
+    if (!plan->is_body) gw_workers_free(&program->workers, &plan->allocator);
     gw_release(&plan->allocator, program->block);
     gw_release(&plan->allocator, program);
     gw_plan_release(plan);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 gw_status gw_program_fail(gw_program *program, gw_status status, const char *format, ...) {
     program->failure.status = GW_OK;

@@ -32,6 +32,12 @@ struct gw_program {
     gw_view *row_views; /* NULL if the scalars do not run across rows */
     gw_source *call_sources;
     gw_array_span *spans; /* one for each port, in the last call's order of addresses */
+
+    gw_program **bodies; /* of its loops */
+    /* Of a body: what it needs of the workers, and where each port lies in turn 0 and moves by. */
+    gw_needs needs;
+    char **starts;
+    size_t *port_bytes;
 };
 
 /* The caller fills its state. NULL when out of memory. */
@@ -50,6 +56,18 @@ gw_needs gw_bound_needs(const gw_program *program);
 
 /* Runs the tensor steps once, on `ports`. If `more_to_come`, they may leave work for the next. */
 gw_status gw_run_steps(gw_program *program, bool more_to_come);
+
+/* The same two for loops. */
+const char *gw_bind_scans(gw_program *program);
+gw_status gw_run_scan(gw_program *program, const gw_step *step);
+
+/* Port p of a loop's body lies in this operand of the step, and moves by `stride` elements. */
+typedef struct {
+    size_t operand, stride;
+} gw_scan_port;
+
+gw_scan_port gw_port_of_scan(const gw_program *program, const gw_step *step, size_t p);
+size_t gw_size_of_operand(const gw_program *program, const gw_step *step, size_t i);
 
 /* Runs the scalar code once, on flat arrays, in memory that begins with the state. Code with calls
  * runs only in the program's own. A step that fails leaves the state as it was. */

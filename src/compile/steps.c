@@ -25,6 +25,7 @@ const char *gw_bind_steps(gw_program *program, size_t rows) {
     const gw_plan *whole = program->plan;
     const gw_tensor_plan *plan = &whole->tensors;
     const char *culprit = gw_bind(&program->binding, rows);
+    if (!culprit) culprit = gw_bind_scans(program);
     if (culprit) return program->binding.rows = SIZE_MAX, culprit;
     program->n_port_uses = 0;
     for (size_t s = 0; s < plan->n_steps; s++) {
@@ -151,7 +152,9 @@ gw_status gw_run_steps(gw_program *program, bool more_to_come) {
             const gw_call call = gw_bound_call(program, step);
             program->failure.status = GW_OK;
             const gw_status status =
-                gw_run_routine(&call, kernels, &program->workers, &program->failure);
+                step->operation.op == GW_OP_SCAN
+                    ? gw_run_scan(program, step)
+                    : gw_run_routine(&call, kernels, &program->workers, &program->failure);
             if (status != GW_OK) return status;
         }
     }

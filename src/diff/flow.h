@@ -20,11 +20,12 @@ typedef struct {
 /* What a pass knows about a node. Nodes are held as indices plus one. */
 typedef struct {
     uint32_t node;
-    uint32_t value, mask, pieces; /* the flows into it so far */
-    uint32_t gradient;            /* of an x */
-    uint32_t arrivals;            /* of plain flows, in gw_backward */
-    void *sum;                    /* a buffer with those flows that are numbers already */
-    bool zeroed : 1, lasting : 1, is_x : 1, depends : 1;
+    uint32_t value, mask, pieces;     /* the flows into it so far */
+    uint32_t gradient, gradient_mask; /* of an x */
+    uint32_t arrivals;                /* of plain flows, in gw_backward */
+    void *sum;                        /* a buffer with those flows that are numbers already */
+    bool zeroed : 1, lasting : 1, is_x : 1, is_reached : 1, depends : 1;
+    bool takes_mask : 1; /* a leaf of a loop's body, which passes its mask on to the operand */
     bool studied : 1, is_risky : 1, is_nonnegative : 1, is_positive : 1; /* see risk.c */
 } gw_note;
 
@@ -40,6 +41,12 @@ typedef struct {
         bool lasting;
     } * pieces;
     size_t n_pieces, piece_capacity;
+    /* The gradients of a loop's results wait here for the loop's turn. */
+    struct gw_held_flow {
+        gw_node result;
+        gw_flow flow;
+    } * held;
+    size_t n_held, held_capacity;
     bool sweeps_scalars; /* so that nothing masks them */
 } gw_reverse;
 

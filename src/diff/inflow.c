@@ -26,6 +26,7 @@ void gw_reverse_end(gw_reverse *pass) {
     }
     gw_release(gw_allocator_of(pass->graph), pass->notes);
     gw_release(gw_allocator_of(pass->graph), pass->pieces);
+    gw_release(gw_allocator_of(pass->graph), pass->held);
 }
 
 static gw_node stored_node(gw_graph *graph, uint32_t stored) {

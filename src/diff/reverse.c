@@ -2,6 +2,7 @@
 
 #include "graph/ancestors.h"
 #include "graph/draft.h"
+#include "graph/scan.h"
 
 /* Nodes are built after their operands. So, newest first, each node has its turn after all of its
  * users have had theirs, and its gradient is complete by then. */
@@ -10,6 +11,11 @@ void gw_reverse_pass(gw_reverse *pass, const gw_reverse_mode *mode) {
         /* The sum over all paths: what each user of y has sent. */
         const gw_flow gradient = mode->total(pass, y);
 
+        /* The gradient of a loop is another loop, built by this pass over the body. */
+        if (gw_belongs_to_scan(gw_op_of(y))) {
+            gw_reverse_scan(pass, mode, y, gradient);
+            continue;
+        }
         for (size_t k = 0; k < gw_operand_count_at(y.graph, y.index) && gw_reverse_ok(pass); k++) {
             const gw_node x = gw_twin_operand(y, k);
             if (gw_op_blocks(gw_op_of(y), k) || !mode->wants(pass, x)) continue;
@@ -36,7 +42,9 @@ static gw_node next_waiting(gw_reverse *pass) {
 static gw_flow total_of_nodes(gw_reverse *pass, gw_node y) {
     const gw_flow total = gw_take_inflow(pass, y.index);
     gw_note *note = gw_known_note(pass, y.index);
-    if (note->is_x && gw_reverse_ok(pass)) note->gradient = gw_flow_value(total).index + 1;
+    if (!note->is_x || !gw_reverse_ok(pass)) return total;
+    note->gradient = gw_flow_value(total).index + 1, note->is_reached = true;
+    note->gradient_mask = total.mask.graph ? total.mask.index + 1 : 0;
     return total;
 }
 
@@ -105,11 +113,14 @@ void gw_deriver_end(gw_deriver *deriver) {
     gw_reverse_end(&deriver->pass);
 }
 
-void gw_deriver_seed(gw_deriver *deriver, gw_node y, gw_node gradient) {
+void gw_deriver_seed_flow(gw_deriver *deriver, gw_node y, gw_flow flow) {
     if (!gw_reverse_ok(&deriver->pass)) return;
     y = gw_handle(y.graph, gw_twin_of(y.graph, y.index));
-    if (depends_on_an_x(&deriver->pass, y))
-        add_to_nodes(&deriver->pass, y, (gw_flow){.value = gradient});
+    if (depends_on_an_x(&deriver->pass, y)) add_to_nodes(&deriver->pass, y, flow);
+}
+
+void gw_deriver_seed(gw_deriver *deriver, gw_node y, gw_node gradient) {
+    gw_deriver_seed_flow(deriver, y, (gw_flow){.value = gradient});
 }
 
 void gw_deriver_run(gw_deriver *deriver, gw_node *gradients) {

@@ -15,6 +15,9 @@ typedef struct {
 
 void gw_reverse_pass(gw_reverse *pass, const gw_reverse_mode *mode);
 
+/* The turn of a loop, or of one of its results. */
+void gw_reverse_scan(gw_reverse *pass, const gw_reverse_mode *mode, gw_node y, gw_flow gradient);
+
 /* The mode of gw_derive. It serves any number of passes from some of the ys to the xs. */
 typedef struct {
     gw_reverse pass;
@@ -32,6 +35,7 @@ void gw_deriver_end(gw_deriver *deriver);
 
 /* Gives one of the ys its gradient. */
 void gw_deriver_seed(gw_deriver *deriver, gw_node y, gw_node gradient);
+void gw_deriver_seed_flow(gw_deriver *deriver, gw_node y, gw_flow flow);
 
 /* Sends the seeds down to the xs. They get zeros where nothing arrives, or failed nodes. */
 void gw_deriver_run(gw_deriver *deriver, gw_node *gradients);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "graph/handles.h"
+#include "graph/scan.h"
 
 void gw_draft_begin(gw_graph *graph) {
     graph->draft_from = graph->tape.count;
@@ -23,8 +23,7 @@ static size_t end_draft(gw_graph *graph) {
 
 void gw_draft_discard(gw_graph *graph) { gw_truncate(graph, end_draft(graph)); }
 
-/* What a node refers to: its operands, then its body if it has one. */
-static uint32_t *reference_at(const gw_graph *graph, size_t index, size_t k) {
+uint32_t *gw_reference_at(const gw_graph *graph, size_t index, size_t k) {
     const size_t operands = gw_operand_count_at(graph, index);
     if (k < operands) return gw_operand_place(graph, index, k);
     const bool has_body = gw_ops[gw_op_of_index(graph, index)].method == GW_BY_BODY;
@@ -44,7 +43,7 @@ static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
         if (!moved[i - first]) continue;
         moved[i - first] = tape->count;
         uint32_t *reference;
-        for (size_t k = 0; (reference = reference_at(graph, i, k)); k++)
+        for (size_t k = 0; (reference = gw_reference_at(graph, i, k)); k++)
             if (*reference >= first) *reference = moved[*reference - first];
         gw_record record = tape->records[i];
         if (record.op == GW_OP_DETAILED) {
@@ -65,7 +64,8 @@ static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
 }
 /* NOLINTEND(clang-analyzer-core.*) */
 
-/* Lets the inner tensors be freed after their last reader. */
+/* Lets the inner tensors be freed after their last reader. A loop's results stay, as only the
+ * whole loop could compute one again. */
 static void count_draft_readers(gw_graph *graph, size_t first, size_t n, const gw_node *results) {
     for (size_t d = graph->n_details; d-- > 0 && graph->details[d].node >= first;) {
         const uint32_t node = graph->details[d].node;
@@ -73,7 +73,8 @@ static void count_draft_readers(gw_graph *graph, size_t first, size_t n, const g
              k-- > 0;) {
             const uint32_t input = gw_input_at(graph, node, k);
             if (input >= first && !gw_is_scalar_at(graph, input) &&
-                gw_operand_count_at(graph, input))
+                gw_operand_count_at(graph, input) &&
+                !gw_is_scan_result(gw_op_of_index(graph, input)))
                 gw_detail_at(graph, input)->readers++;
         }
     }
@@ -92,7 +93,7 @@ static bool keep_needed(gw_graph *graph, size_t first, size_t n, gw_node *result
         if (results[i].index >= first) moved[results[i].index - first] = 1;
     for (size_t i = graph->tape.count; i-- > first;) {
         const uint32_t *reference;
-        for (size_t k = 0; moved[i - first] && (reference = reference_at(graph, i, k)); k++)
+        for (size_t k = 0; moved[i - first] && (reference = gw_reference_at(graph, i, k)); k++)
             if (*reference >= first) moved[*reference - first] = 1;
     }
     close_gaps(graph, first, moved);

@@ -18,6 +18,9 @@ void gw_draft_discard(gw_graph *graph);
  * its own. If the graph has met an error, it discards everything and makes them failed nodes. */
 gw_status gw_draft_keep(gw_graph *graph, size_t n, gw_node *results);
 
+/* What a node refers to: its operands, then its body if it has one. NULL past the last. */
+uint32_t *gw_reference_at(const gw_graph *graph, size_t index, size_t k);
+
 /* Offers a node from before the draft for sharing. Its operands have been offered. */
 void gw_share_node(gw_graph *graph, size_t index);
 

@@ -4,6 +4,7 @@
 #include "graph/compute.h"
 #include "graph/handles.h"
 #include "graph/number_rules.h"
+#include "graph/scan.h"
 
 void *gw_dense_buffer_at(gw_graph *graph, size_t index) {
     gw_one_element cell;
@@ -69,8 +70,11 @@ static gw_status compute_detailed(gw_graph *graph, gw_detail *detail) {
             gw_element(graph->options.type, gw_source_at(graph, owner, &cell).data, detail->offset);
         return GW_OK;
     }
+    /* A loop writes its results. */
+    if (gw_is_scan_result(detail->operation.op)) return GW_OK;
     if (!note_inputs(graph, detail) && record->flags != GW_UNCOMPUTED) return GW_OK;
     record->flags = GW_UNCOMPUTED;
+    if (detail->operation.op == GW_OP_SCAN) return gw_compute_scan(graph, detail->node);
     /* A gradient may share the old buffer. */
     if (detail->shape && (!detail->data || gw_head_of(detail->data)->holders > 1)) {
         gw_drop_buffer(&graph->buffers, detail->data);
