@@ -1,6 +1,9 @@
 libcore_la_SOURCES += src/graph/scan.c src/graph/scan.h src/graph/scan_turns.c
-libcore_la_SOURCES += src/diff/scan_gradient.c src/compile/scans.c
+libcore_la_SOURCES += src/diff/scan_gradient.c src/compile/scans.c src/nn/recurrent.c
 
 if HAVE_CHECK
-check_PROGRAMS += tests/graph/scan_test
+check_PROGRAMS += tests/graph/scan_test tests/nn/recurrent_test
 endif
+
+TESTS += tests/nn/pytorch_recurrent_test.py
+EXTRA_DIST += tests/nn/pytorch_recurrent_test.py

@@ -2,6 +2,8 @@
  * outside and is computed once, and so does a product of an entry, for all turns together. */
 #include "graph/scan.h"
 
+#include <gradweave/random.h>
+
 #include "graph/draft.h"
 
 typedef enum { SCAN_STATE, SCAN_ENTRY, SCAN_FIXED } scan_leaf_kind;
@@ -15,7 +17,7 @@ typedef struct {
     size_t first, end; /* the nodes that may vary */
     struct scan_part {
         gw_node all; /* if the node is an entry of it */
-        bool is_needed, varies;
+        bool is_needed, is_needed_first, varies;
     } * parts;
     struct scan_leaf {
         gw_node operand, leaf;
@@ -146,12 +148,20 @@ static gw_node add_body_leaf(scan_builder *b, gw_node node, gw_node operand, sca
     return note_image(b, node, leaf);
 }
 
+/* The random nodes of the body draw anew in each turn, as each turn has a counter of its own. */
+static gw_node counters_of_turns(const scan_builder *b, gw_node counter) {
+    const gw_extent shape = gw_extent_with(gw_extent_of(counter), 0, b->turns, false);
+    return gw_scale(gw_random_uniform(gw_filled(b->graph, 0, shape)), 1 << 24);
+}
+
 /* A node that has no image yet comes from outside. */
 static gw_node image_in_body(void *builder, uint32_t index) {
     scan_builder *b = builder;
     const uint32_t known = gw_hash_next(&(gw_hash_search){&b->images, hash_of_scanned(index), 0});
     if (known != GW_NONE) return gw_handle(b->body, known);
-    const gw_node node = gw_handle(b->graph, index), all = part_of_scan(b, index).all;
+    const gw_node node = gw_handle(b->graph, index), all = index + 1 == b->graph->counter
+                                                               ? counters_of_turns(b, node)
+                                                               : part_of_scan(b, index).all;
     if (gw_op_of(node) == GW_OP_NUMBER)
         return note_image(b, node, gw_copy_node(b->body, node, image_in_body, b));
     return add_body_leaf(b, node, all.graph ? all : node, all.graph ? SCAN_ENTRY : SCAN_FIXED);
@@ -178,21 +188,28 @@ static void need_in_scan(const scan_builder *b, gw_node node) {
     if (node.graph && node.index >= b->first) b->parts[node.index - b->first].is_needed = true;
 }
 
+static void spread_need(const scan_builder *b) {
+    for (size_t i = b->end; i-- > b->first;) {
+        const uint32_t *reference;
+        for (size_t k = 0;
+             part_of_scan(b, i).is_needed && (reference = gw_reference_at(b->graph, i, k)); k++)
+            need_in_scan(b, gw_handle(b->graph, *reference));
+    }
+}
+
 static void mark_needed_parts(const scan_builder *b) {
     gw_graph *graph = b->graph;
-    for (size_t i = 0; i < b->n_carries; i++) need_in_scan(b, b->carries[i].next);
     for (size_t i = 0; i < b->n_leaves; i++) need_in_scan(b, b->leaves[i].operand);
+    need_in_scan(b, b->options.length);
+    spread_need(b);
+    for (size_t i = 0; i < b->end - b->first; i++)
+        b->parts[i].is_needed_first = b->parts[i].is_needed;
+    for (size_t i = 0; i < b->n_carries; i++) need_in_scan(b, b->carries[i].next);
     for (size_t i = 0; i < b->options.n_collected; i++) need_in_scan(b, b->options.collect[i]);
     for (size_t i = graph->n_branches; i-- > 0 && graph->branches[i] >= b->first;)
         need_in_scan(b, gw_handle(graph, graph->branches[i]));
     need_in_scan(b, b->options.until);
-    need_in_scan(b, b->options.length);
-    for (size_t i = b->end; i-- > b->first;) {
-        const uint32_t *reference;
-        for (size_t k = 0;
-             part_of_scan(b, i).is_needed && (reference = gw_reference_at(graph, i, k)); k++)
-            need_in_scan(b, gw_handle(graph, *reference));
-    }
+    spread_need(b);
 }
 
 static void copy_varying_parts(scan_builder *b) {
@@ -200,6 +217,7 @@ static void copy_varying_parts(scan_builder *b) {
         struct scan_part *part = &b->parts[i - b->first];
         if (!part->is_needed || part->varies) continue;
         const gw_node node = gw_handle(b->graph, i);
+        part->varies = gw_op_of(node) == GW_OP_RANDOM_UNIFORM && !part->is_needed_first;
         const uint32_t *reference;
         for (size_t k = 0; (reference = gw_reference_at(b->graph, i, k)); k++)
             part->varies |= part_of_scan(b, *reference).varies;
@@ -279,6 +297,11 @@ static bool split_off_body(scan_builder *b) {
     if (!scan_ok(b)) return false;
     for (size_t i = 0; i < b->n_leaves; i++) check_from_outside(b, b->leaves[i].operand);
     check_from_outside(b, options->length);
+    for (size_t i = b->graph->n_changes; i-- > 0;)
+        if (part_of_scan(b, b->graph->changes[i].cause).varies)
+            gw_fail(b->graph, GW_ERROR_ARGUMENT,
+                    "scan: the body declares a change to %s, as batch norm does; make it a carry",
+                    gw_describe(gw_handle(b->graph, b->graph->changes[i].leaf)).text);
     for (size_t i = 0; i < b->n_carries; i++) image_in_body(b, b->carries[i].next.index);
     for (size_t i = 0; i < options->n_collected; i++) image_in_body(b, options->collect[i].index);
     if (options->until.graph) image_in_body(b, options->until.index);

@@ -416,6 +416,30 @@ START_TEST(a_condition_is_tested_at_each_run) {
 }
 END_TEST
 
+/* x is multiplied by a draw in each inner turn, so the gradient shows which draws it saw. */
+START_TEST(random_nodes_draw_in_each_turn) {
+    gw_graph *graph = gw_graph_new();
+    const gw_node start = gw_var(graph, "start", 2), x = gw_state_like(start), y = gw_state_like(x),
+                  first = gw_mul(start, gw_random_uniform(start)), draw = gw_random_uniform(y);
+    gw_node inner, of_inner, out[3];
+    gw_scan(10, 1, &(gw_carry){x, y, gw_mul(y, gw_shift(draw, 0.5))}, &inner,
+            &(gw_scan_options){0, NULL, 1, &draw, &of_inner, .memory = (size_t)_i});
+    gw_scan(2, 1, &(gw_carry){first, x, inner}, &out[0],
+            &(gw_scan_options){.n_collected = 1, &of_inner, &out[2]});
+    out[1] = gw_derive(out[0], start);
+    gw_program *program = gw_compile(0, NULL, 3, out);
+    double values[22], again[22];
+    ck_assert_int_eq(gw_run(program, NULL, values), GW_OK);
+    gw_run(program, NULL, again);
+    ASSERT_RELATIVE(values[1], values[0] / 2, 1e-12);
+    assert_values(values + 2, out[2], 0);
+    for (size_t i = 2; i < 22; i++)
+        for (size_t j = 2; j < 22; j++)
+            ck_assert((i == j || values[i] != values[j]) && values[i] != again[j]);
+    gw_program_free(program), gw_graph_free(graph);
+}
+END_TEST
+
 START_TEST(a_loop_can_be_inspected) {
     trial t = {.graph = gw_graph_new()};
     const loop l = network_loop(&t);
@@ -476,6 +500,8 @@ START_TEST(mistakes_are_named) {
     gw_set_at(v, 1, -1);
     ck_assert_double_eq(gw_value(last), 1);
 
+    const gw_node changing = gw_declare_change(gw_cos(x), (gw_change){e, .add = x});
+    assert_refused(3, (gw_carry){one, x, changing}, none, "make it a carry");
     gw_branch(gw_less(x, one));
     assert_refused(3, carry, none, "gw_branch");
     gw_program_free(program), gw_graph_free(graph);
@@ -534,6 +560,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, size_does_not_grow_with_the_turns);
     tcase_add_loop_test(tests, a_short_batch_runs, 0, 4);
     tcase_add_test(tests, a_condition_is_tested_at_each_run);
+    tcase_add_loop_test(tests, random_nodes_draw_in_each_turn, 0, 2);
     tcase_add_test(tests, a_loop_can_be_inspected);
     tcase_add_test(tests, mistakes_are_named);
     tcase_add_loop_test(tests, any_allocation_may_fail, 0, 3);
