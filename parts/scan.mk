@@ -7,3 +7,6 @@ endif
 
 TESTS += tests/nn/pytorch_recurrent_test.py
 EXTRA_DIST += tests/nn/pytorch_recurrent_test.py
+
+BENCHMARKS += tests/bench/ode
+tests_bench_ode_LDADD = libgradweave.la
