@@ -64,10 +64,26 @@ static void view_model_layers(const gw_model *model, double *values, gw_layer_vi
     }
 }
 
+/* Circles cannot show a convolution, so this is the graph view. Scaled pixels of 0 are the mean. */
+static gw_status draw_model_graph(const gw_model *model, const char *path,
+                                  const gw_network_view_options *options, gw_failure *failure) {
+    const gw_network_view_options chosen = options ? *options : (gw_network_view_options){0};
+    const gw_position mark = gw_mark(model->graph);
+    const gw_node image = gw_const_tensor(model->graph, chosen.sample ? "image" : "mean image",
+                                          (gw_shape){1, {model->inputs}},
+                                          chosen.sample ? chosen.sample->inputs : NULL);
+    gw_draw(gw_model_apply(model, image), path,
+            &(gw_draw_options){chosen.title, .digits = chosen.digits, .top_down = true});
+    const gw_status status = gw_model_take_error(model, failure);
+    gw_rewind(mark);
+    return status;
+}
+
 gw_status gw_model_draw(const gw_model *model, const char *path,
                         const gw_network_view_options *options, gw_failure *failure) {
     gw_status status = gw_model_check(model, "gw_model_draw", failure);
     if (status != GW_OK) return status;
+    if (model->stem.count > 0) return draw_model_graph(model, path, options, failure);
     const gw_mlp_info network = gw_mlp_inspect(model->network);
     size_t size = 0;
     for (size_t i = 0; i < network.n_layers; i++)
