@@ -102,8 +102,16 @@ gw_model *gw_model_load(const char *path, const gw_allocator *allocator, gw_fail
 /* Fails as saving to `path` would, and changes nothing. Call it before a long run. */
 gw_status gw_check_writable(const char *path, gw_failure *failure);
 
-/* Writes C99 that defines NAME_predict. A NULL name is made from the path. */
+typedef struct gw_export_options {
+    const char *name; /* for C; NULL is made from the path */
+    bool onnx;        /* whatever the path ends in */
+} gw_export_options;
+
+/* Writes ONNX to a path that ends in .onnx. To any other it writes C99 that defines NAME_run, with
+ * a header as gw_program_export does. The report is for C, and may be NULL. */
 gw_status gw_model_export(gw_model *model, const char *name, const char *path, gw_failure *failure);
+gw_status gw_model_export_with(gw_model *model, const char *path, const gw_export_options *options,
+                               gw_c_report *report, gw_failure *failure);
 
 /* The network view, with the columns and classes as labels, and weights in the table's units. */
 gw_status gw_model_draw(const gw_model *model, const char *path,

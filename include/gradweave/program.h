@@ -97,8 +97,27 @@ gw_status gw_program_attach(gw_program *program, gw_graph *graph);
 /* Lists the instructions. */
 gw_status gw_program_print(gw_program *program, FILE *stream);
 
-/* Writes C99 that needs only libm and defines `void name(const T *in, T *out)`, which acts as
- * gw_run does. T is the graph's type, and the state starts from its current values. */
+typedef struct gw_c_options {
+    const char *name; /* what the names in the source begin with; NULL is made from the path */
+    size_t rows;      /* of a batch, that one call takes; 0 is one row */
+    const char *declarations, *definitions; /* C of your own, for the header and for the source */
+} gw_c_options;
+
+/* In bytes. The machine code comes on top of `flash`. */
+typedef struct gw_c_report {
+    size_t flash;     /* the constants, and the state that a reset copies */
+    size_t ram;       /* the struct NAME_memory: the state and the workspace */
+    size_t arguments; /* the caller's arrays `in` and `out` */
+} gw_c_report;
+
+/* Writes C99 that needs only libm and has no static variable, and beside a path that ends in .c,
+ * its header. NAME_run acts as gw_run does, in a struct that the caller owns, and NAME_reset gives
+ * that struct the program's current state. The report may be NULL. */
+gw_status gw_program_export(gw_program *program, const char *path, const gw_c_options *options,
+                            gw_c_report *report);
+
+/* The same source for a full batch, with `void name(const T *in, T *out)` added, which keeps the
+ * struct in static memory. T is the graph's type. */
 gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream);
 
 GW_END_DECLS

@@ -60,7 +60,8 @@ typedef struct {
 static const file_signature *signature_for(const char *path, cli_file_kind kind) {
     static const file_signature signatures[] = {
         {CLI_MODEL, NULL, "a gradweave model", "\"gradweave_format\":", INSPECTED_BYTES},
-        {CLI_C_SOURCE, NULL, "C that gradweave exported", "/* A model written by gradweave ", 32},
+        {CLI_C_SOURCE, NULL, "C that gradweave exported", "ritten by gradweave ", 32},
+        {CLI_ONNX, NULL, "ONNX that gradweave exported", "\x12\x09gradweave", 16},
         {CLI_PICTURE, ".png", "a PNG picture", "\x89PNG", 4},
         {CLI_PICTURE, ".pdf", "a PDF picture", "%PDF", 4},
         {CLI_PICTURE, ".svg", "an SVG picture", "<svg", 1024},
@@ -98,8 +99,8 @@ bool cli_may_write(const char *output, cli_file_kind kind, size_t n, const char 
     else if (signature && would_replace(path) && !has_signature(path, signature))
         cli_fail("%s is not %s, and will not be overwritten; choose another name, or remove it",
                  path, signature->name);
-    else if (kind == CLI_MODEL && isatty(STDOUT_FILENO) && fstat(STDOUT_FILENO, &terminal) == 0 &&
-             is_same_file(&terminal, path))
+    else if ((kind == CLI_MODEL || kind == CLI_ONNX) && isatty(STDOUT_FILENO) &&
+             fstat(STDOUT_FILENO, &terminal) == 0 && is_same_file(&terminal, path))
         cli_fail("a model would be lost on a terminal; send it to a file or a pipe");
     else
         return true;

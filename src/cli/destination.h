@@ -6,7 +6,7 @@
 
 #include "cli/cli.h"
 
-typedef enum { CLI_MODEL, CLI_C_SOURCE, CLI_PICTURE } cli_file_kind;
+typedef enum { CLI_MODEL, CLI_C_SOURCE, CLI_ONNX, CLI_PICTURE } cli_file_kind;
 
 typedef struct {
     char text[PATH_MAX];

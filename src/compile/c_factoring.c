@@ -1,13 +1,10 @@
 /* The factorizations in C source out: the kernels' own text, on plain loops. */
-#include <string.h>
-
-#include "compile/listing.h"
-#include "graph/factoring.h"
+#include "compile/c_writer.h"
 
 #define FACTORING_CODE(...) #__VA_ARGS__,
 
 /* clang-format off */
-static const char *const factoring_texts[] = {
+const char *const gw_factoring_texts[] = {
 FACTORING_CODE(
 typedef struct { size_t n, k; int option; const real *a, *b; real *y; } real_job;
 enum { real_block = 32 };
@@ -28,29 +25,7 @@ static inline void real_subtract_product(const real_job *job, size_t m, size_t n
 }
 )
 #include "kernels/factoring.h"
-};
+NULL};
 /* clang-format on */
 
 #undef FACTORING_CODE
-
-void gw_put_factoring_functions(gw_text *text, const gw_plan *plan) {
-    size_t s = 0;
-    while (s < plan->tensors.n_steps && !gw_is_factoring(plan->tensors.steps[s].operation.op)) s++;
-    if (s == plan->tensors.n_steps) return;
-    const char *type = gw_c_type(plan->kernels->type);
-    gw_text_printf(text, "#ifndef GRADWEAVE_FACTORING_%s\n#define GRADWEAVE_FACTORING_%s\n", type,
-                   type);
-    for (size_t i = 0; i < GW_LENGTH(factoring_texts); i++) {
-        gw_text typed = {.allocator = &plan->allocator};
-        const char *rest = factoring_texts[i];
-        for (const char *word; (word = strstr(rest, "real")); rest = word + strlen("real")) {
-            gw_text_append(&typed, rest, (size_t)(word - rest));
-            gw_text_put(&typed, type);
-        }
-        gw_text_printf(&typed, "%s\n", rest);
-        text->failed |= typed.failed;
-        if (!typed.failed) gw_put_statements(text, typed.bytes);
-        gw_text_free(&typed);
-    }
-    gw_text_put(text, "#endif\n\n");
-}

@@ -97,10 +97,15 @@ void gw_put_loop_code(gw_text *text, gw_type type, const gw_loop *loop, const ch
     }
 }
 
-const char *gw_array_of_operand(const gw_program *program, size_t operand, size_t *offset) {
+const char *gw_region_name(gw_region region) {
     static const char *const arrays[] = {[GW_IN_INPUT] = "in",     [GW_IN_OUTPUT] = "out",
                                          [GW_IN_STATE] = "state",  [GW_IN_CONSTANTS] = "constants",
                                          [GW_IN_BUFFERS] = "work", [GW_IN_ROW_COUNT] = "rows"};
+    return arrays[region];
+}
+
+/* NULL if the operand is absent. */
+static const char *array_of_operand(const gw_program *program, size_t operand, size_t *offset) {
     const gw_plan *plan = program->plan;
     const uint32_t array = plan->tensors.operands[operand];
     if (array == GW_NONE) return NULL;
@@ -109,7 +114,7 @@ const char *gw_array_of_operand(const gw_program *program, size_t operand, size_
     if (place.region == GW_IN_INPUT) *offset = plan->ports[place.at].offset;
     if (place.region == GW_IN_OUTPUT) *offset = plan->ports[plan->n_inputs + place.at].offset;
     *offset += program->binding.arrays[array].layout.offset;
-    return arrays[place.region];
+    return gw_region_name(place.region);
 }
 
 gw_status gw_deliver_text(const char *caller, gw_program *program, gw_text *text, FILE *stream) {
@@ -127,7 +132,7 @@ gw_status gw_deliver_text(const char *caller, gw_program *program, gw_text *text
 static void list_operand(gw_text *text, const gw_program *program, const char *before,
                          size_t operand) {
     size_t offset;
-    const char *array = gw_array_of_operand(program, operand, &offset);
+    const char *array = array_of_operand(program, operand, &offset);
     if (!array) return;
     const gw_bound_array *bound =
         &program->binding.arrays[program->plan->tensors.operands[operand]];

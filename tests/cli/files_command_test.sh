@@ -57,6 +57,8 @@ another_kind_of_file_is_spared() {
     printf '\2\0\0\0\0\0\0\0{}' >tensors
     for file in iris.csv good.c notes tensors; do spares $file other train iris.csv --out other; done
     for file in good.model own.c; do spares $file other.c export good.model other.c; done
+    spares own.c beside.h export good.model beside.c
+    spares good.model other.onnx export good.model other.onnx
     for name in a.png a.svg a.pdf a.dot a.GV; do spares good.model $name draw good.model $name; done
     spares iris.csv a.dot grad x x=1 --draw a.dot
     echo 'x^2' >formula
@@ -71,10 +73,13 @@ the_same_kind_of_file_is_replaced() {
     for epochs in 2 1; do
         run 0 train iris.csv --epochs $epochs --out same.model --plot same.svg
         run 0 export same.model same.c --name net
+        run 0 export same.model same.onnx
         run 0 draw same.model same.dot
     done
     cmp good.model same.model
     cmp good.c same.c
+    cmp good.h same.h
+    "$gradweave" export good.model - --onnx | cmp - same.onnx
 }
 
 standard_output_appends() {
@@ -135,7 +140,8 @@ an_unwritable_place_is_found_before_training() {
 a_replacement_is_private_and_synced() {
     strace -o calls true 2>out || { echo "SKIP: no strace" && return; }
     cp good.c private.c
-    chmod 600 private.c
+    cp good.h private.h
+    chmod 600 private.c private.h
     ASAN_OPTIONS=detect_leaks=0 strace -f -o out "$gradweave" export good.model private.c
     grep -q '\.tmp", .*O_CREAT.*, 0600)' out || fail "the new file is not private"
     ! grep -q '\.tmp", .*O_CREAT.*, 0666)' out || fail "others can open the new file"
