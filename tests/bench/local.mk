@@ -36,3 +36,10 @@ BENCHMARKS += tests/bench/table_load tests/bench/fashion_step
 tests_bench_table_load_LDADD = libgradweave.la
 tests_bench_fashion_step_LDADD = libgradweave.la
 EXTRA_DIST += tests/bench/fashion_command.py tests/bench/table_accuracy.py
+
+BENCHMARKS += tests/bench/deep tests/bench/fashion_cnn
+tests_bench_deep_LDADD = libgradweave.la
+tests_bench_fashion_cnn_LDADD = libgradweave.la
+EXTRA_DIST += tests/bench/convnet.h tests/bench/deep.py tests/bench/deep_jax.py \
+	tests/bench/deep_peer.py tests/bench/deep_torch.py tests/bench/fashion_torch.py \
+	tests/bench/jax_descent.py

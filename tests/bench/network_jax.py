@@ -6,6 +6,7 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 
+from jax_descent import State, adam_start, adam_step, sgd_step
 from network_peer import Array, Network, asked, check_predictions, check_training
 from network_peer import read_problem, time_steps
 
@@ -27,30 +28,13 @@ network = Network(
     squared_error=lambda o, t: jnp.sum((o - t) ** 2),
     cross_entropy=lambda z, t: -jnp.sum(t * jax.nn.log_softmax(z)) / z.shape[0],
 )
-State = tuple  # the weights first, then what the optimizer keeps
-
-
-def sgd(state: State, gradients: list[Array]) -> State:
-    return ([w - problem.rate * g for w, g in zip(state[0], gradients)],)
-
-
-def adam(state: State, gradients: list[Array]) -> State:
-    weights, means, squares, decay1, decay2 = state
-    decay1, decay2 = decay1 * 0.9, decay2 * 0.999
-    means = [0.9 * m + 0.1 * g for m, g in zip(means, gradients)]
-    squares = [0.999 * v + 0.001 * g * g for v, g in zip(squares, gradients)]
-    rate, unbias = problem.rate / (1 - decay1), 1 / (1 - decay2)
-    weights = [
-        w - rate * m / (jnp.sqrt(v * unbias) + 1e-8) for w, m, v in zip(weights, means, squares)
-    ]
-    return weights, means, squares, decay1, decay2
 
 
 @partial(jax.jit, donate_argnums=0)
 def train(state: State, inputs: Array, targets: Array) -> State:
     def step(state: State, rows: tuple[Array, Array]) -> tuple[State, None]:
         gradients = jax.grad(network.loss)(state[0], *rows)
-        return (adam if network.adam else sgd)(state, gradients), None
+        return (adam_step if network.adam else sgd_step)(state, gradients, problem.rate), None
 
     return jax.lax.scan(step, state, (inputs, targets))[0]
 
@@ -69,8 +53,7 @@ def main() -> None:
         time_steps(lambda: predict(state[0], all_inputs).block_until_ready(), len(inputs))
         return
     if network.adam:
-        state += tuple([jnp.array(0 * w) for w in problem.parameters] for _ in range(2))
-        state += tuple(jnp.ones((), inputs.dtype) for _ in range(2))
+        state = adam_start(state[0])
     state = train(state, inputs[:checked], targets[:checked])
     check_training(problem, jax.jit(network.loss)(state[0], inputs[0], targets[0]), state[0])
 
