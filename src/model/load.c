@@ -190,10 +190,12 @@ static gw_status read_model_description(model_loader *loader) {
     if (status == GW_OK) status = parse_model_key(loader, GW_KEY_TARGET, parse_model_target);
     if (status == GW_OK) status = parse_model_key(loader, GW_KEY_PIXELS, parse_model_pixels);
     if (status == GW_OK) gw_model_count_units(model);
-    metadata_parser *const of_stem[] = {parse_model_image, parse_model_kernel,
-                                        parse_model_channels};
-    for (gw_model_key key = GW_KEY_IMAGE; key < loader->end && status == GW_OK; key++)
-        status = parse_model_key(loader, key, of_stem[key - GW_KEY_IMAGE]);
+    if (loader->end > GW_KEY_IMAGE) {
+        if (status == GW_OK) status = parse_model_key(loader, GW_KEY_IMAGE, parse_model_image);
+        if (status == GW_OK) status = parse_model_key(loader, GW_KEY_KERNEL, parse_model_kernel);
+        if (status == GW_OK)
+            status = parse_model_key(loader, GW_KEY_CHANNELS, parse_model_channels);
+    }
     if (status == GW_OK) status = parse_model_key(loader, GW_KEY_WIDTHS, parse_model_widths);
     return status;
 }

@@ -8,7 +8,7 @@
 #include "nn/outcome.h"
 #include "nn/trainer.h"
 
-enum { SNAPSHOT_ROWS = 4096 };
+enum { SNAPSHOT_ROWS = 4096, WORK_AN_ELEMENT = 32 };
 
 /* Small tables have few steps in an epoch, so the automatic limits count both. */
 enum { PATIENT_EPOCHS = 10, PATIENT_STEPS = 500, LONGEST_EPOCHS = 200, LONGEST_STEPS = 50000 };
@@ -73,7 +73,10 @@ static void plan_epochs(training_run *run) {
         options->epochs ? options->epochs : gw_larger(LONGEST_EPOCHS, LONGEST_STEPS / steps);
     run->patience =
         options->patience ? options->patience : gw_larger(PATIENT_EPOCHS, PATIENT_STEPS / steps);
-    run->report_rows = gw_rows_between_reports(trainer->weight_size, trainer->feed->batch);
+    /* A network that shares its weights, as convolution does, works far more than they suggest. */
+    const size_t batch = trainer->feed->batch,
+                 work = trainer->computed_size / batch * WORK_AN_ELEMENT;
+    run->report_rows = gw_rows_between_reports(gw_larger(trainer->weight_size, work), batch);
 }
 
 static double scheduled_rate(const training_run *run, size_t step) {

@@ -135,6 +135,7 @@ static gw_status survey_node_of_step(gw_trainer *trainer, gw_node node) {
     const double constant = info.kind == GW_NODE_NUMBER ? gw_value(node) : info.constant;
     trainer->graph_digest = gw_digest_number(
         gw_digest_word(trainer->graph_digest, gw_hash_string(info.op, gw_size(node))), constant);
+    if (info.operands > 0) trainer->computed_size += gw_size(node);
     trainer->fails_quietly |= op_fails_quietly(info);
     if (info.is_batch) /* it would silently hold zeros */
         return GW_REFUSE(trainer->graph, GW_ERROR_ARGUMENT,

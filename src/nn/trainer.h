@@ -62,6 +62,7 @@ struct gw_trainer {
     gw_trainer_leaf *leaves;
     size_t n_carried, n_judged, n_stepped, n_leaves, leaf_capacity;
     size_t weight_size, stepped_size; /* in elements */
+    size_t computed_size;             /* of all the nodes that the loss is computed through */
     uint64_t writes_seen;             /* the graph's count after the last step */
 
     gw_program *step;  /* attached to the graph */

@@ -173,6 +173,34 @@ START_TEST(dropout_drops_its_share_and_keeps_the_mean) {
 }
 END_TEST
 
+START_TEST(much_work_on_few_weights_can_be_stopped_within_an_epoch) {
+    const gw_node x = gw_const(g, 0), many = gw_const_tensor(g, NULL, (gw_shape){1, {MANY}}, ones);
+    const gw_objective objective = {gw_mean(gw_mul(many, gw_mul(x, gw_var(g, "w", 0)))),
+                                    .inputs = {x}};
+    progress_log log = {.stop_at = 1};
+    const gw_train_options options = {.progress = log_progress, .progress_data = &log};
+    ck_assert_uint_lt(train(objective, rows_of(1000, ones), options).steps, 100);
+}
+END_TEST
+
+START_TEST(a_refused_trainer_leaves_the_mode_alone) {
+    const gw_node mode = gw_training(g);
+    const gw_objective objective = pull_towards_rows();
+    ck_assert_ptr_null(gw_trainer_new(&objective, &(gw_train_options){.optimizer.rate = -1}));
+    ASSERT_ERROR(g, "rate");
+    ASSERT_RELATIVE(gw_value(mode), 0, 0);
+}
+END_TEST
+
+START_TEST(batch_norm_takes_a_last_batch_of_one_row) {
+    const gw_node x = gw_batch(g, "x", (gw_shape){2, {4, 1}});
+    const gw_objective objective = {gw_mean(gw_nn_batch_norm(x, "norm", NULL)), .inputs = {x}};
+    train(objective, rows_of(5, counting), (gw_train_options){.epochs = 1, .in_order = true});
+    ASSERT_NO_ERROR(g);
+    ck_assert_double_gt(gw_value_at(gw_find(g, "norm.running_mean"), 0), 0.1);
+}
+END_TEST
+
 START_TEST(a_trainer_goes_on_where_it_stopped) {
     const gw_rows rows = rows_of(10, counting);
     gw_objective objective = pull_towards_rows();
@@ -279,6 +307,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, early_stopping_keeps_the_best_weights);
     tcase_add_test(tests, progress_comes_within_long_epochs_and_can_stop_them);
     tcase_add_loop_test(tests, dropout_drops_its_share_and_keeps_the_mean, 0, 2);
+    tcase_add_test(tests, much_work_on_few_weights_can_be_stopped_within_an_epoch);
+    tcase_add_test(tests, a_refused_trainer_leaves_the_mode_alone);
+    tcase_add_test(tests, batch_norm_takes_a_last_batch_of_one_row);
     tcase_add_test(tests, a_trainer_goes_on_where_it_stopped);
     tcase_add_test(tests, only_the_chosen_variables_are_trained);
     tcase_add_test(tests, divergence_names_its_cause_and_keeps_the_weights);
