@@ -79,6 +79,13 @@ static void scopes(gw_graph *g) {
     gw_draw(loss, file("draw-scopes"), &options);
 }
 
+static void layers(gw_graph *g) {
+    gw_node x = gw_batch(g, "images", (gw_shape){4, {8, 1, 28, 28}});
+    x = gw_max_pool(gw_relu(gw_nn_conv(x, "conv1", 6, 5, NULL)), 2, NULL);
+    x = gw_max_pool(gw_relu(gw_nn_conv(x, "conv2", 16, 5, NULL)), 2, NULL);
+    gw_draw(gw_nn_linear(gw_nn_flatten(x), "head", 10, NULL), file("draw-layers"), NULL);
+}
+
 /* A million nodes, with one NaN far inside. */
 static void haystack(gw_graph *g) {
     gw_node rate = gw_var(g, "rate", 0.99), state = gw_var(g, "start", 2);
@@ -172,6 +179,7 @@ int main(int argc, char **argv) {
     descent_page(g);
     faults(g);
     scopes(g);
+    layers(g);
     haystack(g);
     xor_network(&failure);
     descents(g, &failure);

@@ -9,11 +9,13 @@
 
 GW_BEGIN_DECLS
 
-/* A statement is a named node together with the unnamed ones that only it uses. */
+/* A statement is a named node together with the unnamed ones that only it uses. A layer is a scope
+ * that holds variables. */
 typedef enum gw_box_choice {
-    GW_BOXES_AUTOMATIC, /* statements, where ops would be too many for a slide */
+    GW_BOXES_AUTOMATIC, /* ops, statements or layers, as the graph grows */
     GW_BOXES_OPS,
-    GW_BOXES_STATEMENTS
+    GW_BOXES_STATEMENTS,
+    GW_BOXES_LAYERS /* and the statements between them, with shapes in place of values */
 } gw_box_choice;
 
 typedef struct gw_draw_options {

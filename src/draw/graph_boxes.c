@@ -91,8 +91,9 @@ static void put_preview(gw_text *out, gw_node node, element_reader *read, size_t
 static void put_box_numbers(const box_writer *writer, bool grads) {
     const gw_survey *survey = &writer->scene->survey;
     const size_t place = writer->box->place;
-    if (grads && !gw_survey_has_grad(survey, place)) return;
     const gw_node node = gw_survey_node(survey, place);
+    if ((grads && !gw_survey_has_grad(survey, place)) || (survey->by_layer && gw_size(node) > 1))
+        return;
     element_reader *read = grads ? gw_grad_at : gw_value_at;
     const char *word = grads ? "grad" : "value";
     const char *colour = !(grads ? writer->has_grad : writer->has_value) ? GW_CLEAR_INK
@@ -186,7 +187,7 @@ static void put_node_rows(const box_writer *writer) {
     put_statement_leaves(writer);
 }
 
-static void put_group_rows(const box_writer *writer) {
+static void put_group_contents(const box_writer *writer) {
     gw_text *out = writer->out;
     const gw_box_summary *summary = writer->box->summary;
     if (writer->box->kind == GW_BOX_SCOPE) {
@@ -207,14 +208,20 @@ static void put_group_rows(const box_writer *writer) {
     }
     if (others) gw_text_printf(out, ", %s other", gw_counted(others).text);
     gw_text_put(out, GW_DOT_ROW_END);
+}
+
+static void put_group_rows(const box_writer *writer) {
+    gw_text *out = writer->out;
+    const gw_box_summary *summary = writer->box->summary;
+    const bool is_layer = writer->scene->survey.by_layer && writer->box->kind == GW_BOX_SCOPE;
+    if (!is_layer) put_group_contents(writer);
     if (summary->parameters)
         put_box_fact(out, "parameters", GW_INK, gw_counted(summary->parameters).text);
     if (summary->has_grad)
         put_box_fact(out, "‖their grad‖", writer->has_sent ? GW_VERMILION : GW_CLEAR_INK,
                      gw_shown(summary->parameter_grad, writer->scene->survey.options.digits).text);
     if (writer->box->many_results) return;
-    begin_wide_row(out, GW_MUTED, 10);
-    gw_text_put(out, "<i>result</i>" GW_DOT_ROW_END);
+    if (!is_layer) gw_dot_row(out, "colspan=\"2\"", GW_MUTED, 10, "<i>result</i>");
     put_box_shape(writer);
     put_box_numbers(writer, false);
     put_box_numbers(writer, true);
@@ -265,7 +272,8 @@ void gw_put_box(gw_text *out, const gw_scene *scene, size_t index, gw_moment mom
     put_box_title(&writer);
     (gw_is_group(box) ? put_group_rows : put_node_rows)(&writer);
 
-    const box_look *look = &box_looks[box->kind];
+    const bool is_layer = scene->survey.by_layer && box->kind == GW_BOX_SCOPE;
+    const box_look *look = &box_looks[is_layer ? GW_BOX_VARIABLE : box->kind];
     const bool focus = index == gw_moment_focus(scene, moment);
     gw_text_printf(out, "</table>>, %s, color=\"%s\", fillcolor=\"%s\"", look->outline,
                    faulty             ? GW_PLUM

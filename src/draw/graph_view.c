@@ -36,6 +36,7 @@ static void put_link_label(gw_text *out, const gw_scene *scene, const gw_scene_l
                            bool sent) {
     const size_t digits = scene->survey.options.digits;
     const bool single = link->edges == 1;
+    if (!single && scene->survey.by_layer) return;
     const bool has_flow = single && link->kind == GW_LINK_FLOWING;
     const bool has_slope = single && link->edge.scalar && !gw_is_group(&scene->boxes[link->to]);
     const gw_digits role = gw_operand_role(scene, link);
@@ -77,7 +78,7 @@ static void put_link(gw_text *out, const gw_scene *scene, const gw_scene_link *l
     }
     gw_text_printf(out, "n%u -> n%u [color=\"%s\", penwidth=%.2f", link->from, link->to, colour,
                    width);
-    if (link->length > 1) gw_text_printf(out, ", minlen=%u", link->length);
+    if (link->length > 1 && !scene->survey.by_layer) gw_text_printf(out, ", minlen=%u", link->length);
     if (sent && link->kind >= GW_LINK_BLOCKING) gw_text_put(out, ", style=dashed");
     if (!is_thicket(scene)) put_link_label(out, scene, link, sent);
     gw_text_put(out, "];\n");

@@ -109,7 +109,7 @@ static bool find_link_rule(gw_scene *scene, gw_scene_link *link) {
                               ? gw_number(head.graph, 1)
                               : gw_name(delta_for(head), gw_scene_delta(scene));
     const gw_node rule = gw_error(head.graph) ? delta : derive_link_rule(scene, link, delta);
-    const char *text = tensors ? scene_formula_of(scene, rule) : "";
+    const char *text = tensors && !scene->survey.by_layer ? scene_formula_of(scene, rule) : "";
     if (gw_is_statement(scene, box)) link->edge = edge_from_rule(head, rule);
     if (gw_has_text(text) && !strchr(text, ';') && gw_text_width(text) <= LONGEST_RULE_EMS)
         link->rule = text;

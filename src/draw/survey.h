@@ -31,10 +31,12 @@ typedef struct {
 typedef struct {
     size_t source; /* one of the graph's, for the name */
     uint32_t parent, depth;
-    uint32_t items;     /* the nodes and scopes directly in it */
-    uint32_t nodes;     /* at any depth */
-    uint32_t last;      /* the place of the last of them */
-    uint32_t closed_by; /* the outermost collapsed scope around it, itself included; or 0 */
+    uint32_t items;        /* the nodes and scopes directly in it */
+    uint32_t nodes;        /* at any depth */
+    uint32_t last;         /* the place of the last of them */
+    uint32_t closed_by;    /* the outermost collapsed scope around it, itself included; or 0 */
+    uint32_t inner_layers; /* at any depth */
+    bool has_variables;
     bool open, kept_closed, has_children;
 } gw_cluster;
 
@@ -51,7 +53,7 @@ typedef struct {
 
     gw_walk walk;
     gw_survey_place *places;
-    bool by_statement;
+    bool by_statement, by_layer;
 
     gw_cluster *scopes;
     size_t scope_count;

@@ -64,16 +64,17 @@ static void view_model_layers(const gw_model *model, double *values, gw_layer_vi
     }
 }
 
-/* Circles cannot show a convolution, so this is the graph view. Scaled pixels of 0 are the mean. */
+/* Circles cannot show a convolution, so this is the graph view of the layers. */
 static gw_status draw_model_graph(const gw_model *model, const char *path,
                                   const gw_network_view_options *options, gw_failure *failure) {
-    const gw_network_view_options chosen = options ? *options : (gw_network_view_options){0};
+    if (options && options->sample)
+        return gw_failure_set(failure, GW_ERROR_ARGUMENT,
+                              "the view of one row needs a model without convolution layers");
     const gw_position mark = gw_mark(model->graph);
-    const gw_node image = gw_const_tensor(model->graph, chosen.sample ? "image" : "mean image",
-                                          (gw_shape){1, {model->inputs}},
-                                          chosen.sample ? chosen.sample->inputs : NULL);
-    gw_draw(gw_model_apply(model, image), path,
-            &(gw_draw_options){chosen.title, .digits = chosen.digits, .top_down = true});
+    const gw_node x = gw_const_tensor(model->graph, "image", (gw_shape){1, {model->inputs}}, NULL);
+    gw_draw(gw_model_apply(model, x), path,
+            &(gw_draw_options){options ? options->title : NULL, .top_down = true,
+                               .boxes = GW_BOXES_LAYERS});
     const gw_status status = gw_model_take_error(model, failure);
     gw_rewind(mark);
     return status;

@@ -6,7 +6,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 "$BUILD_DIR/examples/pictures" dot | grep -q 'has 10 frames'
-for name in graph statements faults scopes million network step-007; do
+for name in graph statements faults scopes layers million network step-007; do
     dot -Tsvg "draw-$name.dot" >drawn.svg 2>complaints
     if [ -s complaints ]; then
         cat complaints

@@ -171,6 +171,19 @@ START_TEST(a_name_of_the_users_is_not_taken_for_the_gradient) {
 }
 END_TEST
 
+START_TEST(a_large_network_has_a_box_for_each_layer) {
+    gw_mlp *mlp = gw_mlp_new(g, 4, (size_t[]){20, 10, 10, 3}, NULL);
+    gw_node x = gw_batch(g, "x", (gw_shape){2, {5, 20}});
+    gw_node loss = gw_mlp_loss(mlp, x, gw_batch(g, "t", (gw_shape){2, {5, 3}}));
+    const char *words = words_of(loss, NULL);
+    ASSERT_HAS(words, "\nlayer1\nparameters \n210\n‖their grad‖ \n");
+    ASSERT_HAS(words, "\n(5,10)\n");
+    ASSERT_LACKS(words, "layer1.weight");
+    ASSERT_HAS(words_of(loss, &by_statement), "layer1.weight");
+    gw_mlp_free(mlp);
+}
+END_TEST
+
 START_TEST(a_long_statement_is_split) {
     gw_node x = gw_var(g, "x", 1);
     for (int i = 0; i < 100; i++) x = gw_sin(x);
@@ -221,6 +234,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, flows_add_up_in_random_graphs);
     tcase_add_test(tests, drawing_leaves_no_name_and_no_node_behind);
     tcase_add_test(tests, a_name_of_the_users_is_not_taken_for_the_gradient);
+    tcase_add_test(tests, a_large_network_has_a_box_for_each_layer);
     tcase_add_test(tests, a_long_statement_is_split);
     tcase_add_test(tests, a_sample_shows_the_delta_rule);
 }
