@@ -28,13 +28,13 @@ static void draw_descent(gw_node result, const char *path, const gw_descent_opti
 }
 
 bool cli_draw_formula(const cli_call *call, gw_node result, const char *file) {
-    static const char *const kinds[] = {"ops", "statements", NULL};
+    static const char *const kinds[] = {"automatic", "ops", "statements", NULL};
     gw_draw_options options = {.title = cli_text(call, CLI_TITLE)};
     gw_descent_options descent = {.plot.title = options.title};
     size_t kind = 0;
     if (!cli_choice(call, CLI_BOXES, kinds, &kind) || !read_descent_options(call, &descent))
         return false;
-    if (cli_given(call, CLI_BOXES)) options.boxes = kind ? GW_BOXES_STATEMENTS : GW_BOXES_OPS;
+    options.boxes = (gw_box_choice)kind;
     for (size_t option = CLI_DRAW; option <= CLI_DRAW_DESCENT; option++) {
         const char *path = cli_text(call, option);
         if (!path || gw_error(result.graph)) continue;

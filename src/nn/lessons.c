@@ -34,7 +34,7 @@ typedef struct {
  * shrink the rest of the picture to a dot. */
 static descent_run walk_downhill(gw_program *program, double rate, descent_run run) {
     double first = NAN, before = INFINITY, *xs = run.xs, *ys = run.ys;
-    const double reach = 4 * fmax(1, hypot(xs[0], ys[0]));
+    const double reach = 1.5 * fmax(1, hypot(xs[0], ys[0]));
     run.fell = true;
     for (size_t i = 0; i + 1 < run.count; i++) {
         double out[3] = {NAN, NAN, NAN};
@@ -50,11 +50,17 @@ static descent_run walk_downhill(gw_program *program, double rate, descent_run r
     return run;
 }
 
-/* The first of 1, 0.3, 0.1, 0.03 ... at which no step rises; or else 0.1. */
+static double step_length(descent_run run, size_t i) {
+    return hypot(run.xs[i + 1] - run.xs[i], run.ys[i + 1] - run.ys[i]);
+}
+
+/* The first of 1, 0.3, 0.1, 0.03 ... at which no step rises and none runs away; or else 0.1. */
 static double gentle_rate(gw_program *program, descent_run run) {
     for (int i = 0; i < DESCENT_RATES_TRIED; i++) {
         const double rate = (i % 2 ? 3 : 1) * pow(10, -ceil(i / 2.0));
-        if (walk_downhill(program, rate, run).fell) return rate;
+        if (walk_downhill(program, rate, run).fell &&
+            step_length(run, run.count - 2) <= 4 * step_length(run, 0))
+            return rate;
     }
     return 0.1;
 }

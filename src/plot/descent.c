@@ -20,7 +20,7 @@ static void even_out_axes(gw_canvas *canvas) {
         return;
     const double ratio = (canvas->x.high - canvas->x.low) / (canvas->y.high - canvas->y.low) *
                          GW_CANVAS_HEIGHT / GW_CANVAS_WIDTH;
-    if (!(ratio > 0.125 && ratio < 8)) return;
+    if (!(ratio > 0.02 && ratio < 50)) return;
     gw_axis *narrow = ratio < 1 ? &canvas->x : &canvas->y;
     const double growth = ratio < 1 ? 1 / ratio : ratio;
     *narrow = gw_axis_around((gw_bounds){narrow->low, narrow->high, true}, (growth - 1) / 2, false);
