@@ -2,7 +2,7 @@
  * where each channel is a plane, and a slab, which is padded and may have channels as lanes. */
 
 typedef struct {
-    const gw_window_job *job;
+    const gw_window_job *job; /* the plan's */
     gw_window_plan plan;
     const gw_workers *workers;
     const size_t *points[2], *taps[2]; /* their offsets in each side's slab; taps of all planes */
@@ -75,8 +75,9 @@ static slab_region region_of_box(const gw_side *side, const gw_slab *slab, size_
         region.in_slab = region.in_slab * slab->room[i] + first - start;
     }
     /* Rows that lie end to end in both become one. */
-    for (size_t i = 3; i > 1 && side->axes[i].padding == 0 && slab->room[i] == side->axes[i].length;
-         i--)
+    for (size_t i = 3, run = side->axes[3].length;
+         i > 1 && region.counts[3] == run && slab->room[i] == side->axes[i].length;
+         run *= side->axes[--i].length)
         region.counts[3] *= region.counts[i - 1], region.counts[i - 1] = 1;
     if (region.counts[3] == 0) region.counts[0] = 0;
     return region;

@@ -7,6 +7,7 @@
 #include "kernels/coefficients.h"
 #include "kernels/sizes.h"
 #include "kernels/uniform_hash.h"
+#include "kernels/window_plan.h"
 
 #if defined(KERNEL_AVX512) || defined(KERNEL_AVX2)
 #include <immintrin.h>

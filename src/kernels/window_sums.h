@@ -65,23 +65,24 @@ GW_ALWAYS_INLINE void add_window_tiles(const window_product *p, size_t vecs, boo
     static void window_tiles_##across_groups##_##vecs(const window_product *p) {                   \
         add_window_tiles(p, vecs, across_groups);                                                  \
     }
-X(1, 1)
 EACH_WIDTH(X, 0)
+EACH_WIDTH(X, 1)
 #undef X
 
 static void add_window_product(const window_product *all, bool across_groups) {
 #define X(across_groups, vecs) window_tiles_##across_groups##_##vecs,
-    static void (*const by_width[])(const window_product *) = {X(1, 1) EACH_WIDTH(X, 0)};
+    static void (*const by_width[][TILE_VECS])(const window_product *) = {{EACH_WIDTH(X, 0)},
+                                                                          {EACH_WIDTH(X, 1)}};
 #undef X
     const size_t most_terms = gw_divide_up(all->terms, gw_divide_up(all->terms, MOST_WINDOW_TERMS));
     window_product p = *all;
     for (size_t col = 0; col < all->cols; col += p.cols) {
-        p.cols = across_groups ? 1 : gw_smaller(all->cols - col, TILE_VECS);
+        p.cols = gw_smaller(all->cols - col, TILE_VECS);
         p.c_cols = all->c_cols + col;
         for (size_t k = 0; k < all->terms; k += p.terms) {
             p.terms = gw_smaller(all->terms - k, most_terms);
             p.a_terms = all->a_terms + k, p.b = all->b + col * p.b_col + k * LANES;
-            by_width[across_groups ? 0 : p.cols](&p);
+            by_width[across_groups][p.cols - 1](&p);
         }
     }
 }

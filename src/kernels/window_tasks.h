@@ -2,8 +2,8 @@
  * writes each element, in an order that the shapes decide. */
 
 /* The offsets of a grid, with its last axis innermost. */
-static void list_offsets(size_t *table, const size_t *counts, const size_t *steps) {
-    *table = 0;
+static void list_offsets(size_t *table, const size_t *counts, const size_t *steps, size_t first) {
+    *table = first;
     for (size_t axis = GW_WINDOW_AXES, size = 1; axis-- > 0; size *= counts[axis])
         for (size_t i = size, end = size * counts[axis], step = steps[axis]; i < end; i++)
             table[i] = table[i - size] + step;
@@ -11,18 +11,19 @@ static void list_offsets(size_t *table, const size_t *counts, const size_t *step
 
 static void list_offsets_of_side(window_work *w, gw_side_id id) {
     const gw_slab *slab = &w->plan.slabs[id];
-    size_t taps[GW_WINDOW_AXES], to_tap[GW_WINDOW_AXES], to_point[GW_WINDOW_AXES];
+    size_t taps[GW_WINDOW_AXES], to_tap[GW_WINDOW_AXES], to_point[GW_WINDOW_AXES], first = 0;
     for (size_t i = GW_WINDOW_AXES, step = slab->unit; i-- > 0; step *= slab->room[i]) {
         const gw_side_axis axis = w->job->sides[id].axes[i];
         taps[i] = i ? axis.taps : slab->planes;
         to_tap[i] = i ? axis.dilation * step : slab->plane;
         to_point[i] = axis.stride * step;
+        if (i && w->plan.flipped) first += (axis.taps - 1) * to_tap[i], to_tap[i] = -to_tap[i];
     }
     /* The narrow side is dense, so its table also serves for the rows of a packed kernel. */
     const size_t dense[] = {1, 1, 1, gw_larger(w->plan.points, w->plan.terms)};
     size_t *tables = (size_t *)w->workers->shared;
-    list_offsets(tables + slab->points_at, id == GW_WIDE ? w->plan.box : dense, to_point);
-    list_offsets(tables + slab->taps_at, taps, to_tap);
+    list_offsets(tables + slab->points_at, id == GW_WIDE ? w->plan.box : dense, to_point, 0);
+    list_offsets(tables + slab->taps_at, taps, to_tap, first);
     w->points[id] = tables + slab->points_at, w->taps[id] = tables + slab->taps_at;
 }
 
@@ -32,29 +33,47 @@ static real *packed_plane(const window_work *w, size_t block, size_t plane) {
                            w->plan.terms * LANES;
 }
 
-/* Packs one plane of the kernel; or adds up its partial sums and unpacks it. */
-static void move_kernel_plane(const void *argument, size_t task, size_t thread) {
+static void move_kernel_plane(const window_work *w, size_t block, size_t plane, plane_lanes lanes) {
+    const gw_window_job *job = w->job;
+    const size_t to = job->sides[job->to].channels, from = job->sides[!job->to].channels,
+                 taps = w->plan.slabs[GW_WIDE].taps, channel = lanes.first % to,
+                 to_group = w->plan.shares_kernel ? 0 : to * from * taps;
+    const bool flipped = w->plan.flipped, turned = flipped || job->to == GW_WIDE;
+    const size_t to_channel = turned ? taps : from * taps,
+                 lane_step = w->plan.across_groups ? to_group : to_channel;
+    real *packed = packed_plane(w, block, plane),
+         *kernel = (real *)job->kernel + lanes.first / to * to_group + channel * to_channel;
+    if (!turned)
+        move_lanes(packed, LANES, kernel, lane_step, lanes.count, from * taps,
+                   job->form == GW_CONVOLVE);
+    for (size_t k = 0; turned && k < from; k++)
+        move_lanes(packed + k * (flipped ? taps : 1) * LANES, (flipped ? 1 : from) * LANES,
+                   kernel + k * to * taps, lane_step, lanes.count, taps, true);
+}
+
+static void pack_kernel_plane(const void *argument, size_t task, size_t thread) {
     (void)thread;
     const window_work *w = argument;
-    const gw_window_job *job = w->job;
+    const size_t block = task / w->plan.vectors, plane = task % w->plan.vectors;
+    move_kernel_plane(w, block, plane, lanes_of_plane(w, w->job->to, block, plane));
+}
+
+/* Where the groups share the kernel, their blocks and lanes are partial sums too. */
+static void sum_kernel_plane(const void *argument, size_t task, size_t thread) {
+    (void)thread;
+    const window_work *w = argument;
     const size_t block = task / w->plan.vectors, plane = task % w->plan.vectors,
-                 terms = w->plan.terms, taps = w->plan.slabs[GW_WIDE].taps,
-                 channels = job->sides[GW_WIDE].channels;
-    const plane_lanes lanes = lanes_of_plane(w, job->to, block, plane);
-    real *packed = packed_plane(w, block, plane), *kernel = job->kernel;
-    for (size_t part = 1; part < w->plan.parts; part++)
-        for (real *sum = packed; sum < packed + terms * LANES; sum += LANES)
-            vec_store(sum, vec_load(sum) + vec_load(sum + part * w->plan.packed));
-    if (job->to == GW_NARROW) {
-        move_lanes(packed, LANES, kernel + lanes.first * terms, lanes.step * terms, lanes.count,
-                   terms, job->form == GW_CONVOLVE);
-        return;
+                 sharers = w->plan.shares_kernel ? w->plan.blocks : 1,
+                 count = w->plan.parts * sharers;
+    plane_lanes lanes = lanes_of_plane(w, GW_NARROW, block, plane);
+    real *sum = packed_plane(w, block, plane);
+    for (size_t k = 0; k < w->plan.terms && (count > 1 || w->plan.shares_kernel);
+         k++, sum += LANES) {
+        vec_store(sum, fold_vectors(GW_DO_ADD, sum, count, w->plan.packed / sharers, LANES));
+        for (size_t i = 1; w->plan.shares_kernel && i < LANES; i++) *sum += sum[i];
     }
-    kernel += (lanes.first / channels * terms * channels + lanes.first % channels) * taps;
-    const size_t lane_step = (w->plan.across_groups ? terms * channels : 1) * taps;
-    for (size_t k = 0; k < terms; k++)
-        move_lanes(packed + k * LANES, terms * LANES, kernel + k * channels * taps, lane_step,
-                   lanes.count, taps, true);
+    if (w->plan.shares_kernel) lanes.count = 1;
+    move_kernel_plane(w, block, plane, lanes);
 }
 
 static void convolve_strip(const window_work *w, const slab_planes *from, const slab_planes *to) {
@@ -149,8 +168,9 @@ static void run_window_task(const void *argument, size_t task, size_t thread) {
     }
 }
 
-static void run_windows(const gw_window_job *job, const gw_workers *workers) {
-    window_work w = {job, gw_plan_windows(job, LANES, TILE_VECS), workers, .chunks = 1};
+static void run_windows(const gw_window_job *given, const gw_workers *workers) {
+    window_work w = {NULL, gw_plan_windows(given, LANES, TILE_VECS), workers, .chunks = 1};
+    const gw_window_job *job = w.job = &w.plan.job;
     w.packed = (real *)(workers->shared + w.plan.table_bytes);
     list_offsets_of_side(&w, GW_WIDE);
     list_offsets_of_side(&w, GW_NARROW);
@@ -166,7 +186,9 @@ static void run_windows(const gw_window_job *job, const gw_workers *workers) {
                wide->axes[0].length * job->groups * wide->channels * w.plan.slabs[GW_WIDE].area *
                    sizeof(real));
     gw_pool *for_kernel = w.plan.packed >= GW_THREADED_MAP_WORK / 8 ? pool : NULL;
-    if (job->form == GW_CONVOLVE) gw_pool_run(for_kernel, planes, move_kernel_plane, &w);
+    if (job->form == GW_CONVOLVE) gw_pool_run(for_kernel, planes, pack_kernel_plane, &w);
     gw_pool_run(pool, tasks * w.chunks, run_window_task, &w);
-    if (job->form == GW_CORRELATE) gw_pool_run(for_kernel, planes, move_kernel_plane, &w);
+    if (job->form == GW_CORRELATE)
+        gw_pool_run(for_kernel, w.plan.shares_kernel ? w.plan.vectors : planes, sum_kernel_plane,
+                    &w);
 }

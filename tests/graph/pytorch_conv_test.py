@@ -69,6 +69,8 @@ def draw_case(op, axes):
         return [random.choice(choices) for _ in range(axes)]
     long = random.random() < 0.25
     taps, stride = each(1, 2, 2, 3, 3, 5 if axes < 3 else 2), each(1, 1, 2, 3)
+    if random.random() < 0.3:
+        stride = each(1)
     dilation = each(1, 1, 2, 3) if op < 3 else each(1)
     padding = [random.randint(0, t // 2 if op >= 2 else t) for t in taps]
     longest = [2600, 70, 17][axes - 1] // (2 if op == 1 else 1) if long else [30, 9, 4][axes - 1]
@@ -76,7 +78,7 @@ def draw_case(op, axes):
                for d, t, p in zip(dilation, taps, padding)]
     groups = random.choice([1, 1, 1, 2, 3] if long else [1, 1, 1, 2, 5, 11, 17])
     wide, narrow = random.choices([1, 2, 3] if long or groups > 2 else [1, 3, 8, 13, 35], k=2)
-    shapes = [[random.randint(1, 2 if long else 5), groups * (narrow if op == 1 else wide), *lengths]]
+    shapes = [[random.choice([1, 2, 3] if long else [1, 2, 5, 7, 19]), groups * (narrow if op == 1 else wide), *lengths]]
     options = {"stride": stride, "padding": padding}
     if op < 3:
         options["dilation"] = dilation
