@@ -75,6 +75,19 @@ static void multiply_strip(const matrix_product *p, size_t row, size_t end, size
     }
 }
 
+/* Over a long k, neither factor of a strip would stay in the cache from one tile to the next. So
+ * c takes the terms a run at a time. */
+static void multiply_strip_in_runs(const matrix_product *p, size_t row, size_t end, size_t col,
+                                   real *staged) {
+    matrix_product run = *p;
+    for (size_t done = 0; done < p->k; done += run.k) {
+        run.k = gw_smaller(p->k - done, GW_PRODUCT_RUN);
+        run.a.data = p->a.data + done * p->a.col, run.b.data = p->b.data + done * p->b.row;
+        multiply_strip(&run, row, end, col, staged);
+        run.addend = p->c, run.addend_row = p->n;
+    }
+}
+
 static void multiply_band(const void *argument, size_t task, size_t thread) {
     const product_job *job = argument;
     const matrix_product *p = &job->product;
@@ -86,8 +99,9 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
         end = gw_smaller(row + band, p->m);
         if (row >= end) return;
     }
-    multiply_strip(p, row, end, strip * strip_width(p),
-                   (real *)gw_scratch_of(job->workers, thread));
+    const bool is_long = !p->then && p->m > TILE_ROWS && p->k >= (size_t)4 * GW_PRODUCT_RUN;
+    (is_long ? multiply_strip_in_runs : multiply_strip)(
+        p, row, end, strip * strip_width(p), (real *)gw_scratch_of(job->workers, thread));
 }
 
 /* A line more than k needs, so that rows do not all fall into the same cache sets. */

@@ -9,6 +9,7 @@ enum {
     GW_SLOT_RECORD_BYTES = 32, /* where one slot of a loop is, for the current block */
     GW_STRIP_BYTES = 256,      /* a product works through c in strips of columns this wide */
     GW_STAGED_ROWS = 24,       /* rows of a strip that wait together for a product's epilogue */
+    GW_PRODUCT_RUN = 256,      /* terms that a long product adds to c at a time */
     GW_FACTORING_BLOCK = 32,   /* columns that a factorization eliminates together */
     GW_FOLD_LEVELS = 4,        /* of partial totals */
     GW_FOLD_TERMS = 32,        /* that a level takes from the one below */
