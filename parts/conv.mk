@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/compile/c_windows.c \
 	src/graph/convolution.c \
 	src/graph/windowed.c \
 	src/graph/windowed.h \
@@ -8,6 +9,11 @@ libcore_la_SOURCES += \
 	src/kernels/window_sums.h \
 	src/kernels/window_tasks.h \
 	src/kernels/windows.h
+
+if HAVE_CHECK
+check_PROGRAMS += tests/graph/conv_test
+tests_libsupport_la_SOURCES += tests/numbers.c tests/numbers.h
+endif
 
 TESTS += tests/graph/pytorch_conv_test.py
 EXTRA_DIST += tests/graph/pytorch_conv_test.py

@@ -297,6 +297,8 @@ static void put_routine(gw_c_writer *w) {
                   operation->constant != 0 ? "==" : "!=");
     else if (gw_is_factoring(operation->op))
         put_factoring(w, &call);
+    else if (gw_is_windowed(operation->op))
+        gw_put_window_loops(w, &call);
     else if (operation->op == GW_OP_GATHER || operation->op == GW_OP_SCATTER)
         put_indexed(w, &call);
     else

@@ -81,4 +81,8 @@ void gw_put_c_helpers(gw_text *text, gw_type type, const gw_text *code);
 /* Whether a function of the user's may have that name. */
 bool gw_is_c_name(const char *name);
 
+/* c_windows.c */
+
+void gw_put_window_loops(gw_c_writer *w, const gw_call *call);
+
 #endif
