@@ -82,7 +82,11 @@ static gw_c_term element_with(const gw_c_writer *w, size_t i, const gw_loop *loo
     const size_t offset =
         w->homes[owner] + w->program->binding.arrays[plan->operands[operand]].layout.offset;
     if (region == GW_IN_ROW_COUNT) return gw_c_format("(%s)%zu", w->real, offset);
-    size_t at = gw_format(e.text, sizeof e.text, "%s[%.0zu", gw_region_name(region), offset);
+    const bool by_pointer =
+        w->program->plan->is_body && (region == GW_IN_INPUT || region == GW_IN_OUTPUT);
+    size_t at = gw_format(e.text, sizeof e.text, "%s%s[%.0zu", gw_region_name(region),
+                          by_pointer ? gw_c_format("[%zu]", plan->arrays[owner].place.at).text : "",
+                          offset);
     if (w->band_strides) at = put_index_term(&e, at, "band", w->band_strides[operand]);
     for (size_t axis = loop ? loop->rank : 0; axis-- > 0;)
         if (loop->dims[axis] > 1)
@@ -295,6 +299,8 @@ static void put_routine(gw_c_writer *w) {
     else if (operation->op == GW_OP_BRANCH)
         gw_c_line(w, "if (%s %s 0) goto failed;", gw_c_element(w, 0, "").text,
                   operation->constant != 0 ? "==" : "!=");
+    else if (operation->op == GW_OP_SCAN)
+        gw_put_scan(w);
     else if (gw_is_factoring(operation->op))
         put_factoring(w, &call);
     else if (gw_is_windowed(operation->op))

@@ -138,7 +138,7 @@ bool gw_c_lay_out(gw_c_writer *w) {
         for (size_t a = 0; a < n; a++)
             if (buffers[a].first && !buffers[a].host) order[count++] = &buffers[a];
         pack_buffers(w, count, order);
-        for (size_t i = 1; i < first_state + plan->n_states; i++)
+        for (size_t i = plan->is_body ? first_state + 1 : 1; i < first_state + plan->n_states; i++)
             if (i != plan->n_inputs && i != first_state)
                 starts[i] = starts[i - 1] + gw_port_size(plan, i - 1, binding->rows);
         for (size_t a = 0; a < n; a++)

@@ -76,11 +76,13 @@ static size_t put_c_part(gw_c_file *file, gw_program *program, size_t rows) {
     (plan->has_tensors ? put_tensor_body : put_scalar_body)(&w);
     gw_c_line(&w, "return 0;");
     file->functions.failed |= body.failed;
+    const char *each = plan->is_body ? "const *" : "";
     if (!body.failed)
         gw_text_printf(&file->functions,
                        "static int %s_part_%zu(%s_memory *memory, %s *state, %s *restrict work,\n"
-                       "        const %s *in, %s *out) {\n%s%s}\n\n",
-                       file->name, ++file->n_parts, file->name, real, real, real, real, body.bytes,
+                       "        const %s *%sin, %s *%sout) {\n%s%s}\n\n",
+                       file->name, ++file->n_parts, file->name, real, real, real, each, real, each,
+                       body.bytes,
                        strstr(body.bytes, "goto failed") ? "failed:\n    return -1;\n" : "");
     gw_text_free(&body);
     return w.work;

@@ -66,10 +66,14 @@ size_t gw_c_scratch(gw_c_writer *w, size_t count);
 
 /* c_source.c */
 
-/* Writes a step of another program, with its batch of that many rows, on the arrays that these
- * expressions point to. In each, the ports lie end to end. It takes its workspace as scratch. */
+/* Writes a turn of a loop's body, with its batch of that many rows. The carries lie end to end at
+ * `state`; `in` and `out` hold a pointer to each port. It takes its workspace as scratch. */
 void gw_c_call(gw_c_writer *w, gw_program *program, size_t rows, const char *state, const char *in,
                const char *out);
+
+/* c_scan.c */
+
+void gw_put_scan(gw_c_writer *w);
 
 /* c_helpers.c and c_factoring.c */
 

@@ -174,18 +174,28 @@ static void list_step(gw_text *text, const gw_program *program, size_t s) {
     gw_put_loop_code(text, program->plan->kernels->type, loop, "    ");
 }
 
-gw_status gw_program_print(gw_program *program, FILE *stream) {
-    if (!program) return GW_ERROR_HANDLE;
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as loops are nested */
+static void list_program(gw_text *text, const gw_program *program) {
     const gw_plan *plan = program->plan;
-    gw_bind_steps(program, plan->rows);
-    gw_text text = {.allocator = &plan->allocator};
-    gw_text_printf(&text, "%s program: %zu in, %zu out, %zu of state\n",
+    gw_text_printf(text, "%s program: %zu in, %zu out, %zu of state\n",
                    gw_c_type(plan->kernels->type), plan->in_size, plan->out_size, plan->state_size);
     if (plan->native.run)
-        gw_text_printf(&text, "runs as %zu native instructions\n", plan->native.instructions);
-    if (plan->has_scalars)
-        gw_put_scalar_code(&text, plan, "");
-    else
-        for (size_t s = 0; s < plan->tensors.n_steps; s++) list_step(&text, program, s);
+        gw_text_printf(text, "runs as %zu native instructions\n", plan->native.instructions);
+    if (plan->has_scalars) gw_put_scalar_code(text, plan, "");
+    for (size_t s = 0; !plan->has_scalars && s < plan->tensors.n_steps; s++) {
+        const gw_operation *operation = &plan->tensors.steps[s].operation;
+        list_step(text, program, s);
+        if (operation->op != GW_OP_SCAN) continue;
+        gw_text_printf(text, "each of its %zu turns is this ", plan->scans[operation->begin].turns);
+        list_program(text, program->bodies[operation->begin]);
+        gw_text_printf(text, "end of the turns of step %zu\n", s);
+    }
+}
+
+gw_status gw_program_print(gw_program *program, FILE *stream) {
+    if (!program) return GW_ERROR_HANDLE;
+    gw_bind_steps(program, program->plan->rows);
+    gw_text text = {.allocator = &program->plan->allocator};
+    list_program(&text, program);
     return gw_deliver_text("program_print", program, &text, stream);
 }

@@ -143,8 +143,9 @@ static inline uint32_t gw_owner_of_operand(const gw_tensor_plan *plan, const gw_
 typedef struct gw_plan gw_plan;
 
 /* A loop, which its step names by `operation.begin`. That step's outputs are the last carries,
- * what is collected, and a scalar for the condition. The body's state is the carries, its inputs
- * are the other operands but for the length, and its outputs are the step's other outputs. */
+ * what is collected, and a scalar: the condition, and at the end the turns taken. The body's state
+ * is the carries, its inputs are the other operands but for the length, and its outputs are the
+ * step's other outputs. */
 typedef struct {
     gw_plan *body;
     size_t turns, n_sequences;

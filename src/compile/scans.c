@@ -210,6 +210,7 @@ gw_status gw_run_scan(gw_program *program, const gw_step *step) {
                          : type == GW_FLOAT ? take_scalar_turns(run, GW_FLOAT)
                                             : take_scalar_turns(run, GW_DOUBLE);
     if (taken == SIZE_MAX) return (program->failure = body->failure).status;
+    gw_set_element(type, views[gw_operand_count(step) - 1].data, 0, (double)taken);
     for (size_t p = plan->n_inputs; p < plan->n_inputs + run.n_collected; p++)
         memset(body->starts[p] + taken * body->port_bytes[p], 0,
                (scan->turns - taken) * body->port_bytes[p]);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "graph/handles.h"
+#include "graph/scan.h"
 
 size_t gw_paired_element(gw_node node, size_t i, gw_node operand) {
     const gw_shape whole = gw_shape_of(node), part = gw_shape_of(operand);
@@ -44,8 +44,11 @@ static size_t element_behind(gw_fault fault, size_t k) {
 /* Moves to an operand that is not finite either. A NaN is a likelier cause than an infinity. */
 static bool step_to_cause(gw_fault *fault) {
     gw_fault cause = {0};
-    for (size_t k = 0, operands = gw_inspect(fault->node).operands; k < operands; k++) {
-        const gw_fault operand = {gw_operand(fault->node, k), element_behind(*fault, k)};
+    const gw_fault user = gw_is_scan_result(gw_op_of(fault->node))
+                              ? (gw_fault){gw_operand(fault->node, 0), 0}
+                              : *fault;
+    for (size_t k = 0, operands = gw_inspect(user.node).operands; k < operands; k++) {
+        const gw_fault operand = {gw_operand(user.node, k), element_behind(user, k)};
         if (operand.element >= gw_size(operand.node)) continue;
         const double value = gw_value_at(operand.node, operand.element);
         if (isnan(value) || (isinf(value) && !cause.node.graph)) cause = operand;
@@ -89,6 +92,8 @@ gw_fault gw_gradient_fault(const gw_walk *walk) {
         const size_t element = leads ? gw_worst_element(node, gw_grad_at) : SIZE_MAX;
         spoiled[place] = element < gw_size(node);
         if (spoiled[place]) last = (gw_fault){node, element};
+        /* A loop's gradients are those of its results. */
+        spoiled[place] |= leads && info.id == GW_OP_SCAN;
     }
     gw_release(gw_allocator_of(walk->graph), spoiled);
     return last;

@@ -254,7 +254,7 @@ static bool is_worth_keeping(const scan_reverser *r, gw_node node) {
     if (node.index >= r->n_forward || !r->parts[node.index].follows_state || gw_belongs_to_scan(op))
         return false;
     const bool is_view = gw_ops[op].method == GW_BY_VIEW;
-    if (is_view && gw_op_of(gw_operand_of(node, 0)) == GW_OP_CONST) return false;
+    if (is_view && gw_op_of(gw_operand_of(node, 0)) == GW_OP_VAR) return false;
     const bool is_plain = is_view || gw_ops[op].method == GW_BY_PLACE || op == GW_OP_ADD ||
                           op == GW_OP_SUB || op == GW_OP_MUL || op == GW_OP_NEG ||
                           op == GW_OP_SCALE || op == GW_OP_SHIFT || op == GW_OP_SQUARE;

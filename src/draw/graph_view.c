@@ -5,6 +5,7 @@
 
 #include "draw/box_words.h"
 #include "draw/dot_page.h"
+#include "draw/loop_view.h"
 #include "picture/markup.h"
 #include "picture/palette.h"
 
@@ -217,13 +218,21 @@ void gw_put_graph_view(gw_text *out, const gw_scene *scene, gw_moment moment) {
         gw_text_put(out, "</table>>;\n");
     }
     cluster_cursor cursor = {0};
+    gw_loop_view loops = {out, .edges.allocator = out->allocator};
     for (size_t i = 0; i < scene->box_count; i++) {
         enter_cluster(out, &scene->survey, &cursor, scene->boxes[i].cluster);
-        gw_put_box(out, scene, i, moment);
+        if (gw_is_loop_box(scene, i))
+            gw_put_loop_cluster(&loops, scene, "n", i);
+        else
+            gw_put_box(out, scene, i, moment);
     }
     enter_cluster(out, &scene->survey, &cursor, 0);
     if (headed) gw_text_put(out, "}\n");
-    for (size_t i = 0; i < scene->link_count; i++) put_link(out, scene, &scene->links[i], moment);
+    for (size_t i = 0; i < scene->link_count; i++)
+        if (!gw_is_loop_link(scene, i)) put_link(out, scene, &scene->links[i], moment);
+    if (loops.edges.length) gw_text_put(out, loops.edges.bytes);
+    out->failed |= loops.edges.failed;
+    gw_text_free(&loops.edges);
     put_graph_footer(out, scene);
     gw_text_put(out, "}\n");
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/interner.h"
+#include "graph/scan.h"
 #include "picture/markup.h"
 
 /* Up to this many operands, each has an edge of its own, as both of x·x do. */
@@ -146,7 +147,8 @@ static bool add_scene_edge(link_maker *maker, uint32_t place, uint32_t k) {
     link->edges = to_statement ? 1 : link->edges + 1;
     const uint32_t head = survey->walk.order[to_statement ? scene->boxes[to].place : place];
     if (link->kind != GW_LINK_FLOWING && gw_survey_has_grad(survey, place) &&
-        gw_survey_has_grad(survey, operand))
+        gw_survey_has_grad(survey, operand) &&
+        !gw_belongs_to_scan(gw_op_of(gw_survey_node(survey, place))))
         link->kind = gw_survey_passes(survey, place, k)  ? GW_LINK_FLOWING
                      : survey->reach[head] == GW_REACHED ? GW_LINK_BLOCKING
                                                          : GW_LINK_CUT_OFF;

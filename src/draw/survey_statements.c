@@ -1,6 +1,7 @@
 /* Joins each unnamed node to the one statement that uses it. So go the scalar leaves that serve
  * only one statement, as a neuron's weights do. In a large network, each layer is one box. */
 #include "draw/survey.h"
+#include "graph/scan.h"
 #include "picture/markup.h"
 
 enum { OPS_ON_A_SLIDE = 20, LONGEST_STATEMENT = 40, WEIGHTS_TO_READ = 100 };
@@ -8,6 +9,8 @@ enum { OPS_ON_A_SLIDE = 20, LONGEST_STATEMENT = 40, WEIGHTS_TO_READ = 100 };
 static bool may_join_statement(const gw_survey *survey, size_t place, uint32_t head) {
     const gw_node node = gw_survey_node(survey, place);
     if (survey->places[head].scope != survey->places[place].scope) return false;
+    if (gw_op_of(node) == GW_OP_SCAN || gw_op_of(gw_survey_node(survey, head)) == GW_OP_SCAN)
+        return false;
     const bool named = gw_has_text(gw_name_of(node));
     if (survey->places[place].operands > 0) return !named;
     return gw_shape_of(node).rank == 0 && (named || gw_inspect(node).kind != GW_NODE_VARIABLE);

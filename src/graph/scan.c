@@ -143,7 +143,7 @@ static gw_node note_image(scan_builder *b, gw_node node, gw_node image) {
 static gw_node add_body_leaf(scan_builder *b, gw_node node, gw_node operand, scan_leaf_kind kind) {
     if (!GW_RESERVE(gw_allocator_of(b->graph), b->leaves, b->leaf_capacity, b->n_leaves + 1))
         return gw_out_of_memory(b->graph), gw_failed(b->body);
-    const gw_node leaf = gw_leaf(b->body, GW_OP_CONST, gw_extent_of(node), NULL);
+    const gw_node leaf = gw_leaf(b->body, GW_OP_VAR, gw_extent_of(node), NULL);
     b->leaves[b->n_leaves++] = (struct scan_leaf){operand, leaf, kind};
     return note_image(b, node, leaf);
 }
@@ -305,6 +305,7 @@ static bool split_off_body(scan_builder *b) {
     for (size_t i = 0; i < b->n_carries; i++) image_in_body(b, b->carries[i].next.index);
     for (size_t i = 0; i < options->n_collected; i++) image_in_body(b, options->collect[i].index);
     if (options->until.graph) image_in_body(b, options->until.index);
+    if (options->until.graph || options->taken) gw_name(b->leaves[b->n_carries - 1].leaf, "turn");
     return scan_ok(b);
 }
 

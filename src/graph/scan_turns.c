@@ -97,10 +97,12 @@ static bool take_eager_turns(const eager_scan *s) {
     const gw_workers own = info->body->workers;
     info->body->workers = graph->workers;
     bool ran = true;
-    for (size_t i = 0; ran && i < count; i++) {
-        ran = take_eager_turn(s, info->reverse ? count - 1 - i : i);
-        if (info->until.graph && gw_tape_value(info->until) != 0) break;
+    size_t taken = 0;
+    for (bool ends = false; ran && !ends && taken < count; taken++) {
+        ran = take_eager_turn(s, info->reverse ? count - 1 - taken : taken);
+        ends = info->until.graph && gw_tape_value(info->until) != 0;
     }
+    graph->tape.values[s->loop.index] = (double)taken;
     graph->workers = info->body->workers, info->body->workers = own;
     return ran;
 }

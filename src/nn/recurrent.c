@@ -69,11 +69,11 @@ static gw_node run_direction(const recurrent_layer *r, gw_node x, gw_node *last)
                   w_hh = recurrent_parameter(r, graph, "weight_hh", r->width),
                   b_ih = has_bias ? recurrent_parameter(r, graph, "bias_ih", 0) : (gw_node){0},
                   b_hh = has_bias ? recurrent_parameter(r, graph, "bias_hh", 0) : (gw_node){0};
+    const gw_node biases = has_bias ? gw_add(b_ih, b_hh) : b_ih;
     gw_sequence inputs[LSTM_GATES] = {0};
     for (size_t k = 0; k < r->gates; k++) {
         gw_node all = gw_matmul(x, part_for_gate(r, w_ih, k));
-        if (has_bias)
-            all = gw_add(all, part_for_gate(r, is_gru && k == 2 ? b_ih : gw_add(b_ih, b_hh), k));
+        if (has_bias) all = gw_add(all, part_for_gate(r, is_gru && k == 2 ? b_ih : biases, k));
         inputs[k] = (gw_sequence){all, gw_entry_like(all)};
     }
     gw_carry carries[2] = {recurrent_carry(r, r->options.first.h, inputs->entry)};

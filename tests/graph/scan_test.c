@@ -328,6 +328,66 @@ START_TEST(backward_follows_the_leaves_and_matches_differences) {
 }
 END_TEST
 
+enum { C_STRIDE = 3 }; /* every third trial, to be quick */
+
+static void write_trial_as_c(int i, FILE *source) {
+    trial t = new_trial(i, false, (gw_graph_options){0});
+    double in[MOST_VALUES];
+    gw_program *program = compile_trial(&t, derivatives(&t, i, 1), 0, in);
+    char name[32];
+    gw_format(name, sizeof name, "f%d", i);
+    ck_assert_msg(gw_program_write_c(program, name, source) == GW_OK, "%s",
+                  gw_program_error(program));
+    (void)fprintf(source, "static const double in%d[] = {", i);
+    for (size_t k = 0; k < gw_program_inspect(program).in_size; k++)
+        (void)fprintf(source, "%s, ", gw_digits_of(in[k], GW_DOUBLE).text);
+    (void)fputs("};\n", source);
+    gw_program_free(program), gw_graph_free(t.graph);
+}
+
+START_TEST(c_source_matches_the_unrolled_graph) {
+    char folder[] = "/tmp/gradweave-XXXXXX", path[64], command[256];
+    ck_assert_ptr_nonnull(mkdtemp(folder));
+    gw_format(path, sizeof path, "%s/loops.c", folder);
+    FILE *source = fopen(path, "w");
+    for (int i = 0; i < N_TRIALS; i += C_STRIDE) write_trial_as_c(i, source);
+    (void)fputs("#include <stdio.h>\nint main(void) {\n    double y[3];\n", source);
+    for (int i = 0; i < N_TRIALS; i += C_STRIDE)
+        (void)fprintf(source, "    f%d(in%d, y), fwrite(y, sizeof y, 1, stdout);\n", i, i);
+    (void)fputs("}\n", source);
+    ck_assert_int_eq(fclose(source), 0);
+    gw_format(command, sizeof command,
+              "cd %s && cc -std=c99 -pedantic -Wall -Wextra -Wshadow -Werror loops.c -lm && "
+              "./a.out && rm -r %s",
+              folder, folder);
+    FILE *results = popen(command, "r"); /* NOLINT(cert-env33-c): the test runs a compiler */
+    for (int i = 0; i < N_TRIALS; i += C_STRIDE) {
+        trial plain = new_trial(i, true, (gw_graph_options){0});
+        double out[3];
+        ck_assert_uint_eq(fread(out, sizeof out, 1, results), 1);
+        assert_values(out, derivatives(&plain, i, 1), 1e-10);
+        gw_graph_free(plain.graph);
+    }
+    ck_assert_int_eq(pclose(results), 0);
+}
+END_TEST
+
+START_TEST(each_loop_is_drawn_as_one_cluster) {
+    static char dot[1 << 17];
+    trial t = {.graph = gw_graph_new()};
+    const gw_node loss = nested(&t);
+    gw_backward(loss);
+    ck_assert_uint_lt(gw_draw_to_string(loss, dot, sizeof dot, NULL), sizeof dot);
+    ASSERT_NO_ERROR(t.graph);
+    const char *outer = strstr(dot, "loop of 3 turns");
+    ASSERT_CONTAINS(outer, "loop of 9 turns");
+    ASSERT_CONTAINS(outer, "= cos(");
+    ASSERT_CONTAINS(outer, "next turn");
+    ck_assert(!strstr(outer + 1, "loop of 3 turns") && !strstr(dot, "NaN") && !strstr(dot, "nan"));
+    gw_graph_free(t.graph);
+}
+END_TEST
+
 /* The memory of a program for the gradient through that many turns. */
 static size_t bytes_for_gradient(size_t turns, size_t memory, size_t *nodes, double *slope) {
     ledger book = {0};
@@ -437,6 +497,20 @@ START_TEST(random_nodes_draw_in_each_turn) {
         for (size_t j = 2; j < 22; j++)
             ck_assert((i == j || values[i] != values[j]) && values[i] != again[j]);
     gw_program_free(program), gw_graph_free(graph);
+}
+END_TEST
+
+START_TEST(a_nan_is_traced_through_a_loop) {
+    gw_graph *graph = gw_graph_new();
+    const gw_node a = gw_var(graph, "a", 1), root = gw_sqrt(a), x = gw_state_like(a);
+    gw_node last;
+    gw_scan(3, 1, &(gw_carry){a, x, gw_sub(x, root)}, &last, NULL);
+    const gw_node size = gw_sqrt(gw_shift(last, 2));
+    ck_assert_int_eq(gw_trace(last).kind, GW_TRACE_NONE);
+    ck_assert(gw_same(gw_trace(size).source, size));
+    gw_set(a, -1);
+    ck_assert(gw_same(gw_trace(last).node, root));
+    gw_graph_free(graph);
 }
 END_TEST
 
@@ -557,10 +631,13 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, derivatives_match_the_unrolled_graph, 0, N_TRIALS);
     tcase_add_loop_test(tests, floats_agree_with_and_without_the_passes, 0, N_TRIALS);
     tcase_add_loop_test(tests, backward_follows_the_leaves_and_matches_differences, 0, N_TRIALS);
+    tcase_add_test(tests, c_source_matches_the_unrolled_graph);
+    tcase_add_test(tests, each_loop_is_drawn_as_one_cluster);
     tcase_add_test(tests, size_does_not_grow_with_the_turns);
     tcase_add_loop_test(tests, a_short_batch_runs, 0, 4);
     tcase_add_test(tests, a_condition_is_tested_at_each_run);
     tcase_add_loop_test(tests, random_nodes_draw_in_each_turn, 0, 2);
+    tcase_add_test(tests, a_nan_is_traced_through_a_loop);
     tcase_add_test(tests, a_loop_can_be_inspected);
     tcase_add_test(tests, mistakes_are_named);
     tcase_add_loop_test(tests, any_allocation_may_fail, 0, 3);
