@@ -3,7 +3,9 @@
 
 #include "base/failure.h"
 #include "base/number.h"
+#include "compile/c_layers.h"
 #include "compile/c_writer.h"
+#include "graph/attention.h"
 #include "graph/factoring.h"
 
 /* Adding more floats than this one by one would lose their digits. */
@@ -305,6 +307,10 @@ static void put_routine(gw_c_writer *w) {
         put_factoring(w, &call);
     else if (gw_is_windowed(operation->op))
         gw_put_window_loops(w, &call);
+    else if (gw_is_attention(operation->op))
+        gw_put_attention(w, &call);
+    else if (operation->op == GW_OP_RANDOM_UNIFORM)
+        gw_put_random(w, &call);
     else if (operation->op == GW_OP_GATHER || operation->op == GW_OP_SCATTER)
         put_indexed(w, &call);
     else

@@ -184,11 +184,6 @@ static attention_inputs inputs_of_attention(gw_node y) {
     return (attention_inputs){x[0], x[1], x[2], x[3], operation->constant, operation->begin != 0};
 }
 
-gw_node gw_attention_in_parts(gw_node attention) {
-    const attention_inputs in = inputs_of_attention(attention);
-    return gw_matmul(attention_weights(&in), in.v);
-}
-
 static gw_node attention_gradient_in_parts(const attention_inputs *in, gw_node g, size_t k) {
     const gw_node weights = attention_weights(in);
     if (k == GW_VALUES) return gw_matmul(gw_transpose(weights), g);

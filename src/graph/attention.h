@@ -1,8 +1,6 @@
-/* Attention has a kernel, and the same value in simpler nodes. */
+/* Running attention and its gradients. */
 #ifndef GW_GRAPH_ATTENTION_H
 #define GW_GRAPH_ATTENTION_H
-
-#include <gradweave/graph.h>
 
 #include "graph/operation.h"
 
@@ -13,9 +11,6 @@ enum { GW_QUERIES, GW_KEYS, GW_VALUES, GW_SCORE_BIAS };
 static inline bool gw_is_attention(gw_op op) {
     return op == GW_OP_ATTENTION || op == GW_OP_ATTENTION_GRADIENTS;
 }
-
-/* The value of an attention node, built from products and a softmax. */
-gw_node gw_attention_in_parts(gw_node attention);
 
 gw_attention_job gw_attention_job_of(const gw_call *call);
 gw_needs gw_attention_needs(const gw_call *call);

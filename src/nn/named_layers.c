@@ -183,16 +183,9 @@ gw_node gw_nn_layer_norm(gw_node x, const char *name, const gw_nn_norm_options *
     return end_layer(&call, y);
 }
 
-/* Sums over the batch come first, here and in the gradient, because they run on whole vectors. */
-static gw_node mean_of_channels(gw_node x) {
-    const gw_node sample = gw_mean_axis(x, 0);
-    return gw_shape_of(x).rank > 2 ? gw_mean_axis(gw_nn_flatten(sample), 1) : sample;
-}
-
-static gw_node spread_over_sample(gw_node channels, gw_shape batch) {
-    gw_shape sample = {batch.rank - 1, {0}};
-    for (size_t axis = 0; axis < sample.rank; axis++) sample.dims[axis] = batch.dims[axis + 1];
-    return gw_broadcast(for_each_channel(channels, batch.rank), sample);
+static gw_node mean_of_channels(gw_node x, gw_node count) {
+    while (gw_shape_of(x).rank > 2) x = gw_sum_axis(x, -1);
+    return gw_div(gw_sum_axis(x, 0), count);
 }
 
 static gw_node with_running_mean(gw_node x, gw_node mean, gw_node latest, double momentum) {
@@ -200,11 +193,8 @@ static gw_node with_running_mean(gw_node x, gw_node mean, gw_node latest, double
 }
 
 /* The running variance is that of a sample. One value alone has none, and counts as 0. */
-static gw_node unbiased_variance(gw_node variance, gw_node x) {
-    const gw_shape shape = gw_shape_of(x);
-    const size_t places = gw_size(x) / shape.dims[0] / shape.dims[1];
-    const gw_node n = gw_scale(gw_row_count(x), (double)places);
-    return gw_mul(variance, gw_div(n, gw_max(gw_shift(n, -1), gw_number(x.graph, 1))));
+static gw_node unbiased_variance(gw_node variance, gw_node count) {
+    return gw_mul(variance, gw_div(count, gw_max(gw_shift(count, -1), gw_number(count.graph, 1))));
 }
 
 gw_node gw_nn_batch_norm(gw_node x, const char *name, const gw_nn_norm_options *options) {
@@ -220,11 +210,11 @@ gw_node gw_nn_batch_norm(gw_node x, const char *name, const gw_nn_norm_options *
     const gw_node old_mean = gw_buffer(graph, "running_mean", each, init_with_zeros);
     const gw_node old_variance = gw_buffer(graph, "running_var", each, init_with_ones);
     const gw_node batches = gw_buffer(graph, "num_batches_tracked", (gw_shape){0}, init_with_zeros);
-    const gw_node training = gw_training(graph), mean = mean_of_channels(x);
-    const gw_node centred =
-        gw_sub(x, spread_over_sample(gw_where(training, mean, old_mean), call.shape));
-    const gw_node variance = mean_of_channels(gw_square(centred));
-    if (!gw_size(variance)) return end_layer(&call, variance);
+    const size_t rank = call.shape.rank, places = gw_size(x) / call.shape.dims[0] / each.dims[0];
+    const gw_node count = gw_scale(gw_row_count(x), (double)places);
+    const gw_node training = gw_training(graph), mean = mean_of_channels(x, count);
+    const gw_node centred = gw_sub(x, for_each_channel(gw_where(training, mean, old_mean), rank));
+    const gw_node variance = mean_of_channels(gw_square(centred), count);
 
     /* abs shows the reverse pass that the root has no infinite slope. */
     const gw_node by_batch = inverse_deviation(variance, chosen.epsilon);
@@ -232,12 +222,11 @@ gw_node gw_nn_batch_norm(gw_node x, const char *name, const gw_nn_norm_options *
         gw_where(training, by_batch, inverse_deviation(gw_abs(old_variance), chosen.epsilon));
     if (!chosen.no_weight)
         scale = gw_mul(scale, gw_parameter(graph, "weight", each, init_with_ones));
-    gw_node y = gw_mul(centred, spread_over_sample(scale, call.shape));
+    gw_node y = gw_mul(centred, for_each_channel(scale, rank));
     if (!chosen.no_bias)
-        y = gw_add(
-            y, spread_over_sample(gw_parameter(graph, "bias", each, init_with_zeros), call.shape));
+        y = gw_add(y, for_each_channel(gw_parameter(graph, "bias", each, init_with_zeros), rank));
     y = with_running_mean(y, old_mean, mean, chosen.momentum);
-    y = with_running_mean(y, old_variance, unbiased_variance(variance, x), chosen.momentum);
+    y = with_running_mean(y, old_variance, unbiased_variance(variance, count), chosen.momentum);
     return end_layer(&call,
                      gw_declare_change(y, (gw_change){batches, 1, gw_number(graph, 1), false}));
 }

@@ -34,13 +34,9 @@ static gw_node build(const char *kind) {
     const size_t width = option("width");
     const gw_nn_norm_options norm = {real_option("eps"), real_option("momentum"), no_bias,
                                      option("no_weight")};
-    const gw_nn_conv_options conv = {option("stride"),
-                                     option("padding"),
-                                     option("dilation"),
-                                     option("groups"),
-                                     option("output_padding"),
-                                     no_bias,
-                                     .kernel = {option("first")}};
+    const gw_nn_conv_options conv = {
+        option("stride"),         option("padding"), option("dilation"),         option("groups"),
+        option("output_padding"), no_bias,           .kernel = {option("first")}};
     if (!strcmp(kind, "attention"))
         return gw_attention(x, k, v,
                             &(gw_attention_options){causal, mask, bias, real_option("scale"),
@@ -51,7 +47,8 @@ static gw_node build(const char *kind) {
     if (!strcmp(kind, "conv")) return gw_nn_conv(x, "layer", width, option("kernel"), &conv);
     if (!strcmp(kind, "conv_transpose"))
         return gw_nn_conv_transpose(x, "layer", width, option("kernel"), &conv);
-    if (!strcmp(kind, "embedding")) return gw_nn_embedding(classes, "layer", option("count"), width);
+    if (!strcmp(kind, "embedding"))
+        return gw_nn_embedding(classes, "layer", option("count"), width);
     if (!strcmp(kind, "layer_norm")) return gw_nn_layer_norm(x, "layer", &norm);
     if (!strcmp(kind, "batch_norm")) return gw_nn_batch_norm(x, "layer", &norm);
     if (!strcmp(kind, "batch_norm_twice"))
@@ -72,7 +69,8 @@ static void add_result(const char *what, gw_node like, gw_node x, bool is_gradie
     x = gw_const_tensor(graph, NULL, gw_shape_of(source), values);
     if (like.graph && gw_inspect(like).transposed_in_files) x = gw_transpose(x);
     gw_values(x, gw_size(x), values);
-    (void)snprintf(names[n_results], sizeof *names, "%s%s", what, like.graph ? gw_name_of(like) : "");
+    (void)snprintf(names[n_results], sizeof *names, "%s%s", what,
+                   like.graph ? gw_name_of(like) : "");
     results[n_results] = (gw_named_array){names[n_results], gw_shape_of(x), values};
     n_results++;
 }

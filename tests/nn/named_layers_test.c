@@ -44,12 +44,14 @@ START_TEST(uniform_numbers_are_even_and_independent) {
     ck_assert(gw_value(gw_min_axis(u, 0)) > 0 && gw_value(gw_max_axis(u, 0)) < 1);
     /* Pairs of neighbours, in 32 by 32 cells: chi-squared has 1023 ± 45. */
     const gw_node cells = gw_reshape(gw_floor(gw_scale(u, 32)), (gw_shape){2, {DRAWS / 2, 2}});
-    const gw_node cell = gw_matmul(cells, gw_const_tensor(g, NULL, (gw_shape){1, {2}}, (double[]){32, 1}));
+    const gw_node cell =
+        gw_matmul(cells, gw_const_tensor(g, NULL, (gw_shape){1, {2}}, (double[]){32, 1}));
     const gw_node counts = gw_scatter(gw_shift(zeros(DRAWS / 2), 1), cell, 1024);
     ASSERT_RELATIVE(gw_value(gw_sum(gw_square(gw_shift(counts, -32)))) / 32, 1023, 4 * 45.0 / 1023);
     ASSERT_NO_ERROR(g);
     for (size_t lag = 1; lag < DRAWS / 2; lag *= 2)
-        ck_assert_double_lt(correlation(gw_slice(u, 0, lag, DRAWS), gw_slice(u, 0, 0, DRAWS - lag)), 4);
+        ck_assert_double_lt(correlation(gw_slice(u, 0, lag, DRAWS), gw_slice(u, 0, 0, DRAWS - lag)),
+                            4);
     ck_assert_double_lt(correlation(u, other), 4);
     const gw_node first = snapshot(u);
     gw_advance(u);
@@ -114,7 +116,8 @@ END_TEST
 
 /* Every layer, on x [rows][steps][8]. */
 static gw_node network_loss(gw_node x, gw_node classes, bool drops) {
-    const gw_node seen = gw_expand(gw_expand(gw_greater(gw_at_axis(x, 2, 0), gw_number(g, 0)), 1), 1);
+    const gw_node seen =
+        gw_expand(gw_expand(gw_greater(gw_at_axis(x, 2, 0), gw_number(g, 0)), 1), 1);
     const gw_nn_attention_options masked = {.mask = seen}, causal = {.causal = true};
     x = gw_add(x, gw_nn_attention(gw_nn_layer_norm(x, "norm", NULL), "causal", 2, &causal));
     x = gw_nn_batch_norm(gw_nn_attention(x, "masked", 1, &masked), "batch", NULL);
@@ -198,10 +201,11 @@ START_TEST(c_source_takes_the_steps_of_the_graph) {
                   net.in_size, net.out_size, type, _i ? "1e-4" : "1e-12");
     ck_assert_int_eq(fclose(source), 0);
     char command[256];
-    gw_format(command, sizeof command,
-              "f=%s; cc -std=c99 -pedantic -Wall -Wextra -Werror -x c $f -lm -o $f.out && $f.out && "
-              "rm $f $f.out",
-              file.path);
+    gw_format(
+        command, sizeof command,
+        "f=%s; cc -std=c99 -pedantic -Wall -Wextra -Werror -x c $f -lm -o $f.out && $f.out && "
+        "rm $f $f.out",
+        file.path);
     ck_assert_int_eq(system(command), 0); /* NOLINT(cert-env33-c): the test runs a compiler */
 }
 END_TEST
@@ -308,7 +312,8 @@ END_TEST
 START_TEST(a_bad_class_is_an_error_in_every_engine) {
     static const double bad[] = {3, -1, 0.5, NAN};
     const char *message = "class_loss of logits (2,3) and classes (2): index";
-    const gw_node z = normal((gw_shape){2, {2, 3}}), classes = gw_batch(g, NULL, (gw_shape){1, {2}});
+    const gw_node z = normal((gw_shape){2, {2, 3}}),
+                  classes = gw_batch(g, NULL, (gw_shape){1, {2}});
     const gw_node loss = gw_class_loss(z, classes), results[] = {loss, gw_derive(loss, z)};
     for (size_t i = 0; i < 4; i++) {
         gw_program *program = gw_compile_with(1, &classes, 1, &results[i % 2],
@@ -337,7 +342,8 @@ START_TEST(initialisers_have_their_spread) {
     const double variances[] = {4 / (3 * m), 0, 4, 4.0 / 3, 4, 8 / (m + n), 8 / m, 4 / m};
     const gw_shape shapes[] = {{2, {100, 300}}, {2, {300, 100}}};
     for (gw_init_kind kind = GW_INIT_DEFAULT; kind <= GW_INIT_ORTHOGONAL; kind++) {
-        const gw_node w = gw_initialize(gw_tensor(g, NULL, shapes[_i], NULL), (gw_init){kind, 2, _i});
+        const gw_node w =
+            gw_initialize(gw_tensor(g, NULL, shapes[_i], NULL), (gw_init){kind, 2, _i});
         ASSERT_RELATIVE(gw_value(gw_mean(gw_square(w))), variances[kind], 0.04);
         const gw_node wide = _i ? gw_transpose(w) : w, gram = gw_matmul(wide, gw_transpose(wide));
         if (kind == GW_INIT_ORTHOGONAL)
@@ -389,7 +395,8 @@ START_TEST(mistakes_are_named_and_change_nothing) {
     ASSERT_REFUSED(gw_nn_conv(x, "c", 6, 7, NULL), "(2,4,6)");
     ASSERT_REFUSED(gw_nn_conv(narrow, "c", 6, 1, NULL), "[batch][channels]");
     ASSERT_REFUSED(gw_nn_attention(x, "a", 4, NULL), "the heads must divide");
-    ASSERT_REFUSED(gw_nn_attention(x, "a", 2, &(gw_nn_attention_options){.memory = narrow}), "memory");
+    ASSERT_REFUSED(gw_nn_attention(x, "a", 2, &(gw_nn_attention_options){.memory = narrow}),
+                   "memory");
     ASSERT_REFUSED(gw_nn_batch_norm(row, "n", NULL), "[batch][channels]");
     ASSERT_REFUSED(gw_nn_batch_norm(x, "n", &(gw_nn_norm_options){.momentum = 2}), "momentum");
     ASSERT_REFUSED(gw_nn_layer_norm(x, "n", &(gw_nn_norm_options){.epsilon = -1}), "epsilon");
@@ -401,13 +408,22 @@ END_TEST
 
 START_TEST(missing_nodes_and_graphs_are_errors) {
     const gw_node none = {0};
-    const gw_node results[] = {gw_training(NULL), gw_random_counter(NULL), gw_random_normal(none),
-        gw_random_bernoulli(none), gw_dropout(none, 0.5), gw_attention(none, none, none, NULL),
-        gw_class_loss(none, none), gw_initialize(none, (gw_init){0}), gw_nn_flatten(none),
-        gw_parameter(NULL, "w", (gw_shape){0}, (gw_init){0}), gw_nn_linear(none, "a", 1, NULL),
-        gw_nn_conv(none, "a", 1, 1, NULL), gw_nn_embedding(none, "a", 1, 1),
-        gw_nn_layer_norm(none, "a", NULL), gw_nn_batch_norm(none, "a", NULL),
-        gw_nn_attention(none, "a", 1, NULL)};
+    const gw_node results[] = {gw_training(NULL),
+                               gw_random_counter(NULL),
+                               gw_random_normal(none),
+                               gw_random_bernoulli(none),
+                               gw_dropout(none, 0.5),
+                               gw_attention(none, none, none, NULL),
+                               gw_class_loss(none, none),
+                               gw_initialize(none, (gw_init){0}),
+                               gw_nn_flatten(none),
+                               gw_parameter(NULL, "w", (gw_shape){0}, (gw_init){0}),
+                               gw_nn_linear(none, "a", 1, NULL),
+                               gw_nn_conv(none, "a", 1, 1, NULL),
+                               gw_nn_embedding(none, "a", 1, 1),
+                               gw_nn_layer_norm(none, "a", NULL),
+                               gw_nn_batch_norm(none, "a", NULL),
+                               gw_nn_attention(none, "a", 1, NULL)};
     for (size_t i = 0; i < GW_LENGTH(results); i++) ck_assert_uint_eq(gw_size(results[i]), 0);
     ck_assert(gw_seed(NULL, 1) && gw_advance(none) && !gw_declared_updates(1, &none, 0, NULL));
 }
@@ -423,7 +439,8 @@ START_TEST(any_allocation_may_fail) {
         gw_backward(loss);
         gw_advance(loss);
         gw_program_free(gw_compile(0, NULL, 1, &loss));
-        ck_assert_msg(!g || !gw_error(g) || gw_error_status(g) == GW_ERROR_MEMORY, "%s", gw_error(g));
+        ck_assert_msg(!g || !gw_error(g) || gw_error_status(g) == GW_ERROR_MEMORY, "%s",
+                      gw_error(g));
         free_graph();
         g = NULL;
         ck_assert_uint_eq(book.blocks, 0);
