@@ -169,6 +169,32 @@ START_TEST(an_mlp_runs_on_for_more_epochs) {
 }
 END_TEST
 
+START_TEST(a_recurrent_network_goes_on_with_the_state_that_it_carries) {
+    gw_graph *graphs[2];
+    for (size_t broken = 0; broken < 2; broken++) {
+        gw_graph *g = graphs[broken] = gw_graph_new();
+        const gw_node x = gw_batch(g, "x", (gw_shape){3, {4, INPUTS, 1}});
+        const gw_node h = gw_const_tensor(g, "h", (gw_shape){3, {2, 4, 5}}, NULL);
+        gw_recurrent_state last;
+        const gw_nn_recurrent_options gru = {
+            .layers = 2, .batch_first = true, .dropout = 0.3, .first.h = h, .last = &last};
+        const gw_node y = gw_nn_linear(gw_nn_gru(x, "gru", 5, &gru), "fc", 1, NULL);
+        const gw_objective objective = {gw_mean(gw_square(gw_sub(y, x))), .inputs = {x},
+                                        .n_updates = 1, .updates = &(gw_update){h, last.h}};
+        const gw_rows few = {12, .doubles = {inputs}};
+        gw_train_options options = {.epochs = 1, .checkpoint = broken ? file.path : NULL};
+        if (broken) gw_train(&objective, &few, &options, NULL);
+        options.epochs = 2;
+        gw_train(&objective, &few, &options, NULL);
+        ASSERT_NO_ERROR(g);
+        ck_assert(gw_value_at(h, 0) != 0);
+    }
+    assert_same_leaves(graphs[0], graphs[1]);
+    gw_graph_free(graphs[0]);
+    gw_graph_free(graphs[1]);
+}
+END_TEST
+
 START_TEST(weights_set_after_a_stop_are_saved) {
     network net;
     build(&net, GW_FLOAT, 4, (gw_train_options){.validation = 0.1});
@@ -310,6 +336,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_resumed_run_gives_the_same_bits, 0, 30);
     tcase_add_test(tests, steps_and_whole_runs_go_on_from_a_checkpoint);
     tcase_add_test(tests, an_mlp_runs_on_for_more_epochs);
+    tcase_add_test(tests, a_recurrent_network_goes_on_with_the_state_that_it_carries);
     tcase_add_test(tests, weights_set_after_a_stop_are_saved);
     tcase_add_test(tests, a_checkpoint_of_another_run_changes_nothing);
     tcase_add_test(tests, a_damaged_checkpoint_changes_nothing);
