@@ -10,3 +10,7 @@ libcore_la_SOURCES += \
 TESTS += tests/compile/device_test.py tests/io/onnx_test.py
 EXTRA_DIST += tests/compile/device_test.py tests/io/onnx_test.py tests/export_cases.c \
 	tests/export_cases.py
+
+if HAVE_CHECK
+check_PROGRAMS += tests/compile/export_test tests/io/onnx_misuse_test
+endif

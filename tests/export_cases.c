@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../examples/networks/gpt.h"
+#include "../examples/networks/lenet.h"
+#include "../examples/networks/lstm.h"
+#include "../examples/networks/pinn.h"
+#include "../examples/networks/vae.h"
 #include "base/random.h"
 #include "graph/build.h"
 #include "random_graph.h"
@@ -39,7 +44,7 @@ static void output(trial *t, gw_node y) { t->out[t->n_out++] = y; }
 /* A function of y, and its gradient by x. */
 static void with_gradient(trial *t, gw_node y, gw_node x) {
     output(t, y);
-    output(t, gw_derive(gw_sum(gw_sin(y)), x));
+    output(t, gw_derive(gw_sum(gw_tanh(y)), x));
 }
 
 static bool is_special(gw_op op) { return op >= GW_OP_LGAMMA && op <= GW_OP_INVERSE_MILLS; }
@@ -186,6 +191,57 @@ static void draws(trial *t) {
     output(t, gw_floor(gw_shift(gw_scale(gw_variance_axis(noise, 1), 3), 0.5)));
 }
 
+/* h ← tanh(h·W + x), where the step may itself be a loop of two turns. */
+static void add_loop(trial *t, gw_node x, gw_scan_options options, bool nests) {
+    const gw_node all = gw_permute(x, (size_t[]){1, 0, 2}), W = weights(t, (gw_shape){2, {2, 2}}),
+                  first = gw_at(all, 0), h = gw_state_like(first), entry = gw_entry_like(all),
+                  count = gw_state_like(gw_number(t->g, 0)), inner = gw_state_like(first);
+    gw_node next = gw_tanh(gw_add(gw_matmul(nests ? inner : gw_dropout(h, 0.5), W), entry)), each,
+            last[2];
+    if (nests) gw_scan(2, 1, &(gw_carry){h, inner, next}, &next, NULL);
+    options.n_sequences = options.n_collected = 1;
+    options.sequences = &(gw_sequence){all, entry};
+    options.collect = &next, options.collected = &each;
+    if (options.until.graph) options.until = gw_greater(count, options.until);
+    const gw_carry carries[] = {{first, h, next}, {gw_number(t->g, 0), count, gw_shift(count, 1)}};
+    gw_scan(6, 2, carries, last, &options);
+    with_gradient(t, gw_permute(each, (size_t[]){1, 0, 2}), x);
+    output(t, last[0]);
+}
+
+static void loops(trial *t) {
+    const gw_node x = input(t, (gw_shape){3, {t->rows, 6, 2}}, -1, 1);
+    const gw_scan_options ways[] = {{.reverse = true},
+                                    {.until = gw_const(t->g, 1.5)},
+                                    {.memory = 100},
+                                    {.length = gw_const(t->g, 2.5), .reverse = true},
+                                    {.length = gw_const(t->g, 0)}};
+    for (size_t i = 0; i < GW_LENGTH(ways); i++) add_loop(t, x, ways[i], i == 0);
+}
+
+static void predict(trial *t, network net, double high) {
+    t->in[t->n_in++] = fill(net.objective.inputs[0], 0, high);
+    output(t, net.output);
+}
+
+static void lenet_case(trial *t) { predict(t, lenet(t->g, t->rows), 1); }
+static void vae_case(trial *t) { predict(t, vae(t->g, t->rows), 1); }
+static void lstm_case(trial *t) {
+    predict(t, lstm(t->g, (lstm_sizes){t->rows, 9, 11, 16, false}), 11);
+}
+static void gru_case(trial *t) {
+    predict(t, lstm(t->g, (lstm_sizes){t->rows, 9, 11, 16, true}), 11);
+}
+static void gpt_case(trial *t) { predict(t, gpt(t->g, (gpt_sizes){t->rows, 9, 11, 16, 4, 2}), 11); }
+
+/* Its loss holds first and second derivatives. */
+static void pinn_case(trial *t) {
+    const network net = pinn(t->g, t->rows);
+    predict(t, net, 1);
+    for (size_t i = 1; i < 3; i++) t->in[t->n_in++] = fill(net.objective.inputs[i], 0, 1);
+    output(t, net.objective.loss);
+}
+
 static void random_case(trial *t) {
     const random_graph r = random_batch_graph_new(t->g, t->seed, 12, t->rows);
     t->in[t->n_in++] = r.batch;
@@ -209,10 +265,17 @@ static const export_case cases[] = {{"elementwise", elementwise, EVERY_WAY},
                                     {"determinant", determinant, EVERY_WAY},
                                     {"factorings", factorings, AS_C},
                                     {"long_sums", long_sums, AS_C},
-                                    {"attention", attention, AS_ONNX},
+                                    {"attention", attention, AS_ONNX | AS_C},
                                     {"layers", layers, EVERY_WAY},
-                                    {"draws", draws, AS_ONNX},
-                                    {"windows", windows, AS_ONNX | IN_DOUBLE}};
+                                    {"loops", loops, EVERY_WAY},
+                                    {"lenet", lenet_case, AS_ONNX | AS_C},
+                                    {"lstm", lstm_case, AS_ONNX | AS_C},
+                                    {"gru", gru_case, AS_ONNX | AS_C},
+                                    {"gpt", gpt_case, AS_ONNX | AS_C},
+                                    {"vae", vae_case, AS_ONNX},
+                                    {"pinn", pinn_case, AS_ONNX | AS_C},
+                                    {"draws", draws, AS_ONNX | AS_C},
+                                    {"windows", windows, EVERY_WAY}};
 
 static void require(bool holds, const char *name, const char *error) {
     if (holds) return;
@@ -260,11 +323,22 @@ static void save(trial *t, const char *name, unsigned way, bool *seen) {
     free(marks);
 }
 
+/* ONNX lacks these, and some random graphs have them. */
+static bool has_special_op(const gw_graph *g) {
+    for (size_t i = 0; i < gw_node_count(g); i++)
+        if (is_special(gw_op_of_index(g, i))) return true;
+    return false;
+}
+
 static void export_one(const export_case *c, gw_type type, unsigned way, size_t seed, bool *seen) {
     char name[64];
     (void)snprintf(name, sizeof name, "%s%.0zu%s", c->name, seed,
                    type == GW_DOUBLE ? "_double" : "");
     trial t = build(c, type, BUILT_ROWS, seed);
+    if (seed && way == AS_ONNX && has_special_op(t.g)) {
+        gw_graph_free(t.g);
+        return;
+    }
     save(&t, name, way, seen);
     gw_graph_free(t.g);
     for (size_t rows = 1; rows <= (way == AS_C ? 1 : RANDOM_MOST_ROWS); rows += 3) {

@@ -84,7 +84,7 @@ static int compare_largest_first(const void *left, const void *right) {
 }
 
 static void pack_buffers(gw_c_writer *w, size_t n, c_buffer **order) {
-    qsort((void *)order, n, sizeof *order, compare_largest_first);
+    qsort((void *)order, n, sizeof(c_buffer *), compare_largest_first);
     c_buffer *lowest = NULL;
     for (size_t i = 0; i < n; i++) {
         c_buffer *own = order[i], **link = &lowest;
@@ -126,7 +126,7 @@ bool gw_c_lay_out(gw_c_writer *w) {
     const gw_binding *binding = &w->program->binding;
     const size_t n = plan->tensors.n_arrays, first_state = plan->n_inputs + plan->n_outputs;
     c_buffer *buffers = gw_allocate_zeros(&plan->allocator, n, sizeof *buffers);
-    c_buffer **order = (c_buffer **)gw_allocate(&plan->allocator, n, sizeof *order);
+    c_buffer **order = (c_buffer **)gw_allocate(&plan->allocator, n, sizeof(c_buffer *));
     w->tops = gw_allocate_zeros(&plan->allocator, plan->tensors.n_steps, sizeof *w->tops);
     w->homes =
         gw_allocate_zeros(&plan->allocator, n + first_state + plan->n_states, sizeof(size_t));

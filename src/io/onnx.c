@@ -1,6 +1,7 @@
 /* The walk from the outputs to the inputs, and what the batch may not meet on the way. */
 #include "graph/ancestors.h"
 #include "graph/evaluate.h"
+#include "graph/scan.h"
 #include "io/onnx_ops.h"
 
 /* In place of a node's value, which is 0 until the node is known to be needed. */
@@ -82,12 +83,109 @@ static void need_onnx_value(gw_onnx_value *value) {
     if (!*value) *value = ONNX_NEEDED;
 }
 
-/* Writes what the roots need. `values` has an entry for each node, and holds those of the inputs.
- */
-static void put_onnx_nodes(gw_onnx_file *file, size_t n, const gw_node *roots,
-                           gw_onnx_value *values) {
-    gw_graph *graph = roots->graph;
-    for (size_t i = 0; i < n; i++) need_onnx_value(&values[roots[i].index]);
+static void put_onnx_nodes(gw_onnx_file *file, gw_graph *graph, gw_onnx_value *values);
+
+/* The next result of the loop that is wanted for each turn, or GW_NO_NODE. */
+static gw_node next_onnx_collected(gw_node loop, const gw_onnx_value *values, size_t *place) {
+    gw_node result;
+    do result = gw_next_scan_result(loop, place);
+    while (result.graph && (gw_op_of(result) != GW_OP_SCAN_EACH || !values[result.index]));
+    return result;
+}
+
+static void put_onnx_body_output(gw_onnx_file *file, gw_node node, const gw_onnx_value *values) {
+    gw_onnx_port(file, GW_ONNX_OUTPUT, gw_onnx_put(file, "Identity(#%u)", values[node.index]),
+                 file->real, gw_extent_of(node));
+}
+
+/* A Loop's body takes the turn, a condition and the carries. It gives the condition, the carries
+ * and what it collects. */
+static void put_onnx_body(gw_onnx_file *file, gw_node loop, gw_onnx_value count,
+                          const gw_onnx_value *outside, gw_onnx_value *values) {
+    const gw_scan_info info = gw_scan_inspect(loop);
+    gw_onnx_value turn = gw_onnx_name(file, "turn"), goes_on = gw_onnx_name(file, "goes_on");
+    gw_onnx_port(file, GW_ONNX_INPUT, turn, GW_ONNX_INT64, (gw_extent){0});
+    gw_onnx_port(file, GW_ONNX_INPUT, goes_on, GW_ONNX_BOOL, (gw_extent){0});
+    if (info.reverse) turn = gw_onnx_put(file, "Sub(Sub(#%u,$1),#%u)", count, turn);
+    for (size_t i = 0; i < info.n_leaves; i++) {
+        gw_onnx_value *value = &values[info.leaves[i].index];
+        *value = outside[gw_operand_of(loop, i).index];
+        if (i < info.n_carries) {
+            *value = gw_onnx_name(file, onnx_name_or(info.leaves[i], "state"));
+            gw_onnx_port(file, GW_ONNX_INPUT, *value, file->real, gw_extent_of(info.leaves[i]));
+        } else if (i < info.n_carries + info.n_sequences) {
+            *value = gw_onnx_put(file, "Gather(#%u,#%u)", *value, turn);
+        } else if (*value != file->mode) {
+            /* Runtimes warn of a weight that nothing reads, as one for training alone would be. */
+            *value = gw_onnx_put(file, "Identity(#%u)", *value);
+        }
+    }
+    gw_node result;
+    for (size_t i = 0; i < info.n_carries; i++) need_onnx_value(&values[info.nexts[i].index]);
+    for (size_t place = 0; (result = next_onnx_collected(loop, outside, &place)).graph;)
+        need_onnx_value(&values[gw_inspect(result).begin]);
+    if (info.until.graph) need_onnx_value(&values[info.until.index]);
+    put_onnx_nodes(file, info.body, values);
+    goes_on = info.until.graph ? gw_onnx_put(file, "Equal(#%u,0)", values[info.until.index])
+                               : gw_onnx_put(file, "Identity(#%u)", goes_on);
+    gw_onnx_port(file, GW_ONNX_OUTPUT, goes_on, GW_ONNX_BOOL, (gw_extent){0});
+    for (size_t i = 0; i < info.n_carries; i++) put_onnx_body_output(file, info.nexts[i], values);
+    for (size_t place = 0; (result = next_onnx_collected(loop, outside, &place)).graph;)
+        put_onnx_body_output(file, gw_handle(info.body, gw_inspect(result).begin), values);
+}
+
+/* A Loop collects only the turns that ran, in the order that they ran. */
+static gw_onnx_value arrange_onnx_turns(gw_onnx_file *file, gw_node result, gw_onnx_value turns) {
+    const gw_node loop = gw_operand_of(result, 0);
+    const gw_scan_info info = gw_scan_inspect(loop);
+    const gw_node length = gw_operand_of(loop, info.n_leaves);
+    if (info.reverse)
+        turns = gw_onnx_put(file, "Slice(#%u,[-1],[-%zu],[0],[-1])", turns, info.turns + 1);
+    if (!info.until.graph && gw_op_of(length) == GW_OP_NUMBER &&
+        gw_tape_value(length) >= (double)info.turns)
+        return turns;
+    return gw_onnx_put(file,
+                       "s=#%u;x=Reshape(#%u,[-1]);"
+                       "Reshape(Concat(x,Expand(0,Sub(ReduceProd(s),Shape(x))),axis=0),s)",
+                       gw_onnx_shape(file, gw_extent_of(result)), turns);
+}
+
+/* Also gives the loop's results their values. */
+static void put_onnx_loop(gw_onnx_file *file, gw_node loop, gw_onnx_value *values) {
+    const gw_scan_info info = gw_scan_inspect(loop);
+    gw_text text = {.allocator = gw_allocator_of(file->graph)};
+    gw_onnx_value *inside =
+        gw_allocate_zeros(text.allocator, info.body->tape.count, sizeof *inside);
+    if (!inside) {
+        gw_out_of_memory(file->graph);
+        return;
+    }
+    const gw_onnx_value count =
+        gw_onnx_put(file, "Cast(Clip(Ceil(#%u),0,%zu),to=7)",
+                    values[gw_operand_of(loop, info.n_leaves).index], info.turns);
+    const gw_text outer = gw_onnx_begin_graph(file);
+    put_onnx_body(file, loop, count, values, inside);
+    gw_onnx_end_graph(file, outer);
+    gw_text_printf(&text, "Loop(body=@,#%u,Less(0,1)", count);
+    for (size_t i = 0; i < info.n_carries; i++)
+        gw_text_printf(&text, ",#%u,>%u", values[gw_operand_of(loop, i).index],
+                       inside[i] = gw_onnx_name(file, "last"));
+    gw_node result;
+    for (size_t place = 0; (result = next_onnx_collected(loop, values, &place)).graph;)
+        gw_text_printf(&text, ",>%u", values[result.index] = gw_onnx_name(file, "turns"));
+    gw_text_put(&text, ")");
+    gw_onnx_put_text(file, &text);
+    for (size_t place = 0; (result = gw_next_scan_result(loop, &place)).graph;) {
+        gw_onnx_value *value = &values[result.index];
+        if (*value)
+            *value = gw_op_of(result) == GW_OP_SCAN_LAST ? inside[gw_inspect(result).begin]
+                                                         : arrange_onnx_turns(file, result, *value);
+    }
+    gw_release(text.allocator, inside);
+}
+
+/* `values` has an entry for each node. It holds those that are given, and marks those wanted. */
+static void put_onnx_nodes(gw_onnx_file *file, gw_graph *graph, gw_onnx_value *values) {
     for (size_t i = graph->tape.count; i-- > 0;) {
         if (values[i] != ONNX_NEEDED || gw_op_of_index(graph, i) == GW_OP_RANDOM_UNIFORM) continue;
         const uint32_t other = onnx_stand_in(file, gw_handle(graph, i), values);
@@ -101,6 +199,8 @@ static void put_onnx_nodes(gw_onnx_file *file, size_t n, const gw_node *roots,
         const uint32_t other = onnx_stand_in(file, node, values);
         if (other != GW_NO_INDEX) {
             values[i] = values[other];
+        } else if (gw_op_of(node) == GW_OP_SCAN) {
+            put_onnx_loop(file, node, values);
         } else if (gw_ops[gw_op_of(node)].method == GW_BY_LEAF) {
             values[i] = put_onnx_leaf(file, node);
         } else {
@@ -184,7 +284,8 @@ gw_status gw_write_onnx(size_t n_in, const gw_node *in, size_t n_out, const gw_n
         if (graph->mode && !values[graph->mode - 1])
             values[graph->mode - 1] = file.mode = gw_onnx_put(&file, "Identity(0)");
         refuse_onnx_branches(graph, n_out, out, values);
-        put_onnx_nodes(&file, n_out, out, values);
+        for (size_t i = 0; i < n_out; i++) need_onnx_value(&values[out[i].index]);
+        put_onnx_nodes(&file, graph, values);
         for (size_t i = 0; i < n_out; i++) {
             const gw_extent shape = gw_extent_of(out[i]);
             const gw_onnx_value origins = put_onnx_origins(&file, &chosen, n_in + i, shape);

@@ -30,11 +30,11 @@ static const char *const onnx_primitives[GW_PRIMITIVE_COUNT] = {
     [GW_DO_LOG10]      = "Div(Log(a),Log(10))",
     [GW_DO_EXPM1]      = "t=Tanh(Mul(a,0.5));Where(Less(Abs(a),0.5),Div(Add(t,t),Sub(1,t)),Sub(Exp(a),1))",
     [GW_DO_LOG1P]      = "u=Add(a,1);Sub(Log(u),Where(Less(Abs(a),0.5),Div(Sub(Sub(u,1),a),u),0))",
-    [GW_DO_HYPOT]      = "x=Abs(a);y=Abs(b);m=Max(x,y);r=Where(Equal(x,y),1,Div(Min(x,y),m));"
-                         "Mul(m,Sqrt(Add(Mul(r,r),1)))",
+    [GW_DO_HYPOT]      = ("x=Abs(a);y=Abs(b);m=Max(x,y);r=Where(Equal(x,y),1,Div(Min(x,y),m));"
+                          "Mul(m,Sqrt(Add(Mul(r,r),1)))"),
     /* x + 1/x has the sign of x, even at ±0 and ±∞. */
-    [GW_DO_ATAN2]      = "p=Where(Less(Add(a,Div(1,a)),0),-3.141592653589793,3.141592653589793);"
-                         "Add(Atan(Div(a,Where(Equal(a,0),1,b))),Where(Less(Add(b,Div(1,b)),0),p,0))"};
+    [GW_DO_ATAN2]      = ("p=Where(Less(Add(a,Div(1,a)),0),-3.141592653589793,3.141592653589793);"
+                          "Add(Atan(Div(a,Where(Equal(a,0),1,b))),Where(Less(Add(b,Div(1,b)),0),p,0))")};
 
 /* An empty text refuses an op whose body could not be written either, so that the error names it. */
 static const char *const onnx_texts[GW_OP_COUNT] = {

@@ -12,8 +12,8 @@ import tempfile
 
 sys.dont_write_bytecode = True
 sys.path.append(f"{os.environ['SOURCE_DIR']}/tests")
-from export_cases import assert_close, export_cases, numbers
-from programs import BUILD, SOURCE, output_of
+from export_cases import assert_close, export_cases, gradweave, numbers, train_on_images
+from programs import output_of
 
 STRICT = "-std=c99 -pedantic -Wall -Wextra -Wshadow -Wdouble-promotion -Werror".split()
 CORTEX_M4 = "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16".split()
@@ -104,10 +104,16 @@ def check_for_arm():
     output_of(*CORTEX_M4, *STRICT, "-c", "all.c")
     assert not double_routines("all.o")
     assert list(section_sizes("all.o"))[1:] == [0, 0], "the source has static variables"
-    output_of(f"{BUILD}/gradweave", "train", f"{SOURCE}/examples/data/iris.csv", "--epochs", "1", "--out", "model")
-    output_of(f"{BUILD}/gradweave", "export", "model", "iris.c")
-    output_of(*CORTEX_M4, *STRICT, "-Os", "-nostartfiles", "-eiris_run", "iris.c", "-lm", "-o", "iris")
-    assert not double_routines("iris")
+    output_of(*CORTEX_M4, *STRICT, "-Os", "-nostartfiles", "-enet_run", "net.c", "-lm", "-o", "net")
+    assert not double_routines("net")
+
+
+def check_model():
+    images, expected = train_on_images()
+    gradweave("export", "model", "net.c")
+    output_of("cc", *STRICT, "-Dnet_main", "net.c", "-lm", "-o", "net")
+    _, *cells = output_of("./net", *map(str, images[1])).split(",")
+    assert_close("images", list(map(float, cells)), expected[1], 1e-5)
 
 
 with tempfile.TemporaryDirectory() as folder:
@@ -115,6 +121,8 @@ with tempfile.TemporaryDirectory() as folder:
     exported, _ = export_cases("c")
     write("all.c", "".join(f'#include "{case["name"]}.c"\n' for case in exported))
     check_on_host(exported)
+    check_model()
     if not (shutil.which(CORTEX_M4[0]) and shutil.which("qemu-arm")):
         sys.exit(77)
     check_for_arm()
+    check_lenet(next(case for case in exported if case["name"] == "lenet"))

@@ -17,13 +17,13 @@ except ImportError:
 
 sys.dont_write_bytecode = True
 sys.path.append(f"{os.environ['SOURCE_DIR']}/tests")
-from export_cases import assert_close, export_cases, numbers
-from programs import BUILD, SOURCE, output_of
+from export_cases import assert_close, export_cases, gradweave, numbers, train_on_images
+from programs import SOURCE
 
 # docs/export.md lists these. The others lie only within them, or within their derivatives.
 REFUSED = set("lgamma polygamma log_normal_cdf inverse_mills solve inv logdet cholesky custom branch "
               "lu lu_solve lu_det result conv_kernel mean_unpool max_unpool max_pick "
-              "attention_gradients scan scan_each scan_last".split())
+              "attention_gradients".split())
 
 
 def session_of(path):
@@ -39,9 +39,8 @@ def type_of(port):
 
 def check_case(case):
     session = session_of(case["name"] + ".onnx")
-    operators = {node.op_type for node in onnx.load(case["name"] + ".onnx").graph.node}
-    # The runtime has some operators only in float; the rest must keep a double's digits.
-    is_exact = case["name"] == "moves_double" and "Cos" not in operators
+    # The runtime has some operators only in float. These cases need none, so keep a double's digits.
+    is_exact = case["name"] in ("layers_double", "loops_double")
     for run in case["runs"]:
         feed = {port.name: numpy.array(numbers(given), type_of(port)).reshape(given[0])
                 for port, given in zip(session.get_inputs(), run["in"], strict=True)}
@@ -53,9 +52,8 @@ def check_case(case):
 
 def check_model(table, *options):
     """The file and its metadata are all that is needed to predict as the command does."""
-    gradweave = f"{BUILD}/gradweave"
-    output_of(gradweave, "train", table, "--epochs", "20", "--out", "model", *options)
-    output_of(gradweave, "export", "model", "model.onnx")
+    gradweave("train", table, "--epochs", "20", "--out", "model", *options)
+    gradweave("export", "model", "model.onnx")
     session = session_of("model.onnx")
     notes = {key: json.loads(text) for key, text in session.get_modelmeta().custom_metadata_map.items()}
     with open(table, encoding="utf-8") as file:
@@ -65,11 +63,18 @@ def check_model(table, *options):
                          for row in rows]}
     results = session.run(None, {port.name: numpy.array(columns[port.name], type_of(port))
                                  for port in session.get_inputs()})
-    expected = list(csv.reader(output_of(gradweave, "predict", "model", table).splitlines()))[1:]
+    expected = list(csv.reader(gradweave("predict", "model", table).splitlines()))[1:]
     if notes["labels"]:
         assert [notes["labels"][int(i)] for i in results[1]] == [row.pop(0) for row in expected]
     wanted = numpy.array(expected, float)
     assert_close(table, (results[0] - wanted[0]).ravel(), (wanted - wanted[0]).ravel(), 1e-4)
+
+
+def check_model_of_images():
+    images, expected = train_on_images()
+    gradweave("export", "model", "model.onnx")
+    got, _ = session_of("model.onnx").run(None, {"numbers": numpy.array(images, numpy.float32)})
+    assert_close("images", got.ravel(), sum(expected, []), 1e-5)
 
 
 with tempfile.TemporaryDirectory() as folder:
@@ -80,6 +85,7 @@ with tempfile.TemporaryDirectory() as folder:
     assert unseen <= REFUSED, f"no case has {unseen - REFUSED}"
 
     iris = f"{SOURCE}/examples/data/iris.csv"
+    check_model_of_images()
     check_model(iris)
     check_model(iris, "--target", "petal_width")
     with open("dates.csv", "w", encoding="utf-8") as dates:
