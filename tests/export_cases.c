@@ -145,15 +145,24 @@ static void long_sums(trial *t) {
     output(t, gw_matmul(gw_expand(many, 1), gw_expand(gw_exp(many), 2)));
 }
 
+/* The arrays between these steps are so large that a program holds only a band of their rows. */
+static void bands(trial *t) {
+    const size_t rows = t->rows == BUILT_ROWS ? 20000 : t->rows;
+    const gw_node x = input(t, (gw_shape){2, {rows, 2}}, -1, 1),
+                  wide = gw_softmax(gw_matmul(x, weights(t, (gw_shape){2, {2, 300}})));
+    output(t, gw_matmul(wide, weights(t, (gw_shape){2, {300, 2}})));
+    output(t, gw_sum_axis(wide, 0));
+}
+
 static void windows(trial *t) {
     for (size_t axes = 1; axes <= 3; axes++) {
         const gw_node x = input(t, (gw_shape){2 + axes, {t->rows, 4, 7, 6, 5}}, -1, 1),
                       kernel = weights(t, (gw_shape){2 + axes, {4, 2, 3, 2, 1}});
         gw_conv_options conv = {{2, 1, 3}, {1, 2, 0}, {1, 2, 1}, .groups = 2};
         const gw_pool_options pool = {{2, 1, 3}, {1, 0, 1}, {1, 2, 1}, {3}};
-        output(t, gw_conv(x, kernel, &conv));
+        with_gradient(t, gw_conv(x, kernel, &conv), x);
         conv.output_padding[0] = 1;
-        output(t, gw_conv_transpose(x, kernel, &conv));
+        with_gradient(t, gw_conv_transpose(x, kernel, &conv), x);
         output(t, gw_max_pool(x, 2, &pool));
         output(t, gw_mean_pool(x, 2, &pool));
     }
@@ -274,6 +283,7 @@ static const export_case cases[] = {{"elementwise", elementwise, EVERY_WAY},
                                     {"gpt", gpt_case, AS_ONNX | AS_C},
                                     {"vae", vae_case, AS_ONNX},
                                     {"pinn", pinn_case, AS_ONNX | AS_C},
+                                    {"bands", bands, AS_C},
                                     {"draws", draws, AS_ONNX | AS_C},
                                     {"windows", windows, EVERY_WAY}};
 

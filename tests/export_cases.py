@@ -10,7 +10,7 @@ from programs import BUILD, SOURCE, build, output_of
 
 def export_cases(way):
     """Returns the cases, and the ops that none of them has. RANDOM_CASES sets how many are random."""
-    build("cases", f"{SOURCE}/tests/export_cases.c", f"{SOURCE}/tests/random_graph.c")
+    build("cases", "-O0", f"{SOURCE}/tests/export_cases.c", f"{SOURCE}/tests/random_graph.c")
     lines = output_of("./cases", *os.environ.get("RANDOM_CASES", "").split(), way).splitlines()
     *cases, unseen = map(json.loads, lines)
     return cases, set(unseen.split())
