@@ -15,7 +15,7 @@ static const struct {
     {{"_lu_det"}, gw_factoring_texts}};
 
 /* The code is one line; this gives each statement its own. */
-static void put_statements(gw_text *text, const char *code) {
+static void put_c_statements(gw_text *text, const char *code) {
     for (int braces = 0, parentheses = 0; *code; code++) {
         parentheses += (*code == '(') - (*code == ')');
         braces += (*code == '{') - (*code == '}');
@@ -61,7 +61,7 @@ static void put_in_type(gw_text *text, const char *code, gw_type type) {
     }
     gw_text_put(&typed, "\n");
     text->failed |= typed.failed;
-    if (!typed.failed) put_statements(text, typed.bytes);
+    if (!typed.failed) put_c_statements(text, typed.bytes);
     gw_text_free(&typed);
 }
 
