@@ -25,6 +25,10 @@ def fastest(times: list[float]) -> float:
     return min((time for time in times if not math.isnan(time)), default=math.nan)
 
 
+def geometric_mean(ratios: list[float]) -> float:
+    return math.prod(ratios) ** (1 / len(ratios))
+
+
 @dataclass(frozen=True)
 class Target:
     bound: float

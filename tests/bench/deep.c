@@ -14,7 +14,8 @@
 #include "base/random.h"
 #include "convnet.h"
 
-enum { ALPHABET = 65, CLASSES = 10, BATCHES = 8, CHECKED_STEPS = 3, MOST_VARIABLES = 256 };
+enum { ALPHABET = 65, CLASSES = 10, MOST_VARIABLES = 256 };
+enum { BATCHES = 16, CHECKED_STEPS = 3, EXPORTED_BATCHES = 4 };
 
 /* With the usual 1e-8, a rounding error in a tiny gradient may reverse a whole step, and the tools
  * would drift apart. */
@@ -114,8 +115,8 @@ static void export_problem(deep_job *job, const char *folder) {
     size_t n = 0;
     for (; n < job->n_inputs; n++) {
         const gw_node input = job->net.objective.inputs[n];
-        arrays[n] = for_each_step(names[n], input, BATCHES, &values);
-        for (size_t i = 0; i < BATCHES * gw_size(input); i++) values[i] = job->rows[n][i];
+        arrays[n] = for_each_step(names[n], input, EXPORTED_BATCHES, &values);
+        for (size_t i = 0; i < EXPORTED_BATCHES * gw_size(input); i++) values[i] = job->rows[n][i];
     }
     const gw_node noise = gw_find(job->graph, "noise");
     if (noise.graph) {

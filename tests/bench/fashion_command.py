@@ -9,7 +9,15 @@ import time
 import warnings
 from pathlib import Path
 
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 PARTS = ("train-images-idx3", "train-labels-idx1", "t10k-images-idx3", "t10k-labels-idx1")
+
+
+def unpack(data: Path, folder: Path) -> list[Path]:
+    files = [folder / f"{part}-ubyte" for part in PARTS]
+    for file in files:
+        file.write_bytes(gzip.decompress((data / f"{file.name}.gz").read_bytes()))
+    return files
 
 
 def output_of(*command: object) -> str:
@@ -59,11 +67,9 @@ def measure_sklearn(files: list[Path]) -> dict[str, float]:
 
 
 def main() -> None:
-    data = Path(sys.argv[2] if len(sys.argv) > 2 else "/usr/share/datasets/fashion-mnist")
+    data = Path(sys.argv[2]) if len(sys.argv) > 2 else FASHION_MNIST
     with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, part) for part in PARTS]
-        for file in files:
-            file.write_bytes(gzip.decompress((data / f"{file.name}-ubyte.gz").read_bytes()))
+        files = unpack(data, Path(folder))
         figures = measure_command(Path(sys.argv[1]).resolve(), files) | measure_sklearn(files)
     if "sklearn_seconds" in figures:
         figures["speedup"] = figures["sklearn_seconds"] / figures["seconds"]

@@ -1,18 +1,17 @@
 """What is measured, and the targets. Each section gives its paragraphs and tables in turn."""
 
-import math
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import peers
-from cells import LINEAR, VERDICT, Row, Target, fastest, number, numbers, table
+from cells import LINEAR, VERDICT, Row, Target, fastest, geometric_mean, number, numbers, table
 from cliffs import cliffs, training_loops
+from deep import DEEP_PEERS, fashion, networks, shapes
+from fashion_command import FASHION_MNIST
 from runner import BUILD, CORES, EXACT, ROUNDED, SOURCES, Result, agreed_times, gradweave, measure
 
 SCALAR_WORKLOADS = ("neuron", "rosenbrock", "mlp", "ode")
 SCALAR_PEERS = ["CppAD", "ADOL-C", "CasADi", "CasADi's C"]
 NETWORK_PEERS = ["JAX", "PyTorch", "FANN"]
-FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
 
 def peak_gflops() -> float:
@@ -26,8 +25,7 @@ def record() -> Iterator[str]:
         ours, theirs = agreed_times([measure(command) for command in commands], EXACT)
         ratios.append(theirs / ours)
         rows.append([name, *numbers(ours, theirs), number(ratios[-1], "×")])
-    mean = math.prod(ratios) ** (1 / len(ratios))
-    rows.append(["geometric mean", "", "", *Target(5).judge(mean)])
+    rows.append(["geometric mean", "", "", *Target(5).judge(geometric_mean(ratios))])
     yield (
         "Each call builds the graph afresh and reads the value and the whole gradient, in double. "
         "CppAD keeps its memory between calls, as gradweave does."
@@ -254,6 +252,9 @@ SECTIONS: dict[str, tuple[Callable[[], Iterator[str]], list[str]]] = {
     "compiled": (compiled, SCALAR_PEERS[:-1]),
     "training": (training, NETWORK_PEERS),
     "untuned": (untuned, NETWORK_PEERS + SCALAR_PEERS[:-1]),
+    "networks": (networks, DEEP_PEERS),
+    "shapes": (shapes, DEEP_PEERS),
+    "fashion": (fashion, ["PyTorch"]),
     "cliffs": (cliffs, []),
     "command": (train_command, ["scikit-learn"]),
     "scaling": (scaling, []),
