@@ -244,7 +244,7 @@ START_TEST(a_checkpoint_of_another_run_changes_nothing) {
         gw_train_options options;
         const char *cause;
     } cases[] = {
-        {{.optimizer = {GW_SGD}}, "\"optimizer adam\" where this one has \"optimizer sgd\""},
+        {{.optimizer.method = GW_SGD}, "\"optimizer adam\" where this one has \"optimizer sgd\""},
         {{.optimizer = {.momentum = GW_ZERO}}, "momentum"},
         {{.optimizer = {.n_overrides = 1, .overrides = &(gw_override){.names = "*", .rate = 1}}},
          "overrides"},
