@@ -87,6 +87,7 @@ gw_flow gw_take_inflow(gw_reverse *pass, size_t index);
 
 /* Whether a gradient of 0 at x could become NaN further down, or x could be infinite. */
 bool gw_is_risky(gw_reverse *pass, gw_node x);
+bool gw_has_risky_body(gw_node loop);
 
 /* What y sends to operand k, rewritten where the plain rule would lose something; or GW_NO_NODE. */
 gw_node gw_cancel_in_rule(gw_node y, gw_node g, size_t k);

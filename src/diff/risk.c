@@ -4,6 +4,7 @@
 #include "graph/ancestors.h"
 #include "graph/compute.h"
 #include "graph/evaluate.h"
+#include "graph/scan.h"
 
 static bool is_finite_leaf(gw_graph *graph, size_t index) {
     const gw_numbers numbers = gw_numbers_at(graph, index);
@@ -31,6 +32,22 @@ static void study_signs(gw_note *note, gw_op op, double constant, const gw_note 
                            (op == GW_OP_MUL && a == b) || op == GW_OP_SQUARE || op == GW_OP_ABS ||
                            op == GW_OP_RELU || op == GW_OP_SIGMOID || op == GW_OP_NORM ||
                            op == GW_OP_HYPOT;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): as deep as loops are nested */
+bool gw_has_risky_body(gw_node loop) {
+    const gw_scan_info info = gw_scan_inspect(loop);
+    gw_reverse pass = {.graph = info.body};
+    for (size_t k = 0; k < info.n_leaves; k++) {
+        gw_note *note = gw_note_at(&pass, info.leaves[k].index);
+        if (note) note->studied = true;
+    }
+    bool risky = false;
+    for (size_t i = 0; !risky && i < info.body->tape.count; i++)
+        risky = gw_is_risky(&pass, gw_handle(info.body, i));
+    gw_reverse_end(&pass);
+    gw_raise_body_error(info.body, loop.graph);
+    return risky;
 }
 
 static void study_node(gw_reverse *pass, gw_note *note) {
@@ -61,7 +78,8 @@ static void study_node(gw_reverse *pass, gw_note *note) {
                              ? true
                              : (op == GW_OP_SQRT || op == GW_OP_LOG || op == GW_OP_POWER) &&
                                    operands[0]->is_positive;
-    note->is_risky |= op == GW_OP_CUSTOM || (gw_ops[op].trait == GW_TRAIT_STEEP && !is_safe);
+    note->is_risky |= op == GW_OP_CUSTOM || (gw_ops[op].trait == GW_TRAIT_STEEP && !is_safe) ||
+                      (op == GW_OP_SCAN && gw_has_risky_body(gw_handle(graph, note->node)));
 }
 
 /* A sweep takes its scalar ops for risky, rather than walk what may be millions. */
@@ -86,3 +104,4 @@ bool gw_is_risky(gw_reverse *pass, gw_node x) {
     const gw_note *note = gw_known_note(pass, x.index);
     return !note || !note->studied || note->is_risky;
 }
+/* NOLINTEND(misc-no-recursion) */

@@ -54,8 +54,8 @@ typedef struct {
     size_t n_seeds;
     const scan_seed *seeds;
     scan_share *shares;
-    gw_node length;   /* of the turns that ran, or zeroed if all did */
-    bool carry_masks; /* some seed has a mask */
+    gw_node length; /* of the turns that ran, or zeroed if all did */
+    bool carry_masks;
     body_part *parts;
     scan_port *ports;
     size_t n_ports, port_capacity;
@@ -131,6 +131,21 @@ static bool is_active_leaf(const scan_reverser *r, size_t k) {
     return part->is_varied && part->is_useful;
 }
 
+static gw_flow seed_of_carry(const scan_reverser *r, size_t k) {
+    for (const scan_seed *seed = r->seeds; seed < r->seeds + r->n_seeds; seed++)
+        if (seed->op == GW_OP_SCAN_LAST && seed->begin == k) return seed->flow;
+    return (gw_flow){0};
+}
+
+/* The gradient may leave out the last turns, and their slopes may be infinite. */
+static bool needs_carry_masks(const scan_reverser *r, bool is_risky) {
+    bool needs = false;
+    for (size_t i = 0; i < r->n_seeds; i++) needs |= r->seeds[i].flow.mask.graph != NULL;
+    for (size_t k = 0; is_risky && k < r->info.n_carries; k++)
+        needs |= is_active_leaf(r, k) && !seed_of_carry(r, k).value.graph;
+    return needs;
+}
+
 /* With the shape of `like`: 1 where the flow reaches. */
 static gw_node mask_of_flow(gw_flow flow, gw_node like) {
     return gw_broadcast_to(flow.mask.graph ? flow.mask : gw_number(like.graph, !!flow.value.graph),
@@ -155,15 +170,11 @@ static void seed_body(scan_reverser *r, gw_deriver *deriver, gw_node node, gw_fl
 }
 
 static void seed_body_roots(scan_reverser *r, gw_deriver *deriver) {
-    const scan_seed *const end = r->seeds + r->n_seeds;
-    for (size_t k = 0; k < r->info.n_carries; k++) {
-        const scan_seed *seed = r->seeds;
-        while (seed < end && (seed->op != GW_OP_SCAN_LAST || seed->begin != k)) seed++;
+    for (size_t k = 0; k < r->info.n_carries; k++)
         if (is_active_leaf(r, k))
-            seed_body(r, deriver, r->info.nexts[k], seed < end ? seed->flow : (gw_flow){0},
-                      gw_operand_of(r->loop, k), k);
-    }
-    for (const scan_seed *seed = r->seeds; seed < end; seed++)
+            seed_body(r, deriver, r->info.nexts[k], seed_of_carry(r, k), gw_operand_of(r->loop, k),
+                      k);
+    for (const scan_seed *seed = r->seeds; seed < r->seeds + r->n_seeds; seed++)
         if (seed->op == GW_OP_SCAN_EACH && r->parts[seed->begin].is_varied)
             seed_body(r, deriver, gw_handle(r->info.body, seed->begin), seed->flow,
                       seed->flow.value, SIZE_MAX);
@@ -496,12 +507,13 @@ static void pull_back_scan(gw_node loop, size_t n_seeds, const scan_seed *seeds,
     if (gw_is_live(r.length) && gw_op_of(r.length) == GW_OP_NUMBER &&
         gw_tape_value(r.length) >= (double)info.turns)
         r.length = GW_NO_NODE;
-    for (size_t i = 0; i < n_seeds; i++) r.carry_masks |= seeds[i].flow.mask.graph != NULL;
+    const bool is_risky = gw_has_risky_body(loop);
     gw_sharing sharing = {0};
     gw_draft_begin(info.body);
     info.body->sharing = &sharing;
     if ((r.parts = reverser_array(&r, r.n_forward, sizeof *r.parts))) {
         mark_active_parts(&r);
+        r.carry_masks = needs_carry_masks(&r, is_risky);
         derive_body(&r);
     }
     const size_t bytes = choose_kept_parts(&r) * gw_type_width(r.graph->options.type);

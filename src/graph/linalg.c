@@ -58,10 +58,12 @@ static factored_matrix factor_matrix(gw_op caller, gw_node A) {
     return (factored_matrix){A, gw_append_operation(&lu, shape, 1, &A), false, caller};
 }
 
-/* The transpose of y's matrix, with the factorization that y's body reads. */
+/* The transpose of y's matrix, with the factorization that y's body reads. In a loop's body that
+ * may be a leaf. */
 static factored_matrix transposed_factors(gw_node y, gw_node A) {
     factored_matrix found = {gw_transpose(A), gw_inspect(y).body, true, gw_op_of(y)};
-    for (; gw_op_of(found.lu) != GW_OP_LU; found.lu = gw_operand_of(found.lu, 0)) {
+    for (; gw_op_of(found.lu) != GW_OP_LU && gw_op_of(found.lu) != GW_OP_VAR;
+         found.lu = gw_operand_of(found.lu, 0)) {
         const gw_operation *step = &gw_detail_at(y.graph, found.lu.index)->operation;
         if (step->op == GW_OP_LU_SOLVE)
             found.transposed = step->constant == 0, found.caller = (gw_op)step->begin;

@@ -220,9 +220,58 @@ static gw_node unchosen_turns(trial *t) {
     return gw_sum(gw_where(gw_less(zero, results[1]), gw_sin(results[1]), zero));
 }
 
-static gw_node (*const problems[])(trial *) = {pendulum,      network,      shortened_reverse,
-                                               table,         early_end,    nested,
-                                               without_carry, unchosen_nan, unchosen_turns};
+/* The same for turns that an index leaves out. */
+static gw_node unread_turns(trial *t) {
+    const gw_node first = gw_shift(variable(t, (gw_shape){0}), 3);
+    gw_node results[2];
+    run_loop(t, &(loop){12, 1, 0, 1, {first}, .body = falling_turn}, results);
+    return gw_at(results[1], 1);
+}
+
+static turn last_root_turn(const trial *t, const gw_node *s, const gw_node *e) {
+    (void)t;
+    return (turn){.next = {gw_sqrt(gw_add(s[0], e[0]))}, {gw_sin(s[0])}};
+}
+
+/* Only the last value of the carry is NaN, and nothing reads it. */
+static gw_node unread_last(trial *t) {
+    const gw_node x = gw_const_tensor(t->graph, NULL, (gw_shape){1, {9}}, (double[9]){[8] = -9});
+    gw_node results[2];
+    run_loop(t, &(loop){9, 1, 1, 1, {variable(t, (gw_shape){0})}, {x}, .body = last_root_turn},
+             results);
+    return gw_sum(results[1]);
+}
+
+static turn routine_turn(const trial *t, const gw_node *s, const gw_node *e) {
+    (void)e;
+    const gw_node matrix = gw_add(gw_scale(gw_identity(t->graph, 3), 3), gw_outer(s[0], s[0])),
+                  solved =
+                      gw_reshape(gw_solve(matrix, gw_cumsum(s[0], 0)), (gw_shape){3, {1, 1, 3}}),
+                  smooth = gw_conv(solved, t->variables[0], &(gw_conv_options){.padding = {1}});
+    return (turn){.next = {gw_cos(gw_reshape(smooth, (gw_shape){1, {3}}))}};
+}
+
+static turn fixed_matrix_turn(const trial *t, const gw_node *s, const gw_node *e) {
+    const gw_node matrix = gw_add(gw_scale(gw_identity(t->graph, 3), 3), t->variables[0]),
+                  varying = gw_add(matrix, gw_outer(s[0], e[0]));
+    return (turn){.next = {gw_sin(gw_solve(matrix, gw_add(s[0], e[0])))}, {gw_logdet(varying)}};
+}
+
+static gw_node fixed_matrix(trial *t) {
+    variable(t, (gw_shape){2, {3, 3}});
+    const gw_node x = variable(t, (gw_shape){2, {9, 3}});
+    return loss_of(t, &(loop){9, 1, 1, 1, {gw_at(x, 0)}, {x}, .body = fixed_matrix_turn});
+}
+
+static gw_node routines(trial *t) {
+    variable(t, (gw_shape){3, {1, 1, 3}});
+    return loss_of(t, &(loop){3, 1, 0, 0, {variable(t, (gw_shape){1, {3}})}, .body = routine_turn});
+}
+
+static gw_node (*const problems[])(trial *) = {
+    pendulum,    network,       shortened_reverse, table,          early_end,
+    nested,      without_carry, unchosen_nan,      unchosen_turns, unread_turns,
+    unread_last, routines,      fixed_matrix};
 enum { N_PROBLEMS = GW_LENGTH(problems), N_TRIALS = 2 * N_PROBLEMS };
 
 /* The odd ones have no memory to spare, so they keep checkpoints. */
@@ -514,6 +563,25 @@ START_TEST(a_nan_is_traced_through_a_loop) {
 }
 END_TEST
 
+START_TEST(jacobians_and_hessians_match) {
+    gw_node matrices[2][2];
+    for (int unrolled = 0; unrolled < 2; unrolled++) {
+        trial t = new_trial(0, unrolled, (gw_graph_options){0});
+        const loop l = network_loop(&t);
+        gw_node results[3];
+        run_loop(&t, &l, results);
+        matrices[unrolled][0] = gw_jacobian(results[0], 1, &t.variables[2]);
+        matrices[unrolled][1] = gw_hessian(weighed(results[1]), 1, &t.variables[2]);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        double values[MOST_VALUES];
+        ck_assert_int_eq(gw_values(matrices[0][i], i ? 36 : 108, values), GW_OK);
+        assert_values(values, matrices[1][i], 1e-11);
+    }
+    gw_graph_free(matrices[0][0].graph), gw_graph_free(matrices[1][0].graph);
+}
+END_TEST
+
 START_TEST(a_loop_can_be_inspected) {
     trial t = {.graph = gw_graph_new()};
     const loop l = network_loop(&t);
@@ -638,6 +706,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_condition_is_tested_at_each_run);
     tcase_add_loop_test(tests, random_nodes_draw_in_each_turn, 0, 2);
     tcase_add_test(tests, a_nan_is_traced_through_a_loop);
+    tcase_add_test(tests, jacobians_and_hessians_match);
     tcase_add_test(tests, a_loop_can_be_inspected);
     tcase_add_test(tests, mistakes_are_named);
     tcase_add_loop_test(tests, any_allocation_may_fail, 0, 3);
