@@ -79,7 +79,8 @@ static void put_link(gw_text *out, const gw_scene *scene, const gw_scene_link *l
     }
     gw_text_printf(out, "n%u -> n%u [color=\"%s\", penwidth=%.2f", link->from, link->to, colour,
                    width);
-    if (link->length > 1 && !scene->survey.by_layer) gw_text_printf(out, ", minlen=%u", link->length);
+    if (link->length > 1 && !scene->survey.by_layer)
+        gw_text_printf(out, ", minlen=%u", link->length);
     if (sent && link->kind >= GW_LINK_BLOCKING) gw_text_put(out, ", style=dashed");
     if (!is_thicket(scene)) put_link_label(out, scene, link, sent);
     gw_text_put(out, "];\n");
