@@ -48,6 +48,12 @@ static gw_node sum_with_axis(gw_node x, int axis) {
 }
 
 gw_node gw_spread(gw_node reduced, gw_extent shape, int axis) {
+    /* The gradient of several sums is one broadcast, and what follows can work on its operand. */
+    if (gw_is_live(reduced) && gw_is_drafted(reduced, GW_OP_BROADCAST) && axis != GW_ALL_AXES) {
+        const gw_node narrow = gw_operand_of(reduced, 0);
+        const size_t added = gw_rank_of(reduced) - gw_rank_of(narrow);
+        reduced = narrow, axis = (size_t)axis > added ? axis - (int)added : 0;
+    }
     return gw_broadcast_to(gw_with_axis(reduced, axis), shape);
 }
 
