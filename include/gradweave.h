@@ -20,6 +20,7 @@
 #include <gradweave/ops.h>
 #include <gradweave/optimizer.h>
 #include <gradweave/perceptron.h>
+#include <gradweave/pictures.h>
 #include <gradweave/plot.h>
 #include <gradweave/program.h>
 #include <gradweave/random.h>

@@ -10,7 +10,8 @@ may_include() {
     src/graph) echo base kernels ;;
     src/diff) echo base kernels graph ;;
     src/picture | src/formula | src/compile | src/io) echo base kernels graph diff ;;
-    src/draw | src/plot | src/check) echo base kernels graph diff picture ;;
+    src/draw | src/plot) echo base kernels graph diff picture ;;
+    src/check) echo base kernels graph diff formula ;;
     *) echo "$1 has no place among the layers" >&2 && return 1 ;;
     esac
 }

@@ -1,8 +1,9 @@
-/* Finding mistakes. These calls leave the graph's nodes, values and gradients as they were. */
+/* Finding mistakes. But for gw_mark_exercise, these calls leave the graph's nodes, values and
+ * gradients as they were. */
 #ifndef GRADWEAVE_CHECK_H
 #define GRADWEAVE_CHECK_H
 
-#include <gradweave/graph.h>
+#include <gradweave/custom.h>
 
 GW_BEGIN_DECLS
 
@@ -32,14 +33,24 @@ typedef struct gw_gradient_report {
 /* Compares gw_backward with finite differences at the leaves' current values. */
 gw_gradient_report gw_check_gradient(gw_node output, const gw_gradient_check_options *options);
 
+/* The values that a leaf may take. Probabilities sum to 1 along the last axis. */
+typedef enum gw_domain {
+    GW_ANY_NUMBERS,
+    GW_POSITIVE,
+    GW_PROBABILITIES,
+    GW_SYMMETRIC,
+    GW_POSITIVE_DEFINITE
+} gw_domain;
+
 typedef struct gw_claim_options {
     const gw_node *leaves; /* to vary; NULL is every variable of y and the claim, oldest first */
     size_t n_leaves;
     size_t points; /* 0 is 500, falling to 50 in a graph of a million nodes */
     uint64_t seed;
-    double tolerance;       /* relative; 0 is 1e-9, or 1e-4 in a float graph */
-    double *counterexample; /* receives the varied leaves' elements, one leaf after another */
-    size_t capacity;        /* of `counterexample` */
+    double tolerance;         /* relative; 0 is 1e-9, or 1e-4 in a float graph */
+    double *counterexample;   /* receives the varied leaves' elements, one leaf after another */
+    size_t capacity;          /* of `counterexample` */
+    const gw_domain *domains; /* one for each of `leaves`, or NULL */
 } gw_claim_options;
 
 typedef struct gw_claim_report {
@@ -56,6 +67,58 @@ typedef struct gw_claim_report {
 /* Tests whether `claim` is dy/dx, at random points. The claim has x's shape or is a scalar. */
 gw_claim_report gw_check_claim(gw_node y, gw_node x, gw_node claim,
                                const gw_claim_options *options);
+
+/* A derivation as it is typed. */
+typedef struct gw_exercise {
+    const char *formula;
+    size_t n_inputs;
+    const char *const *inputs; /* as for gw_parse. Any other name is a random scalar */
+    const char *wrt;           /* "W", "z[1]" or "-net"; NULL if the claim's left side says it */
+    const char *claim;
+    const gw_custom_op *const *ops;
+    size_t points; /* these three as for gw_check_claim */
+    uint64_t seed;
+    double tolerance;
+    bool *fixed; /* receives, for each input, whether it kept its value; or NULL */
+} gw_exercise;
+
+typedef enum gw_mistake {
+    GW_MISTAKE_NONE,
+    GW_MISTAKE_UNKNOWN,
+    GW_MISTAKE_SIGN,
+    GW_MISTAKE_CONSTANT,
+    GW_MISTAKE_MISSING_FACTOR,
+    GW_MISTAKE_EXTRA_FACTOR,
+    GW_MISTAKE_MISSING_TERM, /* or path */
+    GW_MISTAKE_EXTRA_TERM,
+    GW_MISTAKE_TRANSPOSED,
+    GW_MISTAKE_ORDER,
+    GW_MISTAKE_PRODUCT, /* a matrix product for one element by element, or the reverse */
+    GW_MISTAKE_NAME,
+    GW_MISTAKE_EXPONENT,
+    GW_MISTAKE_ASSUMPTION, /* it holds only for a symmetric or a positive input */
+    GW_MISTAKE_SHAPE
+} gw_mistake;
+
+typedef struct gw_marking {
+    gw_claim_report report;
+    gw_mistake mistake;
+    char message[512]; /* names the mistake, or is empty */
+    char hint[512];    /* the same without any part of the answer */
+    char reading[512]; /* what was read otherwise than at first, or is empty */
+
+    /* These are zeroed where they could not be built. `entry` is the z[1] of x = z. */
+    gw_node y, x, entry, claim;
+    bool is_negative;        /* the claim was compared with −dy/dx */
+    bool has_counterexample; /* the graph's variables hold it */
+
+    const char *faulty_text; /* after an error in the formula or the claim, that text */
+    size_t error_offset;
+} gw_marking;
+
+/* Resets the graph and builds the exercise in it. A claim that holds under any usual reading of
+ * the notation holds. After an error, which is on the graph, the verdict is undecided. */
+gw_marking gw_mark_exercise(gw_graph *graph, const gw_exercise *exercise);
 
 typedef enum gw_trace_kind {
     GW_TRACE_NONE,     /* all is finite, or the call failed */

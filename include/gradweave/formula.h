@@ -15,6 +15,14 @@ typedef struct gw_parse_options {
     bool make_variables;            /* an unknown name becomes a scalar variable of value 0 */
     const gw_custom_op *const *ops; /* further functions, ending in NULL */
     size_t *error_offset;           /* after an error, receives its place in the text, in bytes */
+
+    /* Variables to make first: "x=3", "W:3x2", "W:mxn". An error in one has the offset SIZE_MAX. */
+    size_t n_inputs;
+    const char *const *inputs;
+    bool split_words; /* in a formula without *, two new letters such as wx are two variables */
+    /* A name that is defined again stays with its input, or else with its last definition, and the
+     * other nodes become h#1, h#2 and so on. */
+    bool number_namesakes;
 } gw_parse_options;
 
 /* Builds the formula's nodes and returns the last statement's. A name means the graph's newest
@@ -25,6 +33,8 @@ typedef struct gw_formula_options {
     bool latex;
     bool definitions; /* also write what the named nodes stand for, down to the leaves */
     bool values;      /* also write the leaves' values, so that the text stands alone */
+    bool pretty;      /* as a book prints it: simplified, with Wᵀδ and x² */
+    bool as_typed;    /* with `pretty`: in that notation, but not simplified */
 } gw_formula_options;
 
 /* The node as a formula over the named nodes. The string is cut to fit as by snprintf, and the
@@ -32,6 +42,16 @@ typedef struct gw_formula_options {
 size_t gw_formula_to_string(gw_node node, char *buffer, size_t size,
                             const gw_formula_options *options);
 gw_status gw_formula_to_stream(gw_node node, FILE *stream, const gw_formula_options *options);
+
+/* dy/dx as a book prints it. For a vector y it is the Jacobian, with a row for each element of y.
+ * Of the options only `latex` counts. */
+gw_status gw_derivative_to_stream(gw_node y, gw_node x, FILE *stream,
+                                  const gw_formula_options *options);
+
+/* The chain rule from y, which has one element, down to each of the n xs: a line for each named
+ * node on the way. With `values`, the forward pass comes first and each line ends in its number. */
+gw_status gw_steps_to_stream(gw_node y, size_t n, const gw_node *xs, FILE *stream,
+                             const gw_formula_options *options);
 
 GW_END_DECLS
 

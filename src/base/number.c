@@ -42,3 +42,9 @@ gw_digits gw_digits_of(double value, gw_type type) {
     }
     return digits;
 }
+
+double gw_round_to_digits(double value, int digits) {
+    char text[32];
+    gw_format(text, sizeof text, "%.*g", digits, value);
+    return gw_read_number(text, NULL);
+}

@@ -11,6 +11,8 @@ size_t gw_vformat(char *buffer, size_t size, const char *format, va_list values)
 size_t gw_format(char *buffer, size_t size, const char *format, ...) GW_PRINTF(3, 4);
 double gw_read_number(const char *text, char **end);
 
+double gw_round_to_digits(double value, int digits); /* significant ones */
+
 typedef struct {
     char text[32];
 } gw_digits;

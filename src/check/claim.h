@@ -2,6 +2,7 @@
 #ifndef GW_CHECK_CLAIM_H
 #define GW_CHECK_CLAIM_H
 
+#include "base/random.h"
 #include "check/probe.h"
 
 typedef struct {
@@ -29,5 +30,16 @@ typedef struct {
 
 /* Compares the claim with `factor` times the derivative, at the leaves' current values. */
 gw_point_finding gw_judge_point(const gw_claim_check *check, double factor);
+
+/* As gw_check_claim, for any y and the derivative that is given. */
+gw_claim_report gw_compare_claim(gw_node y, gw_node derived, gw_node claim,
+                                 const gw_claim_options *options);
+
+/* Sets the probe's leaves to numbers of about 1, each in its domain, and writes them to `point`. */
+void gw_draw_mild_point(const gw_probe *probe, const gw_domain *domains, gw_random *random,
+                        bool positive, double *point);
+
+void gw_say_factor(gw_report_message message, double factor);
+void gw_say_shapes(gw_report_message message, gw_node claim, gw_node derived);
 
 #endif

@@ -1,6 +1,7 @@
 /* Whether a claim and the derivative differ at one point by more than arithmetic explains. Two
  * right formulas can differ in every digit: 1 − tanh² x is 0 where 1 / cosh² x is not. */
 #include <math.h>
+#include <string.h>
 
 #include "check/claim.h"
 #include "diff/fault.h"
@@ -100,9 +101,24 @@ static gw_point_kind judge_difference(const gw_claim_check *check, gw_point_find
     return claim.broke_down || derived.broke_down ? GW_POINT_UNCLEAR : GW_POINT_DIFFERS;
 }
 
+/* A matrix that cannot be factored is an error when it is read. */
+static bool can_be_computed(const gw_probe *probe, gw_node node) {
+    if (!gw_probe_ok(probe)) return false;
+    gw_probe_value(probe, node, 0);
+    const gw_status status = gw_error_status(probe->graph);
+    if (status == GW_ERROR_ARGUMENT && strstr(gw_error(probe->graph), " matrix "))
+        gw_error_clear(probe->graph);
+    return status == GW_OK;
+}
+
 gw_point_finding gw_judge_point(const gw_claim_check *check, double factor) {
     const gw_point_finding outside = {.kind = GW_POINT_OUTSIDE};
-    if (!isfinite(gw_probe_value(&check->probe, check->y, 0))) return outside;
+    if (!can_be_computed(&check->probe, check->y) ||
+        !isfinite(gw_probe_value(&check->probe, check->y, 0)) ||
+        !can_be_computed(&check->probe, check->derived))
+        return outside;
+    if (!can_be_computed(&check->probe, check->claim))
+        return (gw_point_finding){GW_POINT_UNDEFINED, 0, NAN, gw_value_at(check->derived, 0)};
     /* Judging costs backward passes, so only two elements get it: the one that differs most, and
      * the one that differs most for its size. */
     gw_point_finding suspects[2] = {{0}};

@@ -1,183 +1,209 @@
-/* gradweave check: whether a derivative worked out by hand is right. */
-#include <ctype.h>
-#include <math.h>
+/* gradweave check: whether derivatives worked out by hand are right. */
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "cli/commands.h"
-#include "cli/formulas.h"
+#include "cli/marking.h"
 
-enum { WRT_OPTION, CLAIM_OPTION, FILE_OPTION, POINTS_OPTION, SEED_OPTION, TOLERANCE_OPTION };
-enum { MOST_NAMES_LISTED = 30 };
+enum {
+    WRT_OPTION,
+    CLAIM_OPTION,
+    CLAIMS_OPTION,
+    FILE_OPTION,
+    HINT_OPTION,
+    STEPS_OPTION,
+    LATEX_OPTION,
+    JSON_OPTION,
+    POINTS_OPTION,
+    SEED_OPTION,
+    TOLERANCE_OPTION
+};
 
 typedef struct {
-    cli_formula formula;
-    gw_node wrt, claim;
-    bool *used, *feeds_wrt, *feeds_index; /* by node index */
-    gw_node *varied;
-    size_t varied_count;
-    gw_claim_options options;
-} claim_job;
+    gw_exercise usual; /* what the command line says */
+    cli_marking_style style;
+    size_t counts[CLI_FAILURE + 1];
+} homework;
 
-/* Without --wrt, a formula of one input leaves no doubt. */
-static bool find_wrt(claim_job *job, const char *name) {
-    const cli_formula *formula = &job->formula;
-    if (name) job->wrt = gw_find(formula->graph, name);
-    if (name ? job->wrt.graph != NULL : gw_variables(formula->result, 1, &job->wrt) == 1)
-        return true;
-    if (name)
-        cli_fail("--wrt %s: the formula has no such name", name);
+static void mark_one_of_many(homework *work, const gw_exercise *exercise, const char *name,
+                             size_t number) {
+    char label[32];
+    (void)snprintf(label, sizeof label, "%zu", number);
+    if (work->style.json)
+        printf("%s",
+               work->counts[CLI_SUCCESS] + work->counts[CLI_REFUTED] + work->counts[CLI_FAILURE]
+                   ? ",\n "
+                   : "[");
+    work->counts[cli_mark(exercise, work->style, name ? name : label)]++;
+}
+
+static bool mark_lines(homework *work, char *text) {
+    if (!work->usual.formula)
+        return !cli_fail(
+            "a list of claims needs a formula; a table needs the columns formula and claim");
+    gw_exercise exercise = work->usual;
+    const char *ends = strchr(text, '\n') ? "\n" : "\r";
+    size_t number = 1;
+    for (char *line; (line = strsep(&text, ends)); number++) {
+        line[strcspn(line, "\r")] = '\0';
+        exercise.claim = line += strspn(line, " \t");
+        if (*line && *line != '#' && strcasecmp(line, "claim") != 0)
+            mark_one_of_many(work, &exercise, NULL, number);
+    }
+    return true;
+}
+
+typedef struct {
+    char digits[32];
+} cell_digits;
+
+/* `otherwise` where the column or the cell is missing. */
+static const char *text_of_cell(const gw_table *table, size_t row, size_t column, cell_digits *room,
+                                const char *otherwise) {
+    const gw_cell cell = gw_table_cell(table, row, column);
+    if (cell.kind == GW_CELL_MISSING) return otherwise;
+    (void)snprintf(room->digits, sizeof room->digits, "%.15g", cell.number);
+    return cell.text ? cell.text : room->digits;
+}
+
+/* Inputs are parted by spaces outside brackets. */
+static size_t split_inputs(char *text, const char **inputs) {
+    size_t count = 0, depth = 0;
+    for (char *at = text; *at; at++) {
+        depth += (size_t)(*at == '[' || *at == '(') - (size_t)(depth && (*at == ']' || *at == ')'));
+        if (*at == ' ' && !depth)
+            *at = '\0';
+        else if (at == text || !at[-1])
+            inputs[count++] = at;
+    }
+    return count;
+}
+
+static void mark_row(homework *work, const gw_table *table, size_t row) {
+    static const char *const naming[] = {"id", "name", "student"};
+    cell_digits room[5];
+    gw_exercise exercise = work->usual;
+    exercise.formula = text_of_cell(table, row, gw_table_find(table, "formula"), &room[0],
+                                    exercise.formula ? exercise.formula : "");
+    exercise.wrt = text_of_cell(table, row, gw_table_find(table, "wrt"), &room[1], exercise.wrt);
+    exercise.claim = text_of_cell(table, row, gw_table_find(table, "claim"), &room[2], "");
+    const char *given = text_of_cell(table, row, gw_table_find(table, "inputs"), &room[3], ""),
+               *name = NULL;
+    for (size_t i = 0; !name && i < sizeof naming / sizeof *naming; i++)
+        name = text_of_cell(table, row, gw_table_find(table, naming[i]), &room[4], NULL);
+    char *words = memcpy(cli_allocate(strlen(given) + 1, 1), given, strlen(given));
+    const char **inputs = (const char **)cli_allocate(strlen(given), sizeof *inputs);
+    if (*given) exercise.inputs = inputs, exercise.n_inputs = split_inputs(words, inputs);
+    mark_one_of_many(work, &exercise, name, row + 1);
+    free((void *)inputs);
+    free(words);
+}
+
+/* Formulas are full of commas, semicolons and bars, so only the header can tell the separator. */
+static char separator_of_header(const char *text) {
+    for (const char *at = text; (at = strcasestr(at, "claim")); at++) {
+        const char *before = at, *after = at + strlen("claim");
+        while (before > text && strchr("\" ", before[-1])) before--;
+        after += strspn(after, "\" ");
+        if (*after && strchr("\t,;", *after)) return *after;
+        if (before > text && strchr("\t,;", before[-1]) && strchr("\r\n", *after))
+            return before[-1];
+    }
+    return '\0';
+}
+
+static bool mark_table(homework *work, const char *path, char *text) {
+    gw_failure failure = {0};
+    FILE *stream = fmemopen(text, strlen(text), "r");
+    if (!stream) return !cli_fail("out of memory");
+    gw_table *table = gw_table_read(path,
+                                    &(gw_table_options){.stream = stream,
+                                                        .separator = separator_of_header(text),
+                                                        .header = GW_HEADER_PRESENT},
+                                    &failure);
+    const bool ok = table && gw_table_find(table, "claim") != GW_NO_COLUMN;
+    if (!ok) cli_fail("%s", table ? "the table has no column named claim" : failure.message);
+    for (size_t row = 0; ok && row < gw_table_inspect(table).rows; row++)
+        mark_row(work, table, row);
+    gw_table_free(table);
+    (void)fclose(stream);
+    return ok;
+}
+
+static cli_status mark_file(homework *work, const char *path) {
+    char *text = cli_read_text(path);
+    const bool ok =
+        text && (separator_of_header(text) ? mark_table(work, path, text) : mark_lines(work, text));
+    free(text);
+    const size_t *counts = work->counts,
+                 total = counts[CLI_SUCCESS] + counts[CLI_REFUTED] + counts[CLI_FAILURE];
+    if (!ok) return CLI_FAILURE;
+    if (total == 0) return cli_fail("%s has no claims", path);
+    if (work->style.json)
+        puts("]");
     else
-        cli_fail("check needs --wrt NAME, the name to differentiate by");
-    return false;
-}
-
-/* The list of names shows up a slip such as wx for w*x, which the formula took as an input. */
-static bool read_claim(claim_job *job, const char *text) {
-    const cli_formula *formula = &job->formula;
-    if (cli_parse(formula->graph, "the claim", text, false, &job->claim)) return true;
-    if (formula->named_count == 0 || formula->named_count > MOST_NAMES_LISTED) return false;
-    (void)fputs("The formula's names are:", stderr);
-    for (size_t k = 0; k < formula->named_count; k++)
-        (void)fprintf(stderr, " %s", gw_name_of(formula->named[k]));
-    (void)fputc('\n', stderr);
-    return false;
-}
-
-static void find_roles(claim_job *job) {
-    gw_graph *graph = job->formula.graph;
-    const size_t count = gw_node_count(graph);
-    job->used = cli_allocate(count, 3 * sizeof(bool));
-    job->feeds_wrt = job->used + count;
-    job->feeds_index = job->feeds_wrt + count;
-    gw_node *indices = cli_allocate(count, sizeof *indices);
-    size_t n = 0;
-    for (size_t i = 0; i < count; i++) {
-        const gw_node node = gw_node_at(graph, i);
-        const gw_op op = gw_inspect(node).id;
-        if (op == GW_OP_GATHER || op == GW_OP_SCATTER) indices[n++] = gw_operand(node, 1);
-    }
-    gw_mark_ancestors(2, (gw_node[]){job->formula.result, job->claim}, job->used);
-    gw_mark_ancestors(1, &job->wrt, job->feeds_wrt);
-    gw_mark_ancestors(n, indices, job->feeds_index);
-    free(indices);
-}
-
-/* A given number is fixed. A given list only lends its shape where fixing it would hide mistakes:
- * when the derivative is taken through it, or when it is filler such as [0,0,0]. */
-static bool given_input_varies(const claim_job *job, gw_node input) {
-    if (gw_shape_of(input).rank == 0 || job->feeds_index[input.index]) return false;
-    bool filler = true;
-    for (size_t i = 1; i < gw_size(input); i++)
-        filler &= gw_value_at(input, i) == gw_value_at(input, 0);
-    return filler || job->feeds_wrt[input.index];
-}
-
-static void choose_varied_inputs(claim_job *job) {
-    const cli_formula *formula = &job->formula;
-    job->varied = cli_allocate(formula->named_count, sizeof(gw_node));
-    for (size_t k = 0; k < formula->named_count; k++) {
-        const gw_node node = formula->named[k];
-        const bool used = job->used[node.index], given = k < formula->given_count;
-        if (given && !used)
-            (void)fprintf(stderr, "gradweave: note that the formula does not use %s\n",
-                          gw_name_of(node));
-        if (!cli_is_input(node) || !used || (given && !given_input_varies(job, node))) continue;
-        job->varied[job->varied_count++] = node;
-        job->options.capacity += gw_size(node);
-    }
-    job->options.leaves = job->varied;
-    job->options.n_leaves = job->varied_count;
-    job->options.counterexample = cli_allocate(job->options.capacity, sizeof(double));
-}
-
-static void print_input(gw_node input) {
-    printf(" %s=", gw_name_of(input));
-    cli_print_elements(input, gw_value_at, cli_write_number);
-}
-
-static void print_choice_of_inputs(const claim_job *job) {
-    if (job->varied_count) printf("Varied:");
-    for (size_t k = 0; k < job->varied_count; k++) printf(" %s", gw_name_of(job->varied[k]));
-    if (job->varied_count) putchar('\n');
-    size_t fixed = 0;
-    for (size_t k = 0; k < job->formula.given_count; k++) {
-        const gw_node input = job->formula.named[k];
-        if (given_input_varies(job, input)) continue;
-        if (fixed++ == 0) printf("Fixed:");
-        print_input(input);
-    }
-    if (fixed) putchar('\n');
-}
-
-static void print_counterexample(const claim_job *job, const gw_claim_report *report) {
-    const double *values = job->options.counterexample;
-    for (size_t k = 0; k < job->varied_count; values += gw_size(job->varied[k++]))
-        gw_set_values(job->varied[k], gw_size(job->varied[k]), values);
-    printf("Counterexample:");
-    for (size_t k = 0; k < job->formula.named_count; k++) {
-        const gw_node node = job->formula.named[k];
-        if (cli_is_input(node) && job->used[node.index]) print_input(node);
-    }
-    const cli_place place = cli_place_of(job->wrt, report->element);
-    printf("\n    claim%s      = %.12g\n    derivative%s = %.12g\n", place.text,
-           isnan(report->claimed) ? NAN : report->claimed + 0.0, place.text, report->derived + 0.0);
-    const gw_node y = job->formula.result;
-    cli_print_derivative(y, job->wrt, gw_derive(y, job->wrt), false);
-}
-
-static cli_status judge_claim(claim_job *job) {
-    find_roles(job);
-    choose_varied_inputs(job);
-    const gw_claim_report report =
-        gw_check_claim(job->formula.result, job->wrt, job->claim, &job->options);
-    if (!cli_graph_ok(job->formula.graph)) return CLI_FAILURE;
-    if (report.verdict == GW_UNDECIDED)
-        return cli_fail("%s. Fix an input inside the domain with NAME=VALUE", report.message);
-    printf("%c%s.\n", toupper((unsigned char)report.message[0]), report.message + 1);
-    if (report.verdict == GW_HOLDS) {
-        print_choice_of_inputs(job);
-        return CLI_SUCCESS;
-    }
-    print_counterexample(job, &report);
-    return cli_graph_ok(job->formula.graph) ? CLI_REFUTED : CLI_FAILURE;
+        printf("Of %zu: %zu right, %zu wrong, %zu not marked.\n", total, counts[CLI_SUCCESS],
+               counts[CLI_REFUTED], counts[CLI_FAILURE]);
+    return counts[CLI_FAILURE] ? CLI_FAILURE : counts[CLI_REFUTED] ? CLI_REFUTED : CLI_SUCCESS;
 }
 
 static cli_status run_check(const cli_call *call) {
-    claim_job job = {0};
+    homework work = {.style = {cli_given(call, JSON_OPTION), cli_given(call, HINT_OPTION),
+                               cli_given(call, STEPS_OPTION),
+                               .latex = cli_given(call, LATEX_OPTION)}};
+    gw_exercise *exercise = &work.usual;
     size_t seed = 0;
-    if (!cli_count(call, POINTS_OPTION, 1, &job.options.points) ||
+    cli_formula formula;
+    if (!cli_count(call, POINTS_OPTION, 1, &exercise->points) ||
         !cli_count(call, SEED_OPTION, 0, &seed) ||
-        !cli_number(call, TOLERANCE_OPTION, &job.options.tolerance))
+        !cli_number(call, TOLERANCE_OPTION, &exercise->tolerance))
         return CLI_FAILURE;
-    job.options.seed = seed;
-    const char *claim = cli_text(call, CLAIM_OPTION);
-    if (!claim) return cli_fail("check needs --claim FORMULA, the derivative to test");
-    const bool ready = cli_formula_read(&job.formula, call, cli_text(call, FILE_OPTION), true) &&
-                       find_wrt(&job, cli_text(call, WRT_OPTION)) && read_claim(&job, claim);
-    const cli_status status = ready ? judge_claim(&job) : CLI_FAILURE;
-    free(job.used);
-    free(job.varied);
-    free(job.options.counterexample);
-    cli_formula_free(&job.formula);
+    if (cli_given(call, CLAIM_OPTION) == cli_given(call, CLAIMS_OPTION))
+        return cli_fail(
+            "check needs --claim FORMULA, the derivative to test, or else --claims FILE");
+    if (!cli_formula_read(&formula, call, cli_text(call, FILE_OPTION))) return CLI_FAILURE;
+    exercise->seed = seed;
+    exercise->formula = formula.text, exercise->inputs = formula.inputs,
+    exercise->n_inputs = formula.n_inputs;
+    exercise->wrt = cli_text(call, WRT_OPTION), exercise->claim = cli_text(call, CLAIM_OPTION);
+    work.style.formula_source = formula.what;
+    cli_status status;
+    if (!exercise->claim) {
+        status = mark_file(&work, cli_text(call, CLAIMS_OPTION));
+    } else if (!formula.text) {
+        status = cli_fail("check needs a formula or --file; see gradweave check --help");
+    } else {
+        status = cli_mark(exercise, work.style, NULL);
+        if (work.style.json) putchar('\n');
+    }
+    free(formula.contents);
     return status;
 }
 
 const cli_command cli_check = {
     .name = "check",
-    .arguments = "FORMULA [NAME=VALUE...]",
+    .arguments = "FORMULA [NAME:SHAPE...] [NAME=VALUE...]",
     .most_arguments = SIZE_MAX,
     .summary = "Test a derivative worked out by hand",
-    .details = "Inputs are random scalars. NAME=NUMBER fixes one, and NAME=LIST gives its shape.\n"
-               "The list's entries vary too if they are all equal or --wrt depends on them.\n"
-               "The exit status is 0 if the claim holds, 1 if it is wrong, and 2 for bad input\n"
-               "or too few usable points.\n\n"
-               "  gradweave check 'net = w*x + b; o = sigmoid(net); E = (t-o)^2/2' \\\n"
-               "      --wrt net --claim '-(t-o)*o*(1-o)'\n",
+    .details =
+        "Type the formula as a book has it, or in LaTeX. An input is a random scalar,\n"
+        "unless you give its shape, as in x:3 or W:mxn, or fix it, as in t=1.\n"
+        "The exit status is 0 if the claim holds, 1 if it is wrong, and 2 for bad input\n"
+        "or too few usable points.\n\n"
+        "  gradweave check 'o = σ(wᵀx); E = ½(t-o)²' w:3 x:3 --wrt w --claim '-(t-o)o(1-o)x'\n"
+        "  gradweave check '||Ax-b||^2' A:mxn x:n b:m --wrt x --claim \"2A'(Ax-b)\"\n",
     .options =
         {
-            [WRT_OPTION] = {"wrt", "NAME", "the input or statement to differentiate by"},
+            [WRT_OPTION] = {"wrt", "NAME",
+                            "what to differentiate by: W, z[1], or -net for δ's sign"},
             [CLAIM_OPTION] = {"claim", "FORMULA", "the derivative, in the formula's names"},
+            [CLAIMS_OPTION] = {"claims", "PATH", "mark a file of claims: one a line, or a table"},
             [FILE_OPTION] = {"file", "PATH", "read the formula from a file; - is standard input"},
+            [HINT_OPTION] = {"hint", NULL, "say what kind of mistake it is, and not the answer"},
+            [STEPS_OPTION] = {"steps", NULL, "also print the chain rule, a statement at a time"},
+            [LATEX_OPTION] = {"latex", NULL, "write the answer and the steps in LaTeX"},
+            [JSON_OPTION] = {"json", NULL, "print JSON"},
             [POINTS_OPTION] = {"points", "N", "how many points must agree (500)"},
             [SEED_OPTION] = {"seed", "N", "choose other points (0)"},
             [TOLERANCE_OPTION] = {"tolerance", "X", "the relative difference to allow (1e-9)"},

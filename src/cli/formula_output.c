@@ -4,12 +4,60 @@
 
 #include "cli/formulas.h"
 
-char *cli_formula_text(gw_node node, bool latex) {
-    const gw_formula_options options = {.latex = latex};
-    const size_t size = gw_formula_to_string(node, NULL, 0, &options) + 1;
-    char *text = cli_allocate(size, 1);
-    gw_formula_to_string(node, text, size, &options);
-    return text;
+typedef struct {
+    FILE *stream;
+    char *text;
+    size_t size;
+} text_stream;
+
+static FILE *open_text(text_stream *text) {
+    text->stream = open_memstream(&text->text, &text->size);
+    if (!text->stream) exit((int)cli_fail("out of memory"));
+    return text->stream;
+}
+
+static char *close_text(text_stream *text) {
+    if (fclose(text->stream) != 0) exit((int)cli_fail("out of memory"));
+    return text->text;
+}
+
+/* Index notation is read into reshapes and broadcasts, which are clearer as matrix products. */
+static void write_as_read(FILE *stream, gw_node node) {
+    char start[1024];
+    gw_formula_options options = {.pretty = true, .as_typed = true};
+    gw_formula_to_string(node, start, sizeof start, &options);
+    options.as_typed = !strstr(start, "broadcast(");
+    gw_formula_to_stream(node, stream, &options);
+}
+
+char *cli_formula_text(gw_node node, bool with_statements) {
+    enum { MOST_NODES_SHOWN = 2000 };
+    text_stream text;
+    FILE *stream = open_text(&text);
+    bool *used = cli_allocate((size_t)node.index + 1, sizeof *used);
+    if (with_statements) gw_mark_ancestors(1, &node, used);
+    for (size_t i = 0; i <= node.index && node.index < MOST_NODES_SHOWN; i++) {
+        const gw_node part = gw_node_at(node.graph, i);
+        const bool is_statement = used[i] && gw_name_of(part) && gw_inspect(part).operands;
+        if (is_statement) (void)fprintf(stream, "%s = ", gw_name_of(part));
+        if (is_statement || i == node.index) write_as_read(stream, part);
+        if (is_statement && i < node.index) (void)fputs("; ", stream);
+    }
+    free(used);
+    return close_text(&text);
+}
+
+char *cli_derivative_text(gw_node y, gw_node x, bool latex) {
+    text_stream text;
+    gw_derivative_to_stream(y, x, open_text(&text), &(gw_formula_options){.latex = latex});
+    return close_text(&text);
+}
+
+void cli_json_steps(gw_node y, size_t n, const gw_node *xs, gw_formula_options options) {
+    text_stream text;
+    gw_steps_to_stream(y, n, xs, open_text(&text), &options);
+    cli_json_string(stdout, close_text(&text));
+    free(text.text);
 }
 
 /* Ends the first statement, and returns the next; NULL after the last. */
@@ -23,8 +71,8 @@ static char *split_statement(char *text) {
     return NULL;
 }
 
-void cli_print_derivative(gw_node y, gw_node x, gw_node derivative, bool latex) {
-    char *text = cli_formula_text(derivative, latex), *result = text;
+void cli_print_derivative(gw_node y, gw_node x, bool latex) {
+    char *text = cli_derivative_text(y, x, latex), *result = text;
     for (char *next = text; next && !latex; next = split_statement(next)) result = next;
     printf("∂%s/∂%s = %s\n", gw_name_of(y) ? gw_name_of(y) : "", gw_name_of(x), result);
     for (const char *part = text; part < result; part += strlen(part) + 2)

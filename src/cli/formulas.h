@@ -5,30 +5,37 @@
 #include "cli/cli.h"
 
 typedef struct {
-    gw_graph *graph;
-    gw_node result;
-    gw_node *named; /* the inputs in the order given, then the formula's other names */
-    size_t named_count, given_count;
+    const char *what; /* its file, or "the formula" */
+    const char *text; /* NULL where it may be absent */
+    const char *const *inputs;
+    size_t n_inputs;
+    char *contents; /* of the file, for the caller to free */
 } cli_formula;
 
-/* The formula is in `file` or, without one, is the first argument. The rest are NAME=VALUE.
- * With `open_inputs`, any other name is a scalar input. Free the formula even after a failure. */
-bool cli_formula_read(cli_formula *formula, const cli_call *call, const char *file,
-                      bool open_inputs);
-void cli_formula_free(cli_formula *formula);
+/* The formula is in `file` or, without one, is the first argument. The rest are its inputs. */
+bool cli_formula_read(cli_formula *formula, const cli_call *call, const char *file);
 
-/* After an error, these print it; `what` names the text. */
-bool cli_parse(gw_graph *graph, const char *what, const char *text, bool open_inputs,
-               gw_node *node);
+/* For the caller to free; NULL after an error. */
+char *cli_read_text(const char *path);
+
+/* Prints the graph's error, and marks its place in the text. */
+void cli_report_text_error(const gw_graph *graph, const char *what, const char *text,
+                           size_t offset);
 bool cli_graph_ok(const gw_graph *graph);
 
 static inline bool cli_is_input(gw_node node) { return gw_inspect(node).kind == GW_NODE_VARIABLE; }
 
-/* The node's formula, for the caller to free. */
-char *cli_formula_text(gw_node node, bool latex);
+/* These two are for the caller to free. The first is the node as it was read, with its statements,
+ * or nothing for a huge one.
+ */
+char *cli_formula_text(gw_node node, bool with_statements);
+char *cli_derivative_text(gw_node y, gw_node x, bool latex);
+
+/* The steps as one JSON string. */
+void cli_json_steps(gw_node y, size_t n, const gw_node *xs, gw_formula_options options);
 
 /* "∂E/∂x = ...", and below it the parts that it names. */
-void cli_print_derivative(gw_node y, gw_node x, gw_node derivative, bool latex);
+void cli_print_derivative(gw_node y, gw_node x, bool latex);
 
 typedef struct {
     char text[GW_MAX_RANK * 24];

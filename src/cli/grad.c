@@ -1,19 +1,30 @@
 /* gradweave grad: a formula's value and gradients. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/commands.h"
-#include "cli/destination.h"
+#include "cli/formula_pictures.h"
 #include "cli/formulas.h"
 
-enum { FILE_OPTION, FORMULA_OPTION, LATEX_OPTION, HESSIAN_OPTION, JSON_OPTION, DRAW_OPTION };
+enum {
+    FILE_OPTION = CLI_PICTURE_OPTION_COUNT,
+    FORMULA_OPTION,
+    LATEX_OPTION,
+    STEPS_OPTION,
+    HESSIAN_OPTION,
+    JSON_OPTION
+};
 enum { CELL_WIDTH = 18, WIDEST_LABEL = 40 };
 
 typedef struct {
-    cli_formula formula;
-    gw_node *derivatives; /* one for each name, or NULL */
-    gw_node hessian;      /* its graph is NULL when not asked for */
-    bool latex;
+    gw_graph *graph;
+    gw_node result;
+    gw_node *named; /* the inputs, then the formula's other names */
+    size_t named_count, input_count;
+    gw_node hessian; /* its graph is NULL when not asked for */
+    bool has_values; /* no input is only a shape */
+    bool formulas, latex, steps;
 } grad_results;
 
 /* Adding 0 turns −0 into 0. */
@@ -39,7 +50,7 @@ static void print_label(gw_node node, size_t element, int before, int after) {
     printf("%*s%s%s%*s", before, "", gw_name_of(node), cli_place_of(node, element).text, after, "");
 }
 
-static void print_gradient_table(const cli_formula *formula) {
+static void print_gradient_table(const grad_results *formula) {
     const int width = widest_label(formula->named, formula->named_count);
     printf("\n%-*s%*s%*s\n", width, "name", CELL_WIDTH, "value", CELL_WIDTH, "gradient");
     for (size_t k = 0; k < formula->named_count; k++) {
@@ -53,11 +64,11 @@ static void print_gradient_table(const cli_formula *formula) {
     }
 }
 
-static void print_hessian_table(const cli_formula *formula, gw_node hessian) {
+static void print_hessian_table(const grad_results *formula, gw_node hessian) {
     const gw_node *inputs = formula->named;
     const int width = widest_label(formula->named, formula->named_count);
     printf("\n%-*s", width, "Hessian");
-    for (size_t k = 0; k < formula->given_count; k++) {
+    for (size_t k = 0; k < formula->input_count; k++) {
         for (size_t i = 0; i < gw_size(inputs[k]); i++) {
             const int room = CELL_WIDTH - label_width(inputs[k], i);
             print_label(inputs[k], i, room > 0 ? room : 1, 0);
@@ -65,7 +76,7 @@ static void print_hessian_table(const cli_formula *formula, gw_node hessian) {
     }
     putchar('\n');
     const size_t columns = gw_shape_of(hessian).dims[1];
-    for (size_t k = 0, cell = 0; k < formula->given_count; k++) {
+    for (size_t k = 0, cell = 0; k < formula->input_count; k++) {
         for (size_t i = 0; i < gw_size(inputs[k]); i++) {
             print_label(inputs[k], i, 0, width - label_width(inputs[k], i));
             for (size_t j = 0; j < columns; j++)
@@ -75,77 +86,164 @@ static void print_hessian_table(const cli_formula *formula, gw_node hessian) {
     }
 }
 
-static void print_grad_text(const grad_results *results) {
-    const cli_formula *formula = &results->formula;
-    const gw_node y = formula->result;
+/* For a result of several elements, a row for each. */
+static gw_node jacobian_by(const grad_results *results, size_t k) {
+    return gw_jacobian(results->result, 1, &results->named[k]);
+}
+
+static void print_rounded(FILE *out, double value) {
+    (void)fprintf(out, "%.10g", isnan(value) ? NAN : value + 0.0);
+}
+
+static void print_grad_numbers(const grad_results *results) {
+    const gw_node y = results->result;
     printf("%s = ", gw_name_of(y) && !cli_is_input(y) ? gw_name_of(y) : "value");
-    print_cell(0, gw_value_at(y, 0));
+    cli_print_elements(gw_size(y) == 1 ? gw_sum(y) : y, gw_value_at, print_rounded);
     putchar('\n');
-    if (formula->named_count) print_gradient_table(formula);
-    if (results->derivatives) putchar('\n');
-    for (size_t k = 0; results->derivatives && k < formula->named_count; k++)
-        if (!gw_same(formula->named[k], y) || k < formula->given_count)
-            cli_print_derivative(y, formula->named[k], results->derivatives[k], results->latex);
-    if (results->hessian.graph) print_hessian_table(formula, results->hessian);
-    const gw_trace_report trace = gw_trace(y);
+    if (gw_size(y) == 1 && results->named_count) print_gradient_table(results);
+    for (size_t k = 0; gw_size(y) > 1 && k < results->input_count; k++) {
+        printf("Jacobian by %s: ", gw_name_of(results->named[k]));
+        cli_print_elements(jacobian_by(results, k), gw_value_at, print_rounded);
+        putchar('\n');
+    }
+    if (results->formulas || results->steps) putchar('\n');
+}
+
+static bool has_formula(const grad_results *results, size_t k) {
+    return !gw_same(results->named[k], results->result) || k < results->input_count;
+}
+
+static void print_grad_text(const grad_results *results) {
+    const gw_node y = results->result;
+    if (results->has_values) print_grad_numbers(results);
+    for (size_t k = 0; results->formulas && k < results->named_count; k++)
+        if (has_formula(results, k)) cli_print_derivative(y, results->named[k], results->latex);
+    if (results->formulas && results->steps) putchar('\n');
+    if (results->steps)
+        gw_steps_to_stream(
+            y, results->input_count, results->named, stdout,
+            &(gw_formula_options){.latex = results->latex, .values = results->has_values});
+    if (results->hessian.graph) print_hessian_table(results, results->hessian);
+    const gw_trace_report trace = results->has_values ? gw_trace(y) : (gw_trace_report){0};
     if (trace.kind == GW_TRACE_VALUE || trace.kind == GW_TRACE_GRADIENT)
         printf("\nFirst not finite: %s\n", trace.message);
 }
 
-static void print_json_key(const cli_formula *formula, size_t k) {
+static void print_json_key(const grad_results *results, size_t k) {
     if (k) printf(", ");
-    cli_json_string(stdout, gw_name_of(formula->named[k]));
+    cli_json_string(stdout, gw_name_of(results->named[k]));
     printf(": ");
 }
 
-static void print_grad_json(const grad_results *results, bool with_hessian) {
-    const cli_formula *formula = &results->formula;
-    printf("{\"value\": ");
-    cli_json_number(stdout, gw_value_at(formula->result, 0));
-    printf(", \"grad\": {");
-    for (size_t k = 0; k < formula->named_count; k++) {
-        print_json_key(formula, k);
-        cli_print_elements(formula->named[k], gw_grad_at, cli_json_number);
+static void print_json_numbers(const grad_results *results) {
+    const gw_node y = results->result;
+    printf("\"value\": ");
+    cli_print_elements(gw_size(y) == 1 ? gw_sum(y) : y, gw_value_at, cli_json_number);
+    printf(", \"%s\": {", gw_size(y) == 1 ? "grad" : "jacobian");
+    for (size_t k = 0; k < results->named_count; k++) {
+        print_json_key(results, k);
+        if (gw_size(y) == 1)
+            cli_print_elements(results->named[k], gw_grad_at, cli_json_number);
+        else
+            cli_print_elements(jacobian_by(results, k), gw_value_at, cli_json_number);
     }
-    if (results->derivatives) printf("}, \"formula\": {");
-    for (size_t k = 0; results->derivatives && k < formula->named_count; k++) {
-        char *text = cli_formula_text(results->derivatives[k], results->latex);
-        print_json_key(formula, k);
+    printf("}%s", results->formulas ? ", " : "");
+}
+
+static void print_grad_json(const grad_results *results, bool with_hessian) {
+    putchar('{');
+    if (results->has_values) print_json_numbers(results);
+    if (results->formulas) printf("\"formula\": {");
+    for (size_t k = 0; results->formulas && k < results->named_count; k++) {
+        char *text = cli_derivative_text(results->result, results->named[k], results->latex);
+        print_json_key(results, k);
         cli_json_string(stdout, text);
         free(text);
     }
-    putchar('}');
+    if (results->formulas) putchar('}');
+    if (results->steps) {
+        printf("%s\"steps\": ", results->has_values || results->formulas ? ", " : "");
+        cli_json_steps(
+            results->result, results->input_count, results->named,
+            (gw_formula_options){.latex = results->latex, .values = results->has_values});
+    }
     if (with_hessian) printf(", \"hessian\": %s", results->hessian.graph ? "" : "[]");
     if (results->hessian.graph) cli_print_elements(results->hessian, gw_value_at, cli_json_number);
     puts("}");
 }
 
-static bool compute_gradients(const cli_call *call, grad_results *results) {
-    const cli_formula *formula = &results->formula;
-    if (results->latex || cli_given(call, FORMULA_OPTION)) {
-        results->derivatives = cli_allocate(formula->named_count, sizeof(gw_node));
-        gw_derive_all(formula->result, formula->named_count, formula->named, results->derivatives);
+/* What comes before the first input is the sizes that shapes name. */
+static void collect_names(grad_results *results, const cli_formula *formula) {
+    const size_t count = gw_node_count(results->graph);
+    results->named = cli_allocate(count, sizeof(gw_node));
+    for (size_t i = 0; i < 2 * count; i++) {
+        const gw_node node = gw_node_at(results->graph, i % count);
+        const bool is_size =
+            formula->n_inputs && node.index < (results->named_count ? results->named[0].index : 0);
+        if (gw_name_of(node) && cli_is_input(node) == (i < count) && !is_size)
+            results->named[results->named_count++] = node;
+        if (i < count) results->input_count = results->named_count;
     }
-    if (cli_given(call, HESSIAN_OPTION) && formula->given_count)
-        results->hessian = gw_hessian(formula->result, formula->given_count, formula->named);
-    if (gw_backward(formula->result) == GW_OK && cli_given(call, DRAW_OPTION))
-        gw_draw(formula->result, cli_text(call, DRAW_OPTION), NULL);
-    return cli_graph_ok(formula->graph);
+    results->has_values = results->input_count == formula->n_inputs;
+    for (size_t k = 0; k < formula->n_inputs; k++)
+        results->has_values &= strchr(formula->inputs[k], '=') || strstr(formula->inputs[k], "＝");
+}
+
+static bool compute_gradients(const cli_call *call, const cli_formula *formula,
+                              grad_results *results) {
+    size_t offset = SIZE_MAX;
+    const bool in_symbols = results->formulas || results->steps;
+    results->result = gw_parse(results->graph, formula->text,
+                               &(gw_parse_options){.make_variables = in_symbols,
+                                                   .error_offset = &offset,
+                                                   .n_inputs = formula->n_inputs,
+                                                   .inputs = formula->inputs,
+                                                   .split_words = true,
+                                                   .number_namesakes = true});
+    if (gw_error(results->graph)) {
+        cli_report_text_error(results->graph, formula->what, formula->text, offset);
+        return false;
+    }
+    collect_names(results, formula);
+    bool needs_values = !in_symbols || cli_given(call, HESSIAN_OPTION), draws = false;
+    for (size_t option = 0; option < CLI_PICTURE_OPTION_COUNT; option++)
+        draws |= cli_given(call, option);
+    if ((needs_values || draws) && !results->has_values) {
+        cli_fail("numbers need a value for each input, as in x=[1,2]; shapes are enough for "
+                 "--formula and --steps");
+        return false;
+    }
+    if (gw_size(results->result) > 1 &&
+        (draws || results->steps || cli_given(call, HESSIAN_OPTION))) {
+        cli_fail("the result has %zu elements, and this needs one; wrap it in sum(...), or pick "
+                 "one as in (...)[0]",
+                 gw_size(results->result));
+        return false;
+    }
+    if (cli_given(call, HESSIAN_OPTION) && results->input_count)
+        results->hessian = gw_hessian(results->result, results->input_count, results->named);
+    if (results->has_values && gw_size(results->result) == 1) gw_backward(results->result);
+    if (results->has_values) gw_value_at(results->result, 0);
+    return cli_graph_ok(results->graph) &&
+           cli_draw_formula(call, results->result, cli_text(call, FILE_OPTION));
 }
 
 static cli_status run_grad(const cli_call *call) {
-    const char *file = cli_text(call, FILE_OPTION), *picture = cli_text(call, DRAW_OPTION);
-    if (picture && !cli_may_write(picture, CLI_PICTURE, 1, &file)) return CLI_FAILURE;
-    grad_results results = {.latex = cli_given(call, LATEX_OPTION)};
-    bool ok =
-        cli_formula_read(&results.formula, call, file, false) && compute_gradients(call, &results);
+    cli_formula formula;
+    if (!cli_formula_read(&formula, call, cli_text(call, FILE_OPTION))) return CLI_FAILURE;
+    if (!formula.text) return cli_fail("grad needs a formula or --file; see gradweave grad --help");
+    grad_results results = {gw_graph_new(), .latex = cli_given(call, LATEX_OPTION),
+                            .steps = cli_given(call, STEPS_OPTION)};
+    results.formulas = cli_given(call, FORMULA_OPTION) || (results.latex && !results.steps);
+    bool ok = cli_graph_ok(results.graph) && compute_gradients(call, &formula, &results);
     if (ok && cli_given(call, JSON_OPTION))
         print_grad_json(&results, cli_given(call, HESSIAN_OPTION));
     else if (ok)
         print_grad_text(&results);
-    ok = ok && cli_graph_ok(results.formula.graph);
-    free(results.derivatives);
-    cli_formula_free(&results.formula);
+    ok = ok && cli_graph_ok(results.graph);
+    free(results.named);
+    free(formula.contents);
+    gw_graph_free(results.graph);
     return ok ? CLI_SUCCESS : CLI_FAILURE;
 }
 
@@ -154,19 +252,22 @@ const cli_command cli_grad = {
     .arguments = "FORMULA [NAME=VALUE...]",
     .most_arguments = SIZE_MAX,
     .summary = "Print a formula's value and gradients",
-    .details = "A value is a number or a list, such as [1,2] or [[1,2],[3,4]]. Formulas have\n"
-               "+ - * / ^ @, comparisons, functions such as sigmoid(x) and sum(v), v[0], and\n"
-               "statements \"name = ...;\". The last statement is the result.\n\n"
-               "  gradweave grad 'net = dot(w,x) + b; o = sigmoid(net); E = (t-o)^2/2' \\\n"
-               "      w=[.5,-.3,.8] x=[1,2,-1] b=.1 t=1 --draw neuron.png\n",
+    .details = "A value is a number or a list, such as [1,2] or [[1,2],[3,4]]. --formula and\n"
+               "--steps need only shapes, such as x:3 or W:mxn, and none for scalars.\n"
+               "Type the formula as a book has it, or in LaTeX. \"name = ...;\" names a value,\n"
+               "and the last statement is the result.\n\n"
+               "  gradweave grad 'net = wᵀx + b; o = σ(net); E = (t-o)^2/2' \\\n"
+               "      w=[.5,-.3,.8] x=[1,2,-1] b=.1 t=1 --draw neuron.png\n"
+               "  gradweave grad '||Ax - b||^2' A:mxn x:n b:m --formula\n",
     .options =
         {
             [FILE_OPTION] = {"file", "PATH", "read the formula from a file; - is standard input"},
             [FORMULA_OPTION] = {"formula", NULL, "also print each derivative as a formula"},
-            [LATEX_OPTION] = {"latex", NULL, "the same, in LaTeX"},
+            [LATEX_OPTION] = {"latex", NULL, "write formulas and steps in LaTeX"},
+            [STEPS_OPTION] = {"steps", NULL, "also print the chain rule, a statement at a time"},
             [HESSIAN_OPTION] = {"hessian", NULL, "also print the inputs' second derivatives"},
             [JSON_OPTION] = {"json", NULL, "print JSON, with every digit"},
-            [DRAW_OPTION] = {"draw", "PATH", "draw the graph as .png, .svg, .pdf or .dot"},
+            CLI_PICTURE_OPTIONS,
         },
     .run = run_grad,
 };

@@ -2,7 +2,7 @@ bin_PROGRAMS += gradweave
 gradweave_LDADD = libgradweave.la
 gradweave_SOURCES = \
 	src/cli/cli.h src/cli/commands.h \
-	src/cli/check.c src/cli/grad.c \
+	src/cli/check.c src/cli/grad.c src/cli/marking.h src/cli/marking.c \
 	src/cli/formulas.h src/cli/formula_input.c src/cli/formula_output.c \
 	src/cli/main.c src/cli/options.c src/cli/output.c
 

@@ -23,6 +23,11 @@ static bool parser_fail_as(gw_parser *parser, gw_status status, size_t at, const
     return false;
 }
 
+bool gw_parser_misfit(gw_parser *parser) {
+    if (parser->failure.status == GW_ERROR_FORMAT) parser->failure.status = GW_ERROR_SHAPE;
+    return false;
+}
+
 bool gw_parser_no_memory(gw_parser *parser) {
     return parser_fail_as(parser, GW_ERROR_MEMORY, parser->token.begin, "out of memory");
 }
@@ -46,9 +51,6 @@ static bool refuse_character(gw_parser *parser) {
     const int length = (int)gw_utf8_decode(text, token.end - token.begin, &code);
     if (code == '`')
         return gw_parser_fail(parser, token.begin, "this ` needs a name and a closing `");
-    if (code == '|') return gw_parser_fail(parser, token.begin, "write |x| as abs(x)");
-    if (code == '{' || code == '}')
-        return gw_parser_fail(parser, token.begin, "group with ( ), not with { }");
     if (code < ' ' || (code >= 0x7F && code < 0xA0))
         return gw_parser_fail(parser, token.begin, "the control character U+%04X has no meaning",
                               code);
@@ -68,62 +70,33 @@ bool gw_parser_expected(gw_parser *parser, const char *what) {
         (int)gw_utf8_valid_length(text, gw_smaller(token.end - token.begin, QUOTED_BYTES)), text);
 }
 
-static bool implies_product(gw_parser *parser, gw_token left, gw_token right) {
-    if (!gw_ends_operand(left.kind) || !gw_begins_operand(right.kind) ||
-        right.kind == GW_TOKEN_OPEN_SQUARE)
-        return false;
-    const char *name = left.kind == GW_TOKEN_NAME ? gw_parser_word(parser, left) : NULL;
-    return !name || !gw_parser_find_function(parser, name);
+bool gw_parser_two_readings(gw_parser *parser, size_t begin, size_t inner) {
+    const char *text = parser->text;
+    const gw_token token = parser->token;
+    const size_t end = parser->previous.end;
+    const char *cut = end - begin > QUOTED_BYTES ? "…" : "";
+    if (*cut) begin = gw_smaller(inner - 1, end - QUOTED_BYTES);
+    while (is_continuation_byte(text[begin])) begin--;
+    const int size = (int)(token.end - token.begin);
+    const char *rest = token.kind == GW_TOKEN_OPEN ? "…)" : token.kind == GW_TOKEN_NAME ? "" : "…";
+    return gw_parser_fail(parser, token.begin,
+                          "this has two readings; write (%s%.*s)%.*s%s or %s%.*s(%.*s%s)", cut,
+                          (int)(end - begin), text + begin, size, text + token.begin, rest, cut,
+                          (int)(inner - begin), text + begin, (int)(token.end - inner), text + inner,
+                          rest);
 }
 
-/* Copies the statement from `token` on, with every further * that it lacks. */
-static void suggest_products(gw_parser *parser, gw_token token, gw_text *advice) {
-    const char *text = parser->text;
-    for (const size_t start = token.begin;;) {
-        gw_text_append(advice, text + token.begin, token.end - token.begin);
-        const gw_token next = gw_token_at(text, parser->size, token.end);
-        if (next.kind == GW_TOKEN_END || next.kind == GW_TOKEN_SEMICOLON || next.starts_line)
-            return;
-        if (next.end - start > QUOTED_BYTES) break;
-        if (implies_product(parser, token, next))
-            gw_text_put(advice, "*");
-        else
-            gw_text_append(advice, text + token.end, next.begin - token.end);
-        token = next;
-    }
-    gw_text_put(advice, "...");
-}
-
-bool gw_parser_missing_times(gw_parser *parser, const char *cause, gw_token left, gw_token right) {
-    const char *text = parser->text;
-    size_t begin = left.end;
-    while (begin > 0 && left.end - begin < QUOTED_BYTES && !strchr("\r\n;", text[begin - 1]))
-        begin--;
-    const bool cut = begin > 0 && !strchr("\r\n;", text[begin - 1]);
-    while (is_continuation_byte(text[begin]) || text[begin] == ' ') begin++;
-    gw_text advice = {.allocator = &parser->allocator};
-    gw_text_printf(&advice, "%s%.*s*", cut ? "..." : "", (int)(left.end - begin), text + begin);
-    suggest_products(parser, right, &advice);
-    if (advice.failed)
-        gw_parser_no_memory(parser);
-    else
-        gw_parser_fail(parser, right.begin, "%s; to multiply, write %s", cause, advice.bytes);
-    gw_text_free(&advice);
-    return false;
-}
-
-gw_node gw_parser_report(const gw_parser *parser) {
-    const char *text = parser->text;
+gw_node gw_parser_report(const gw_parser *parser, const char *typed, size_t at) {
     size_t line = 1, column = 1;
-    const size_t mark = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    for (size_t i = mark; i < parser->error_at; i++) {
-        const bool ends_line = text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
+    const size_t mark = strncmp(typed, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    for (size_t i = mark; i < at; i++) {
+        const bool ends_line = typed[i] == '\n' || (typed[i] == '\r' && typed[i + 1] != '\n');
         line += ends_line;
-        column = ends_line ? 1 : column + !is_continuation_byte(text[i]);
+        column = ends_line ? 1 : column + !is_continuation_byte(typed[i]);
     }
-    if (parser->options.error_offset) *parser->options.error_offset = parser->error_at;
+    if (parser->reading->options.error_offset) *parser->reading->options.error_offset = at;
     const gw_failure *failure = &parser->failure;
-    if (!strpbrk(text, "\r\n"))
+    if (!strpbrk(typed, "\r\n"))
         return gw_fail(parser->graph, failure->status, "column %zu: %s", column, failure->message);
     return gw_fail(parser->graph, failure->status, "line %zu, column %zu: %s", line, column,
                    failure->message);

@@ -89,6 +89,10 @@ static bool apply_entry(gw_parser *parser, indexed_axis *on, size_t operand, boo
 bool gw_parser_index(gw_parser *parser, gw_open_item index) {
     indexed_axis on = {.x = gw_parser_node(parser, index.base - 1)};
     bool has_list = false;
+    for (size_t i = index.base - 1; i < parser->operand_count; i++)
+        if (*parser->operands[i].role.indices.letters)
+            return gw_parser_fail(parser, parser->operands[i].at,
+                                  "a free index and [ ] do not mix; write x_ij or x[0, 1]");
     for (size_t i = index.base, count; i < parser->operand_count; i += count) {
         if (!gw_parser_built(parser, index.token.begin)) return false;
         const gw_shape shape = gw_shape_of(on.x);

@@ -8,31 +8,37 @@
 /* Where one spelling begins another, the longer comes first. */
 static const struct {
     gw_token_kind kind;
-    const char *spellings[6]; /* ending in NULL */
+    const char *spellings[8]; /* ending in NULL */
 } lexer_symbols[] = {
     {GW_TOKEN_PLUS, {"+"}},
     {GW_TOKEN_MINUS, {"-", "−", "–", "‐", "‑"}},
     {GW_TOKEN_POWER, {"**", "^"}},
-    {GW_TOKEN_TIMES, {"*", "×", "∗", "⊙"}},
-    {GW_TOKEN_DIVIDE, {"/", "÷", "∕"}},
-    {GW_TOKEN_OPEN, {"(", "（"}},
-    {GW_TOKEN_CLOSE, {")", "）"}},
+    {GW_TOKEN_STAR, {"*", "×", "∗"}},
+    {GW_TOKEN_DIVIDE, {"/", "÷", "∕", "./", "⊘"}},
+    {GW_TOKEN_OPEN, {"("}},
+    {GW_TOKEN_CLOSE, {")"}},
     {GW_TOKEN_OPEN_SQUARE, {"["}},
     {GW_TOKEN_CLOSE_SQUARE, {"]"}},
-    {GW_TOKEN_COMMA, {",", "，"}},
-    {GW_TOKEN_SEMICOLON, {";", "；"}},
-    {GW_TOKEN_COLON, {":"}},
+    {GW_TOKEN_COMMA, {","}},
+    {GW_TOKEN_SEMICOLON, {";"}},
     {GW_TOKEN_MATMUL, {"@"}},
     {GW_TOKEN_EQUAL, {"=="}},
-    {GW_TOKEN_ASSIGN, {"="}},
+    {GW_TOKEN_ASSIGN, {"=", ":=", "≡", "≜"}},
+    {GW_TOKEN_COLON, {":"}},
     {GW_TOKEN_NOT_EQUAL, {"!=", "≠"}},
     {GW_TOKEN_LESS_EQUAL, {"<=", "≤"}},
     {GW_TOKEN_GREATER_EQUAL, {">=", "≥"}},
     {GW_TOKEN_LESS, {"<"}},
     {GW_TOKEN_GREATER, {">"}},
-    {GW_TOKEN_DOT, {"·", "⋅", "∙", "•"}},
+    {GW_TOKEN_TIMES, {"⊙", "∘", "◦", ".*"}},
+    {GW_TOKEN_EACH_POWER, {".^"}},
+    {GW_TOKEN_TRANSPOSE, {"ᵀ", "⊤", ".T", ".'", "'", "′"}},
+    {GW_TOKEN_DOT, {"·", "⋅", "∙", "•", "."}},
+    {GW_TOKEN_OUTER, {"⊗"}},
     {GW_TOKEN_ROOT, {"√"}},
-    {GW_TOKEN_TRANSPOSE, {"ᵀ"}},
+    {GW_TOKEN_ONES, {"𝟏", "𝟙"}},
+    {GW_TOKEN_DOUBLE_BAR, {"||", "‖", "∥"}},
+    {GW_TOKEN_BAR, {"|", "∣"}},
 };
 
 typedef struct {
@@ -50,12 +56,12 @@ static const lexer_glyph number_glyphs[] = {
 static const lexer_glyph sign_glyphs[] = {{"-", "-"}, {"+", "+"}, {"−", "-"}, {NULL, NULL}};
 
 /* Past ASCII everything is a letter but these: spaces, punctuation, operators and superscripts.
- * The gaps keep µ, the joiners, primes, subscripts, ∂, ∆ and ∇. */
+ * The gaps keep µ, the joiners, primes, subscripts, ∂, ∆, ∇, ∏ and ∑. */
 static const uint32_t symbol_ranges[][2] = {
     {0x0080, 0x00B4}, {0x00B6, 0x00BF}, {0x00D7, 0x00D7}, {0x00F7, 0x00F7}, {0x02B0, 0x02FF},
     {0x1D2C, 0x1D61}, {0x2000, 0x200B}, {0x200E, 0x2031}, {0x2035, 0x207F}, {0x2150, 0x2201},
-    {0x2203, 0x2205}, {0x2208, 0x2BFF}, {0x3000, 0x3004}, {0x3008, 0x3020}, {0xFEFF, 0xFF20},
-    {0xFF3B, 0xFF40}, {0xFF5B, 0xFF65}, {0xFFF0, 0xFFFF},
+    {0x2203, 0x2205}, {0x2208, 0x220E}, {0x2210, 0x2210}, {0x2212, 0x2BFF}, {0x3000, 0x3004}, {0x3008, 0x3020}, {0xFEFF, 0xFF20},
+    {0xFF3B, 0xFF40}, {0xFF5B, 0xFF65}, {0xFFF0, 0xFFFF}, {0x1D7CE, 0x1D7FF},
 };
 
 static bool is_name_character(uint32_t c, bool first) {
@@ -104,7 +110,8 @@ static size_t digit_run(const char *text) {
 
 static size_t numeral_length(const char *text) {
     size_t length = digit_run(text);
-    if (text[length] == '.' && (length || digit_run(text + 1)))
+    const bool is_sign = text[length] == '.' && text[length + 1] && strchr("^T'", text[length + 1]);
+    if (text[length] == '.' && ((length && !is_sign) || digit_run(text + 1)))
         length += 1 + digit_run(text + length + 1);
     if (length == 0) return glyph_length(text, number_glyphs);
     if (text[length] != 'e' && text[length] != 'E') return length;
@@ -128,15 +135,19 @@ static size_t quoted_name_length(const char *text) {
 
 static bool is_formula_space(uint32_t c) {
     return c == ' ' || (c >= '\t' && c <= '\r') || c == 0xA0 || (c >= 0x2000 && c <= 0x200B) ||
-           c == 0x202F || c == 0x205F || c == 0x2061 || c == 0x3000 || c == 0xFEFF;
+           c == 0x202F || c == 0x205F || c == 0x3000 || c == 0xFEFF;
 }
+
+/* These stand for a call and a product, and part two names without a space. */
+static bool is_invisible_sign(uint32_t c) { return c == 0x2061 || c == 0x2062; }
 
 static gw_token skip_formula_space(const char *text, size_t size, size_t at) {
     gw_token token = {0};
     while (at < size) {
         uint32_t character;
         const size_t length = gw_utf8_decode(text + at, size - at, &character);
-        if (character != '#' && !is_formula_space(character)) break;
+        if (character != '#' && !is_formula_space(character) && !is_invisible_sign(character)) break;
+        token.after_space |= !is_invisible_sign(character);
         token.starts_line |= character == '\n' || character == '\r';
         at += character == '#' ? strcspn(text + at, "\r\n") : length;
     }

@@ -1,4 +1,4 @@
-/* The operand stack, and the nodes for operators and lists. */
+/* The operand stack, and lists. */
 #include <math.h>
 #include <string.h>
 
@@ -12,6 +12,11 @@ const char *gw_parser_word(gw_parser *parser, gw_token token) {
     return NULL;
 }
 
+bool gw_parser_token_is(const gw_parser *parser, gw_token token, const char *spelling) {
+    return token.end - token.begin == strlen(spelling) &&
+           memcmp(parser->text + token.begin, spelling, token.end - token.begin) == 0;
+}
+
 static bool push_parsed(gw_parser *parser, gw_node node, size_t rank, size_t first, size_t at) {
     if (!GW_RESERVE(&parser->allocator, parser->operands, parser->operand_capacity,
                     parser->operand_count + 1))
@@ -20,7 +25,8 @@ static bool push_parsed(gw_parser *parser, gw_node node, size_t rank, size_t fir
     gw_parsed *operand = &parser->operands[parser->operand_count++];
     operand->node = node, operand->shape = (gw_shape){rank, {0}};
     operand->first = first, operand->at = at;
-    operand->contracted = operand->omitted = operand->before_colon = false;
+    operand->role = (gw_operand_role){0};
+    operand->omitted = operand->before_colon = false;
     return true;
 }
 
@@ -42,12 +48,39 @@ bool gw_parser_replace(gw_parser *parser, size_t base, gw_node node, size_t at) 
     return push_parsed(parser, node, 0, parser->number_count, at);
 }
 
-gw_node gw_parser_node(gw_parser *parser, size_t operand) {
-    const gw_parsed *parsed = &parser->operands[operand];
+bool gw_parser_replace_as(gw_parser *parser, size_t base, gw_node node, size_t at,
+                          gw_operand_role role) {
+    if (!gw_parser_replace(parser, base, node, at)) return false;
+    parser->operands[base].role = role;
+    return true;
+}
+
+static gw_node node_of_parsed(const gw_parser *parser, const gw_parsed *parsed) {
     if (parsed->node.graph) return parsed->node;
     const double *numbers = parser->numbers ? parser->numbers + parsed->first : NULL;
     if (parsed->shape.rank == 0 && numbers) return gw_number(parser->graph, *numbers);
     return gw_const_tensor(parser->graph, NULL, parsed->shape, numbers);
+}
+
+void gw_parser_give_size(gw_parser *parser, size_t operand, size_t size) {
+    gw_parsed *parsed = &parser->operands[operand];
+    const gw_unsized kind = parsed->role.unsized;
+    if (kind == GW_SIZED) return;
+    if (!size) size = parser->reading->usual_size ? parser->reading->usual_size : parser->last_size;
+    parsed->role.unsized = GW_SIZED;
+    if (kind != GW_ANY_IDENTITY) {
+        parsed->node = gw_broadcast(node_of_parsed(parser, parsed),
+                                    (gw_shape){kind == GW_ANY_ONES ? 1 : 2, {size, size}});
+        return;
+    }
+    const gw_node identity = gw_identity(parser->graph, size);
+    const bool bare = !parsed->node.graph && parser->numbers[parsed->first] == 1;
+    parsed->node = bare ? identity : gw_mul(node_of_parsed(parser, parsed), identity);
+}
+
+gw_node gw_parser_node(gw_parser *parser, size_t operand) {
+    if (parser->operands[operand].role.unsized) gw_parser_give_size(parser, operand, 0);
+    return node_of_parsed(parser, &parser->operands[operand]);
 }
 
 const gw_node *gw_parser_nodes(gw_parser *parser, size_t base, size_t count) {
@@ -61,7 +94,7 @@ const gw_node *gw_parser_nodes(gw_parser *parser, size_t base, size_t count) {
 
 bool gw_parser_is_number(const gw_parser *parser, size_t operand, double *number) {
     const gw_parsed *parsed = &parser->operands[operand];
-    if (parsed->node.graph || parsed->shape.rank) return false;
+    if (parsed->node.graph || parsed->shape.rank || parsed->role.unsized) return false;
     *number = parser->numbers[parsed->first];
     return true;
 }
@@ -73,85 +106,38 @@ bool gw_parser_count(gw_parser *parser, double number, size_t at, size_t *count)
     return true;
 }
 
-static gw_shape shape_of_parsed(const gw_parser *parser, size_t operand) {
+gw_shape gw_parser_own_shape(const gw_parser *parser, size_t operand) {
     const gw_parsed *parsed = &parser->operands[operand];
-    return parsed->node.graph ? gw_shape_of(parsed->node) : parsed->shape;
+    gw_shape shape = parsed->node.graph ? gw_shape_of(parsed->node) : parsed->shape;
+    const size_t indexed = gw_smaller(strlen(parsed->role.indices.letters), shape.rank);
+    shape.rank -= indexed;
+    memmove(shape.dims, shape.dims + indexed, shape.rank * sizeof(size_t));
+    return shape;
 }
 
-bool gw_parser_prefix(gw_parser *parser, gw_token sign) {
-    const size_t top = parser->operand_count - 1;
-    double number;
-    if (sign.kind == GW_TOKEN_PLUS) return true;
-    if (sign.kind == GW_TOKEN_MINUS && gw_parser_is_number(parser, top, &number)) {
-        parser->numbers[parser->operands[top].first] = -number;
-        parser->operands[top].at = sign.begin;
-        return true;
-    }
-    const gw_node x = gw_parser_node(parser, top);
-    return gw_parser_replace(parser, top, sign.kind == GW_TOKEN_ROOT ? gw_sqrt(x) : gw_neg(x),
-                             sign.begin);
-}
-
-/* A number beside an operator becomes the op's constant, which keeps derivatives short. */
-static gw_node build_infix(gw_parser *parser, gw_token_kind kind, size_t left) {
-    static gw_node (*const builders[])(gw_node, gw_node) = {
-        [GW_TOKEN_LESS] = gw_less,       [GW_TOKEN_LESS_EQUAL] = gw_less_equal,
-        [GW_TOKEN_GREATER] = gw_greater, [GW_TOKEN_GREATER_EQUAL] = gw_greater_equal,
-        [GW_TOKEN_EQUAL] = gw_equal,     [GW_TOKEN_NOT_EQUAL] = gw_not_equal,
-        [GW_TOKEN_PLUS] = gw_add,        [GW_TOKEN_MINUS] = gw_sub,
-        [GW_TOKEN_TIMES] = gw_mul,       [GW_TOKEN_DIVIDE] = gw_div,
-        [GW_TOKEN_MATMUL] = gw_matmul,   [GW_TOKEN_POWER] = gw_pow,
-        [GW_TOKEN_DOT] = gw_dot,
-    };
-    double c;
-    if (gw_parser_is_number(parser, left, &c)) {
-        if (kind == GW_TOKEN_PLUS) return gw_shift(gw_parser_node(parser, left + 1), c);
-        if (kind == GW_TOKEN_TIMES) return gw_scale(gw_parser_node(parser, left + 1), c);
-        if (kind == GW_TOKEN_POWER && c == M_E) return gw_exp(gw_parser_node(parser, left + 1));
-    }
-    const gw_node a = gw_parser_node(parser, left);
-    if (gw_parser_is_number(parser, left + 1, &c)) {
-        if (kind == GW_TOKEN_PLUS) return gw_shift(a, c);
-        if (kind == GW_TOKEN_MINUS) return gw_shift(a, -c);
-        if (kind == GW_TOKEN_TIMES) return gw_scale(a, c);
-        if (kind == GW_TOKEN_POWER) return c == 2 ? gw_square(a) : gw_power(a, c);
-    }
-    return builders[kind](a, gw_parser_node(parser, left + 1));
-}
-
-bool gw_parser_infix(gw_parser *parser, gw_token sign) {
-    const size_t left = parser->operand_count - 2;
-    gw_token_kind kind = sign.kind;
-    if (kind == GW_TOKEN_DOT) {
-        /* As on paper: the dot product of vectors, the product of matrices, or else times. */
-        const size_t a = shape_of_parsed(parser, left).rank,
-                     b = shape_of_parsed(parser, left + 1).rank;
-        if (b && parser->operands[left].contracted)
-            return gw_parser_fail(parser, sign.begin,
-                                  "· between three vectors is ambiguous; write * to multiply "
-                                  "element by element, or dot(a, b)");
-        if (a == 0 || b == 0) kind = GW_TOKEN_TIMES;
-        if (a && b && a + b > 2) kind = GW_TOKEN_MATMUL;
-    }
-    if (!gw_parser_replace(parser, left, build_infix(parser, kind, left), sign.begin)) return false;
-    parser->operands[left].contracted = kind == GW_TOKEN_DOT;
-    return true;
+void gw_parser_note(gw_parser *parser, gw_phrase_kind kind, size_t begin, size_t end) {
+    gw_reading *reading = parser->reading;
+    if (reading->n_phrases < reading->phrase_capacity)
+        reading->phrases[reading->n_phrases++] = (gw_phrase){kind, begin, end, end};
 }
 
 bool gw_parser_list(gw_parser *parser, gw_open_item list) {
     const size_t count = parser->operand_count - list.base, at = list.token.begin;
     if (count == 0) /* the shape of a scalar */
         return push_parsed(parser, (gw_node){0}, 1, parser->number_count, at);
-    const gw_shape entry = shape_of_parsed(parser, list.base);
+    const gw_shape entry = gw_parser_own_shape(parser, list.base);
     if (entry.rank == GW_MAX_RANK)
         return gw_parser_fail(parser, at, "a list has %d axes at most", GW_MAX_RANK);
     bool literal = true;
     for (size_t i = list.base; i < parser->operand_count; i++) {
-        const gw_shape shape = shape_of_parsed(parser, i);
+        const gw_shape shape = gw_parser_own_shape(parser, i);
         if (shape.rank != entry.rank ||
             memcmp(shape.dims, entry.dims, entry.rank * sizeof(size_t)) != 0)
             return gw_parser_fail(parser, parser->operands[i].at,
                                   "this entry differs in length from the first of its list");
+        if (*parser->operands[i].role.indices.letters)
+            return gw_parser_fail(parser, parser->operands[i].at,
+                                  "a list cannot hold a free index");
         literal &= !parser->operands[i].node.graph;
     }
     if (!literal) {
@@ -162,6 +148,7 @@ bool gw_parser_list(gw_parser *parser, gw_open_item list) {
     whole->shape = (gw_shape){entry.rank + 1, {count}};
     memcpy(whole->shape.dims + 1, entry.dims, entry.rank * sizeof(size_t));
     whole->at = at;
+    whole->role = (gw_operand_role){0};
     parser->operand_count = list.base + 1;
     return true;
 }

@@ -7,17 +7,7 @@
 #include "base/number.h"
 #include "formula/lexer.h"
 #include "formula/print.h"
-
-static const char *const latex_letters[][2] = {
-    {"α", "alpha"},   {"β", "beta"},    {"γ", "gamma"}, {"δ", "delta"}, {"ε", "epsilon"},
-    {"ϵ", "epsilon"}, {"ζ", "zeta"},    {"η", "eta"},   {"θ", "theta"}, {"ι", "iota"},
-    {"κ", "kappa"},   {"λ", "lambda"},  {"μ", "mu"},    {"µ", "mu"},    {"ν", "nu"},
-    {"ξ", "xi"},      {"π", "pi"},      {"ρ", "rho"},   {"σ", "sigma"}, {"τ", "tau"},
-    {"υ", "upsilon"}, {"φ", "phi"},     {"ϕ", "phi"},   {"χ", "chi"},   {"ψ", "psi"},
-    {"ω", "omega"},   {"Γ", "Gamma"},   {"Δ", "Delta"}, {"Θ", "Theta"}, {"Λ", "Lambda"},
-    {"Ξ", "Xi"},      {"Π", "Pi"},      {"Σ", "Sigma"}, {"Φ", "Phi"},   {"Ψ", "Psi"},
-    {"Ω", "Omega"},   {"∂", "partial"}, {"∇", "nabla"},
-};
+#include "formula/spelling.h"
 
 static const char ascii_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -54,8 +44,8 @@ static void write_latex_escaped(gw_text *text, const char *name) {
 /* Writes the Greek letter or the Latin word that the name begins with, and returns its bytes. */
 static size_t write_latex_stem(gw_text *text, const char *name) {
     const size_t letters = strspn(name, ascii_letters);
-    for (size_t i = 0; i < GW_LENGTH(latex_letters); i++) {
-        const char *glyph = latex_letters[i][0], *word = latex_letters[i][1];
+    for (const gw_greek_letter *letter = gw_greek_letters; letter->glyph; letter++) {
+        const char *glyph = letter->glyph, *word = letter->word;
         const bool spelled = letters == strlen(word) && strncmp(name, word, letters) == 0;
         if (!spelled && strncmp(name, glyph, strlen(glyph)) != 0) continue;
         gw_text_printf(text, "\\%s", word);

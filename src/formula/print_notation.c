@@ -69,10 +69,23 @@ static const struct {
     [GW_OP_SCATTER] = {{"$<$f($k0, $k0, $l)$| + $>", 2}, {0}},
 };
 
-gw_notation gw_notation_of(gw_node node, const gw_node_info *info, bool latex) {
+/* X^-1 is an inverse, X^T a transpose, and [a + b] a sum in brackets. */
+static bool would_be_misread(gw_node node, const gw_node_info *info) {
+    if (info->id == GW_OP_POWER) return info->constant == -1 && gw_shape_of(node).rank > 1;
+    if (info->id == GW_OP_POW) {
+        const char *name = gw_name_of(gw_operand(node, 1));
+        return gw_shape_of(node).rank > 1 || (name && *name == 'T');
+    }
+    return info->id == GW_OP_STACK && info->operands == 1 && gw_inspect(gw_operand(node, 0)).id != GW_OP_STACK;
+}
+
+gw_notation gw_notation_of(gw_node node, const gw_node_info *info, gw_formula_options options) {
     const gw_op op = info->id;
-    gw_notation form =
-        latex && op_notations[op].latex.pattern ? op_notations[op].latex : op_notations[op].text;
+    const bool latex = options.latex;
+    gw_notation form = options.pretty ? gw_book_notation_of(node, info, latex) : (gw_notation){0};
+    if (form.pattern) return form;
+    form = latex && op_notations[op].latex.pattern ? op_notations[op].latex : op_notations[op].text;
+    if (!latex && would_be_misread(node, info)) form.pattern = NULL;
     if (!form.pattern && info->has_constant) return (gw_notation){"$f($00, $c)", GW_HOLDS_AS_ATOM};
     if (!form.pattern) return (gw_notation){"$f($<$k0$|, $>)", GW_HOLDS_AS_ATOM};
     if (op == GW_OP_SHIFT && signbit(info->constant)) form.pattern = "$02 - $m";

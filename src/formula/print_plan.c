@@ -31,21 +31,29 @@ static void count_uses(gw_formula_plan *plan) {
 
 /* A long sum or product nests no deeper for each further term. */
 static uint8_t depth_of_term(const gw_formula_plan *plan, gw_node node, const gw_node_info *info) {
-    const gw_notation form = gw_notation_of(node, info, plan->options.latex);
+    const gw_notation form = gw_notation_of(node, info, plan->options);
     const gw_cohesion cohesion = form.cohesion;
-    const bool chain = strncmp(form.pattern, cohesion == GW_HOLDS_AS_SUM ? "$02 " : "$03 ", 4) == 0;
-    size_t depth = 1;
+    const bool chain = strncmp(form.pattern, "$04$j", 5) == 0 ||
+                       strncmp(form.pattern, cohesion == GW_HOLDS_AS_SUM ? "$02 " : "$03 ", 4) == 0;
+    size_t depth = 1, weight = 1;
     for (size_t k = 0; k < info->operands; k++) {
         const gw_term *operand = gw_term_of(plan, gw_operand(node, k));
         const bool goes_on = chain && k == 0 && operand->cohesion == cohesion;
         depth = gw_larger(depth, (size_t)operand->depth + !goes_on);
+        gw_term_of(plan, node)->has_tensor_name |= operand->has_tensor_name;
+        weight += operand->expanded && !operand->named ? operand->weight : 1;
     }
+    gw_term_of(plan, node)->weight = (uint8_t)gw_smaller(weight, UINT8_MAX);
     gw_term_of(plan, node)->cohesion = (uint8_t)cohesion;
     return (uint8_t)depth;
 }
 
 /* Such as t - o, which reads better repeated than named. */
 static bool is_short_term(const gw_formula_plan *plan, gw_node node, const gw_node_info *info) {
+    /* A book's tr(X) and X⁻ᵀ look inside these two. */
+    if (plan->options.pretty && (gw_term_of(plan, node)->weight <= plan->repeats ||
+                                 info->id == GW_OP_DIAG || info->id == GW_OP_INV))
+        return gw_term_of(plan, node)->weight < UINT8_MAX;
     if (info->kind != GW_NODE_ELEMENTWISE || info->operands > 2) return false;
     for (size_t k = 0; k < info->operands; k++)
         if (gw_term_of(plan, gw_operand(node, k))->depth > 0) return false;
@@ -70,6 +78,8 @@ static void place_term(gw_formula_plan *plan, gw_term *term) {
             term->uses > 1 || (!root && gw_size(term->node) > MOST_NUMBERS_IN_PLACE);
     }
     if (term->named) term->depth = 0;
+    term->has_tensor_name =
+        gw_shape_of(term->node).rank && (term->has_tensor_name || term->named || !term->expanded);
 }
 
 /* The terms of one name, or those that get names from one stem. */

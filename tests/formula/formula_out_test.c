@@ -39,6 +39,27 @@ static void expect_round_trip(gw_node node, double tolerance) {
     free(text);
 }
 
+/* The book's form leaves out what only guards a hard point, so it is compared where it is finite.
+ */
+static void expect_book_form(gw_node node, double tolerance) {
+    gw_graph *g = node.graph;
+    for (size_t as_typed = 0; as_typed < 2; as_typed++) {
+        char *text = text_of(node, (gw_formula_options){.pretty = true, .as_typed = as_typed});
+        const gw_position mark = gw_mark(g);
+        const gw_node parsed = gw_parse(g, text, NULL);
+        ck_assert_msg(!gw_error(g), "%s in %.2000s", gw_error(g), text);
+        ck_assert_msg(gw_size(parsed) == gw_size(node) || gw_size(parsed) == 1, "%.2000s", text);
+        for (size_t i = 0; i < gw_size(node); i++) {
+            const double value = gw_value_at(parsed, gw_size(parsed) > 1 ? i : 0);
+            ck_assert_msg(!isfinite(gw_value_at(node, i)) ||
+                              is_close(value, gw_value_at(node, i), tolerance, 1),
+                          "%.17g became %.17g in %.2000s", gw_value_at(node, i), value, text);
+        }
+        gw_rewind(mark);
+        free(text);
+    }
+}
+
 START_TEST(the_delta_rule_reads_as_in_the_books) {
     gw_graph *g = gw_graph_new();
     const char *neuron = "net = w * x + b; o = sigmoid(net); E = (t - o)^2 / 2";
@@ -47,6 +68,7 @@ START_TEST(the_delta_rule_reads_as_in_the_books) {
     expect_text(delta, (gw_formula_options){0}, "-(t - o) * o * (1 - o)");
     expect_text(delta, (gw_formula_options){.latex = true},
                 "-\\left(t - o\\right) \\cdot o \\cdot \\left(1 - o\\right)");
+    expect_text(delta, (gw_formula_options){.pretty = true}, "-(t - o)o(1 - o)");
     expect_text(error, (gw_formula_options){0}, "(t - o)^2 / 2");
     expect_text(error, (gw_formula_options){.definitions = true}, neuron);
     expect_text(gw_find(g, "net"), (gw_formula_options){.values = true},
@@ -167,6 +189,7 @@ START_TEST(tensor_ops_and_their_derivatives_round_trip) {
                                gw_hessian(y, 2, inputs)};
         for (size_t k = 0; k < GW_LENGTH(all); k++) {
             expect_round_trip(all[k], _i ? 1e-5 : 1e-14);
+            if (!_i) expect_book_form(all[k], 1e-10);
             ck_assert_uint_gt(
                 gw_formula_to_string(all[k], NULL, 0, &(gw_formula_options){.latex = true}), 0);
         }
@@ -182,6 +205,7 @@ START_TEST(random_graphs_and_their_derivatives_round_trip) {
         const gw_node first = gw_derive(graph.output, graph.inputs[seed % RANDOM_INPUTS]);
         expect_round_trip(graph.output, 0);
         expect_round_trip(first, 1e-13);
+        expect_book_form(first, 1e-9);
         expect_round_trip(gw_derive(gw_sum(gw_square(first)), graph.inputs[0]), 1e-13);
         gw_graph_free(g);
     }

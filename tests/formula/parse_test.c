@@ -91,6 +91,25 @@ static const struct {
     {"at(stack(x, y), 1) + concat(v, [8], v, 0)[3]", 10},
     {"slice(M, 1, 1, 3)[1, 0] + pad(v, 0, 2, 6)[4]", 9},
     {"gather(M, [1])[0, 0] + scatter(v, [1, 1, 0], 2)[1] + row_count(M)", 9},
+    {"2x + xy - (x-y)y(1-y)", 14},
+    {"1/2 x + ½y + x²y + x^2y", 38.5},
+    {"vᵀv + v^T v + v^Tv + v.T@v + v'*v + v^\\top v", 126},
+    {"(v vᵀ)[1, 2] + (v*v')[0, 1] + (v@v.T)[2, 2]", 26},
+    {"r = vᵀ; r v + (r Mᵀ)[1]", 59},
+    {"(Mv)[0] + (M'Mv)[0] + sum(M*v)", 17 + 169 + 55},
+    {"norm(M*v - [17, 30])", 8},
+    {"sum(v.*v./v.^2) + sum(v∘v)", 24},
+    {"A = [[2, 0], [0, 4]]; tr(A⁻¹ + A^-1 + A^{-T} + yI) + sum(A.^-1 > 9) + |A|", 2.25 + 4 + 2 + 8},
+    {"|y - x| + ‖[3, 4]‖ + ||v||_1 + ‖M‖²_F + ||y - 5| - |x||", 1 + 5 + 7 + 91},
+    {"sin²(x) + cos^2 x + sin 2x - 2 sin x cos x + σ'(0) + tanh''(0)", 1.25},
+    {"sum(M, axis=0)[1] + max(M, axis=1)[0] + sum(M - mean(M, axis=1))", 10},
+    {"sum_i (v_i - 1)^2 + ∑ᵢⱼ MᵢⱼMᵢⱼ + 1ᵀv + v_3", 10 + 91 + 7 + 4},
+    {"z_i = \\sum_{j=1}^{3} M_{ij} v_j \\\\ z[1]", 38},
+    {"\\frac12 \\left( \\sqrt{x + 1} \\cdot \\delta \\right) + w_1 + \\frac{w^{(1)}}{7}", 13},
+    {"－（x＋y）＊２", -10},
+    {"-[x + y]y + 2[x - 1]", -6},
+    {"f(x) = x², g = f(x) + 1", 10},
+    {"T = 2; sum(v^T) + x^T + v^T v", 51},
     {"leaky_relu(-x, 0.5) + clamp(x, 0, 1) + where(x > 0, 1, 2) + power(x, 2) + scale(x, 2)", 15.5},
 };
 
@@ -110,15 +129,28 @@ static const char *const mistakes[][2] = {
     {"", "column 1: the formula is empty"},
     {"x +", "column 4: expected a number, a name or a bracket, but the formula ends"},
     {"x * / y", "column 5: expected a number, a name or a bracket, not \"/\""},
-    {"(x-y)y", "column 6: an operator is missing; to multiply, write (x-y)*y"},
-    {"δ + 2x", "column 6: an operator is missing; to multiply, write δ + 2*x"},
-    {"a = 1; y(1-y)", "y is not a function; to multiply, write y*(1-y)"},
-    {"σ = x; σ(1-σ)", "write σ*(1-σ)"},
-    {"1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+δ δ", "write ...1+1+1+1+"},
-    {"δ δ+δ+δ+δ+δ+δ+δ+δ+δ+δ+δ+δ+δ", "δ+δ..."},
-    {"-(x-y)y(1-y) sin(2x²)v[0]; x", "write -(x-y)*y*(1-y)*sin(2*x²)*v[0]"},
-    {"F(x, y) = x * y", "column 2: a statement names a value, not a function"},
-    {"0x10", "write 0*x10"},
+    {"1/2x", "column 4: this has two readings; write (1/2)x or 1/(2x)"},
+    {"x / y (1 - y)", "write (x / y)(…) or x / (y (…))"},
+    {"e^2x", "write (e^2)x or e^(2x)"},
+    {"log x y", "write (log x)y or log (x y)"},
+    {"1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+δδδδδδδδδδδδδδδδδδ/2y", "write (…δδ"},
+    {"logg(x)", "column 1: logg is not a function; did you mean log?"},
+    {"Sigmoid(x)", "did you mean sigmoid?"},
+    {"f(x)", "f is not a function; to multiply, write f*(...)"},
+    {"f(x) = x * y; f(δ)", "f is a value, and not a function of δ"},
+    {"sin^-1(x)", "a function takes only a whole power"},
+    {"softmax'(v)", "a prime needs"},
+    {"M(M v)", "a 2×3 matrix times a 2×1 column"},
+    {"2 3", "an operator is missing"},
+    {"|x", "never closed"},
+    {"(|x)", "expected a closing bar"},
+    {"sum(M, dims=0)", "only axis=N"},
+    {"sum_i M_ij M_ki", "i counts 3 entries here, and 2 before"},
+    {"sum_j v_i", "no index j"},
+    {"\\sum_{i=1}^{7} v_i", "i counts 3 entries, not 7"},
+    {"v_4", "counts the 3 entries from 1"},
+    {"\\frac{x}{y} + \\beta", "column 15: β has no value"},
+    {"0x10", "x10 has no value"},
     {"[1 2]", "a comma or an operator is missing"},
     {"[1, 2; 3, 4]", "as in [[1, 2], [3, 4]]"},
     {"[[1, 2], [3]]", "column 10: this entry differs in length"},
@@ -126,8 +158,6 @@ static const char *const mistakes[][2] = {
     {"0,5 * x", "numbers have a decimal point"},
     {"a = 1, a", "statements end in ;"},
     {"a = x b = y", "column 7: a ; is missing"},
-    {"sin x", "sin is a function"},
-    {"sin²(x)", "sin is a function"},
     {"x + z", "column 5: z has no value"},
     {"exp (x + (y)", "column 5: this bracket is never closed"},
     {"a = (x\nb = 2", "line 1, column 5: this bracket is never closed"},
@@ -135,8 +165,6 @@ static const char *const mistakes[][2] = {
     {"(x]", "expected ), not \"]\""},
     {"x < y < 3", "column 7: comparisons do not chain"},
     {"x + 1 = y", "to compare, write =="},
-    {"|x|", "abs(x)"},
-    {"{x}", "not with { }"},
     {"x % 2", "column 3: \"%\" (U+0025)"},
     {"x\x01", "U+0001"},
     {"`x", "closing `"},
@@ -254,8 +282,9 @@ static gw_text nested_text(const char *open, const char *close, size_t depth) {
 }
 
 START_TEST(nesting_has_a_limit) {
-    static const char *const kinds[][2] = {
-        {"(", ")"}, {"-", ""}, {"sin(", ")"}, {"1^", ""}, {"1+2*(", ")"}};
+    static const char *const kinds[][2] = {{"(", ")"},   {"-", ""},      {"sin(", ")"},
+                                           {"1^", ""},   {"1+2*(", ")"}, {"{", "}"},
+                                           {"sin ", ""}, {"∑ ", ""},     {"\\sqrt ", ""}};
     gw_graph *g = graph_with_inputs(NULL);
     for (size_t i = 0; i < GW_LENGTH(kinds); i++) {
         for (size_t over = 0; over < 2; over++) {
@@ -353,9 +382,51 @@ START_TEST(a_list_of_the_highest_rank_goes_in_and_out) {
 }
 END_TEST
 
+START_TEST(inputs_have_shapes_and_letters_have_sizes) {
+    static const char *const inputs[] = {"W:mxn",       "x : n",     "b:3x1",
+                                         "\\lambda=pi", "V:kxk:sym", "k=2"};
+    gw_graph *g = gw_graph_new();
+    gw_parse_options options = {.n_inputs = GW_LENGTH(inputs), .inputs = inputs};
+    const gw_node y = gw_parse(g, "λWx/m", &options);
+    ASSERT_NO_ERROR(g);
+    const gw_shape shape = gw_shape_of(gw_find(g, "W"));
+    ck_assert(shape.dims[0] != shape.dims[1] && shape.dims[0] != 3 && shape.dims[1] != 3);
+    ASSERT_RELATIVE(gw_value(gw_find(g, "m")), (double)gw_size(y), 0);
+    ck_assert_uint_eq(gw_shape_of(gw_find(g, "b")).rank, 1);
+    ck_assert_uint_eq(gw_size(gw_find(g, "V")), 4);
+    static const char *const bad[] = {"W",  "W:0", "W:3x2:sym", "W:3;2", "W:1x1x1x1x1x1x1x1x1",
+                                      "W=z"};
+    const size_t count = gw_node_count(g);
+    for (size_t i = 0; i < GW_LENGTH(bad); i++) {
+        gw_parse(g, "1", &(gw_parse_options){.n_inputs = 1, .inputs = &bad[i]});
+        ASSERT_ERROR(g, bad[i]);
+        ck_assert_uint_eq(gw_node_count(g), count);
+    }
+    gw_graph_free(g);
+}
+END_TEST
+
+/* A formula of 0.1.0 names whole words, and I, T and x' among them. */
+START_TEST(words_stay_whole_among_scalars) {
+    static const struct {
+        const char *text;
+        size_t variables;
+    } cases[] = {{"x*y + xy", 3}, {"v*x + vx", 3},        {"sin(ab)", 1},
+                 {"I*R", 2},      {"(1 + r)^T", 2},       {"x + x'", 2},
+                 {"w1 + w_1", 2}, {"sum_x * 2 + x_i", 2}, {"x + y + xy", 2}};
+    for (size_t i = 0; i < GW_LENGTH(cases); i++) {
+        gw_graph *g = gw_graph_new();
+        const gw_node y = gw_parse(g, cases[i].text, &(gw_parse_options){.make_variables = true});
+        ck_assert_msg(gw_variables(y, 0, NULL) == cases[i].variables && gw_size(y) == 1, "%s",
+                      cases[i].text);
+        gw_graph_free(g);
+    }
+}
+END_TEST
+
 START_TEST(every_allocation_may_fail) {
-    const char *text =
-        "a = sum(M @ [x, z, 1]) + σ(v[0]); b = a² * sum([[1, 2], [3, 4]]); max(a, b)";
+    const char *text = "a = sum(M @ [x, z, 1]) + σ(v[0]); b = a² * sum([[1, 2], [3, 4]]); max(a, "
+                       "\\frac{b}{2}) + ∑_i v_i";
     for (size_t failing = 1, failed = 1; failed; failing++) {
         ledger book = {0};
         gw_graph *g = graph_with_inputs(&(gw_graph_options){.allocator = ledger_allocator(&book)});
@@ -383,5 +454,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_name_means_its_newest_node);
     tcase_add_test(tests, many_formulas_share_a_graph);
     tcase_add_test(tests, a_list_of_the_highest_rank_goes_in_and_out);
+    tcase_add_test(tests, inputs_have_shapes_and_letters_have_sizes);
+    tcase_add_test(tests, words_stay_whole_among_scalars);
     tcase_add_test(tests, every_allocation_may_fail);
 }

@@ -17,6 +17,7 @@ static void read_back(gw_node node) {
     static char text[1 << 16];
     gw_formula_to_string(node, text, sizeof text,
                          &(gw_formula_options){.latex = true, .values = true});
+    gw_formula_to_string(node, text, sizeof text, &(gw_formula_options){.pretty = true});
     const size_t length =
         gw_formula_to_string(node, text, sizeof text, &(gw_formula_options){.values = true});
     if (gw_error(node.graph) || length >= sizeof text) return;
@@ -24,6 +25,21 @@ static void read_back(gw_node node) {
     const gw_node parsed = gw_parse(other, text, NULL);
     if (gw_error(other) || gw_size(parsed) != gw_size(node)) abort();
     gw_graph_free(other);
+}
+
+/* The text up to its first ? is a formula, and the rest a claim about it. */
+static void mark_as_exercise(gw_graph *graph, char *text) {
+    static const char *const inputs[] = {"v:2", "M:2x2", "W:mx2"};
+    static char book[1 << 12];
+    char *claim = strchr(text, '?');
+    if (!claim || strlen(text) > 60) return;
+    *claim++ = '\0';
+    const gw_marking marking =
+        gw_mark_exercise(graph, &(gw_exercise){text, 3, inputs, "v", claim, .points = 2});
+    if (gw_error(graph) && marking.report.verdict != GW_UNDECIDED) abort();
+    if (!gw_error(graph))
+        gw_formula_to_string(marking.y, book, sizeof book,
+                             &(gw_formula_options){.pretty = true, .latex = true});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -43,6 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         read_back(gw_derive(gw_sum(result), x));
         gw_trace(result);
     }
+    mark_as_exercise(graph, text);
     gw_graph_free(graph);
     free(text);
     return 0;
