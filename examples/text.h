@@ -34,7 +34,7 @@ static inline gw_rows windows_of(const text *t) {
     return (gw_rows){.count = (t->length - 1) / WINDOW, .floats = {t->tokens, t->tokens + 1}};
 }
 
-/* Goes on from the text's first window, by drawing one token after another. */
+/* Goes on from the end of the text, by drawing one token after another. */
 static inline void write_more(const text *t, network net, size_t length) {
     /* With this noise, the highest score is a draw from the softmax. Less noise is less daring. */
     const gw_node scores = gw_at_axis(net.output, 1, WINDOW - 1);
@@ -43,7 +43,7 @@ static inline void write_more(const text *t, network net, size_t length) {
     gw_program *program = predictor(&net);
 
     float window[WINDOW + 1];
-    memcpy(window, t->tokens, WINDOW * sizeof *window);
+    memcpy(window, t->tokens + t->length - WINDOW, WINDOW * sizeof *window);
     while (length--) {
         predict(program, 1, window, &window[WINDOW]);
         putchar(t->bytes[(size_t)window[WINDOW]]);

@@ -110,11 +110,12 @@ static void export_problem(deep_job *job, const char *folder) {
     snprintf(path, sizeof path, "%s/state", folder);
     gw_save(job->graph, path);
 
-    gw_named_array arrays[GW_MAX_INPUTS];
+    gw_named_array arrays[GW_MAX_INPUTS + 1];
     double *values;
     size_t n = 0;
     for (; n < job->n_inputs; n++) {
         const gw_node input = job->net.objective.inputs[n];
+        bench_require(n < sizeof names / sizeof *names, "too many inputs");
         arrays[n] = for_each_step(names[n], input, EXPORTED_BATCHES, &values);
         for (size_t i = 0; i < EXPORTED_BATCHES * gw_size(input); i++) values[i] = job->rows[n][i];
     }
@@ -122,8 +123,10 @@ static void export_problem(deep_job *job, const char *folder) {
     if (noise.graph) {
         prepare(job);
         arrays[n++] = for_each_step("noise", noise, CHECKED_STEPS, &values);
-        for (size_t step = 0; step < CHECKED_STEPS; take_steps(job, step++, 1))
+        for (size_t step = 0; step < CHECKED_STEPS; step++) {
             gw_values(noise, gw_size(noise), values + step * gw_size(noise));
+            take_steps(job, step, 1);
+        }
     }
     bench_require(!gw_error(job->graph), gw_error(job->graph));
     gw_failure failure = {0};

@@ -128,8 +128,8 @@ def fashion() -> Iterator[str]:
         ready = agree and FASHION_MNIST.is_dir() and unpack(FASHION_MNIST, Path(folder))
         ours, theirs = (measure(command if ready else (), rounds=1) for command in commands)
     yield (
-        "Two blocks of 3×3 convolution (to 16 and 32 channels), batch norm, ReLU and pooling, then "
-        "1568-128-10. Both tools start from the same weights and train once on one core: "
+        "Two blocks of 3×3 convolution (to 16 and 32 channels), batch norm, ReLU and pooling, "
+        "then 1568-128-10. Both tools start from the same weights and train once on one core: "
         f"{FASHION_EPOCHS} shuffled epochs at batch 64, by Adam at a rate that falls from "
         f"{FASHION_RATE} to 0. The time leaves out reading the files."
     )

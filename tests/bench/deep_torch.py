@@ -54,7 +54,8 @@ class TorchLayers(Layers):
     def recur(self, name: str, x: Array) -> Array:
         if name not in self.modules:
             width = self.weights[f"{name}.weight_hh_l0"].shape[1]
-            module = getattr(torch.nn, self.problem.kind.upper())(x.shape[2], width, batch_first=True)
+            kind = torch.nn.GRU if self.problem.kind == "gru" else torch.nn.LSTM
+            module = kind(x.shape[2], width, batch_first=True)
             for part in module.state_dict():
                 setattr(module, part, self.weights[f"{name}.{part}"])
             self.modules[name] = module

@@ -1,4 +1,4 @@
-"""PyTorch's side of fashion_cnn.c. The arguments are its first three, then those of deep_peer.py."""
+"""PyTorch's side of fashion_cnn.c. It takes its first three arguments, then deep_peer.py's."""
 
 import sys
 import time
@@ -25,7 +25,8 @@ def main(folder: str, epochs: str, rate: str, *command: str) -> None:
     adam = torch.optim.Adam(nn.weights.values(), lr=float(rate), fused=True)
 
     start = time.perf_counter()
-    batches = [rows for _ in range(int(epochs)) for rows in torch.randperm(len(images)).split(batch)]
+    orders = (torch.randperm(len(images)) for _ in range(int(epochs)))
+    batches = [rows for order in orders for rows in order.split(batch)]
     for step, rows in enumerate(batches):
         adam.param_groups[0]["lr"] = float(rate) * (1 - step / len(batches))
         nn.take_step(adam, [images[rows], classes[rows]])
