@@ -54,8 +54,8 @@ static void hidden_layer(gw_graph *g) {
         compare("hidden δ = h (1 − h) Σ w δ", h * (1 - h) * blame, -gw_grad_at(hidden_net, j));
     }
 
-    gw_parse(g, "δ2 = (t - o) * o * (1 - o); δ1 = (transpose(W) @ δ2) * h * (1 - h)", NULL);
-    gw_node delta = gw_find(g, "δ1"), step = gw_scale(gw_outer(delta, x), eta);
+    gw_parse(g, "δ₂ = (t − o) ⊙ o ⊙ (1 − o); δ₁ = (Wᵀ δ₂) ⊙ h ⊙ (1 − h)", NULL);
+    gw_node delta = gw_find(g, "δ₁"), step = gw_scale(gw_outer(delta, x), eta);
     for (size_t j = 0; j < 2; j++)
         compare("δ₁ = (Wᵀδ₂) ⊙ h ⊙ (1 − h)", gw_value_at(delta, j), -gw_grad_at(hidden_net, j));
     for (size_t i = 0; i < 4; i++)

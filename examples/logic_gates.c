@@ -1,8 +1,6 @@
 /* A perceptron computes AND and OR, and learns them. XOR takes a hidden layer. */
 #include "lesson.h"
 
-#include <gradweave/pictures.h>
-
 static const double inputs[] = {0, 0, 0, 1, 1, 0, 1, 1};
 static const double AND[] = {-1, -1, -1, 1}, OR[] = {-1, 1, 1, 1}, XOR[] = {-1, 1, 1, -1};
 

@@ -1,6 +1,5 @@
 /* Every kind of picture, written to the current folder. Usage: pictures [png|svg|pdf|dot] */
 #include <gradweave.h>
-#include <gradweave/pictures.h>
 #include <math.h>
 #include <stdio.h>
 

@@ -17,4 +17,5 @@ tutorial_examples += examples/training_loop
 if HAVE_CHECK
 check_PROGRAMS += tests/draw/statements_test tests/plot/lessons_test
 endif
+TESTS += tests/cli/pictures_command_test.sh tests/picture/slides_test.py
 EXTRA_DIST += tests/cli/pictures_command_test.sh tests/picture/slides_test.py

@@ -1,6 +1,4 @@
 /* gradweave draw: pictures of a model, or of a perceptron as it learns a table. */
-#include <gradweave/pictures.h>
-
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/tables.h"

@@ -2,8 +2,6 @@
 #ifndef GW_CLI_FORMULA_PICTURES_H
 #define GW_CLI_FORMULA_PICTURES_H
 
-#include <gradweave/pictures.h>
-
 #include "cli/cli.h"
 
 /* The first options of a command that draws a formula. */

@@ -18,10 +18,11 @@ const char *gw_scene_delta(const gw_scene *scene) {
 }
 
 /* NULL when out of memory. A picture has no need to quote names. */
-static const char *scene_formula_of(gw_scene *scene, gw_node node) {
+static const char *scene_formula_of(gw_scene *scene, gw_node node, bool as_typed) {
     char *text = gw_survey_zeros(&scene->survey, FORMULA_BYTES, 1), *end = text;
     if (!text) return NULL;
-    gw_formula_to_string(node, text, FORMULA_BYTES, &(gw_formula_options){0});
+    gw_formula_to_string(node, text, FORMULA_BYTES,
+                         &(gw_formula_options){.pretty = true, .as_typed = as_typed});
     for (const char *at = text; *at; at++)
         if (*at != '`') *end++ = *at;
     *end = '\0';
@@ -109,7 +110,8 @@ static bool find_link_rule(gw_scene *scene, gw_scene_link *link) {
                               ? gw_number(head.graph, 1)
                               : gw_name(delta_for(head), gw_scene_delta(scene));
     const gw_node rule = gw_error(head.graph) ? delta : derive_link_rule(scene, link, delta);
-    const char *text = tensors && !scene->survey.by_layer ? scene_formula_of(scene, rule) : "";
+    const char *text =
+        tensors && !scene->survey.by_layer ? scene_formula_of(scene, rule, false) : "";
     if (gw_is_statement(scene, box)) link->edge = edge_from_rule(head, rule);
     if (gw_has_text(text) && !strchr(text, ';') && gw_text_width(text) <= LONGEST_RULE_EMS)
         link->rule = text;
@@ -140,7 +142,8 @@ bool gw_scene_formulas(gw_scene *scene) {
     }
     for (gw_box *box = scene->boxes; sound && box < scene->boxes + scene->box_count; box++)
         if (gw_is_statement(scene, box))
-            sound = (box->formula = scene_formula_of(scene, gw_survey_node(survey, box->place)));
+            sound =
+                (box->formula = scene_formula_of(scene, gw_survey_node(survey, box->place), true));
     for (size_t i = 0; sound && i < scene->link_count; i++)
         sound = find_link_rule(scene, &scene->links[i]);
     for (size_t place = 0; lent && place < survey->walk.count; place++)

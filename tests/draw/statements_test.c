@@ -163,6 +163,15 @@ START_TEST(drawing_leaves_no_name_and_no_node_behind) {
 }
 END_TEST
 
+START_TEST(a_layer_shows_the_rules_of_the_book) {
+    add_tensor_leaves(g);
+    const char *words = words_of(gw_parse(g, "z = W x + b; E = norm(z)", NULL), &by_statement);
+    ASSERT_HAS(words, "\n= W x + b\n");
+    ASSERT_HAS(words, "to x\n ← Wᵀδ \n");
+    ASSERT_HAS(words, "to W\n ← δ xᵀ \n");
+}
+END_TEST
+
 START_TEST(a_name_of_the_users_is_not_taken_for_the_gradient) {
     add_tensor_leaves(g);
     gw_name(gw_find(g, "b"), "δ");
@@ -233,6 +242,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, rules_say_what_flows_back, 0, 4);
     tcase_add_test(tests, flows_add_up_in_random_graphs);
     tcase_add_test(tests, drawing_leaves_no_name_and_no_node_behind);
+    tcase_add_test(tests, a_layer_shows_the_rules_of_the_book);
     tcase_add_test(tests, a_name_of_the_users_is_not_taken_for_the_gradient);
     tcase_add_test(tests, a_large_network_has_a_box_for_each_layer);
     tcase_add_test(tests, a_long_statement_is_split);

@@ -1,8 +1,6 @@
 /* Confidence, hidden units' lines, descent on a formula, and a perceptron's updates. */
 #include "picture_support.h"
 
-#include <gradweave/pictures.h>
-
 static const double corners[] = {0, 0, 0, 1, 1, 0, 1, 1};
 static const gw_boundary_view and_gate = {4, corners, .classes = (const size_t[]){0, 0, 0, 1}};
 static const gw_boundary_view xor_gate = {4, corners, .classes = (const size_t[]){0, 1, 1, 0}};
