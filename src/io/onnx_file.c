@@ -196,14 +196,18 @@ static void read_onnx_attribute(gw_onnx_file *file, char **at, gw_text *node) {
     pb_message(node, PB_NODE_ATTRIBUTE, &attribute);
 }
 
-/* ONNX Runtime has these only for floats. */
-static bool lacks_doubles(const char *op) {
+/* What goes around an operator on doubles, so that ONNX Runtime can run it. Some it has only for
+ * floats. It would also join a product with its neighbours into one of those, but not across a Sum.
+ */
+static gw_onnx_value guard_doubles(gw_onnx_file *file, const char *op, gw_onnx_value x,
+                                   gw_onnx_type to) {
+    static const char for_floats[] = " Acos Acosh Asin Asinh Atan Atanh AveragePool Conv "
+                                     "ConvTranspose Cos Cosh Det Erf Sinh Softplus Tan ";
     char word[32];
     gw_format(word, sizeof word, " %s ", op);
-    return strstr(
-        " Acos Acosh Asin Asinh Atan Atanh AveragePool Conv ConvTranspose Cos Cosh Det Erf "
-        "Sinh Softplus Tan ",
-        word);
+    if (file->real == GW_ONNX_FLOAT) return x;
+    if (strstr(for_floats, word)) return gw_onnx_put(file, "Cast(#%u,to=%d)", x, (int)to);
+    return strcmp(op, "MatMul") == 0 ? gw_onnx_put(file, "Sum(#%u)", x) : x;
 }
 
 static gw_onnx_value read_onnx_value(gw_onnx_file *file, char **at);
@@ -212,7 +216,6 @@ static gw_onnx_value read_onnx_call(gw_onnx_file *file, char **at) {
     char *op = *at;
     *at = strchr(op, '(');
     *(*at)++ = '\0';
-    const bool narrows = file->real == GW_ONNX_DOUBLE && lacks_doubles(op);
     gw_text node = pb_new(file);
     gw_onnx_value result = 0;
     while (!takes_onnx_mark(at, ')')) {
@@ -223,14 +226,13 @@ static gw_onnx_value read_onnx_call(gw_onnx_file *file, char **at) {
             pb_name(file, &node, PB_NODE_OUTPUT, result = (gw_onnx_value)strtoul(*at, at, 10));
         } else {
             const gw_onnx_value x = read_onnx_value(file, at);
-            pb_name(file, &node, PB_NODE_INPUT,
-                    narrows ? gw_onnx_put(file, "Cast(#%u,to=1)", x) : x);
+            pb_name(file, &node, PB_NODE_INPUT, guard_doubles(file, op, x, GW_ONNX_FLOAT));
         }
     }
     if (!result) pb_name(file, &node, PB_NODE_OUTPUT, result = gw_onnx_name(file, op));
     pb_string(&node, PB_NODE_OP, op);
     pb_message(&file->current, PB_GRAPH_NODE, &node);
-    return narrows ? gw_onnx_put(file, "Real(#%u)", result) : result;
+    return guard_doubles(file, op, result, GW_ONNX_DOUBLE);
 }
 
 static gw_onnx_value read_onnx_value(gw_onnx_file *file, char **at) {

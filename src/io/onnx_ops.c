@@ -232,9 +232,15 @@ static gw_onnx_value put_onnx_recurrence(const onnx_site *at) {
 }
 
 static gw_onnx_value put_onnx_window(const onnx_site *at) {
-    const gw_window_info info = gw_inspect_window(at->node);
+    gw_window_info info = gw_inspect_window(at->node);
     const gw_op op = at->operation.op;
     const gw_conv_options *options = &info.options;
+    /* Some versions of ONNX Runtime miscount the padding in a dilated mean. The Sum keeps them
+     * from taking it back into the pool. */
+    for (size_t i = 0; op == GW_OP_MEAN_POOL && i < info.axes; info.options.padding[i++] = 0)
+        if (options->padding[i])
+            *at->file->variables = pad_in_onnx(at->file, *at->file->variables, at->shape.rank,
+                                               2 + i, options->padding[i], options->padding[i]);
     const onnx_list padding = onnx_list_of(info.axes, options->padding);
     gw_text text = {.allocator = gw_allocator_of(at->file->graph)};
     if (op == GW_OP_CONV) gw_text_printf(&text, "Conv(a,b,group=%zu", options->groups);
@@ -242,7 +248,7 @@ static gw_onnx_value put_onnx_window(const onnx_site *at) {
         gw_text_printf(&text, "ConvTranspose(a,b,group=%zu,output_padding=[%s]", options->groups,
                        onnx_list_of(info.axes, options->output_padding).text);
     if (op == GW_OP_MAX_POOL) gw_text_put(&text, "MaxPool(a");
-    if (op == GW_OP_MEAN_POOL) gw_text_put(&text, "AveragePool(a,count_include_pad=1");
+    if (op == GW_OP_MEAN_POOL) gw_text_put(&text, "AveragePool(Sum(a)");
     gw_text_printf(&text, ",kernel_shape=[%s],strides=[%s],dilations=[%s],pads=[%s,%s])",
                    onnx_list_of(info.axes, info.window).text,
                    onnx_list_of(info.axes, options->stride).text,
