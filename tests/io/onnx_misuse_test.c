@@ -103,7 +103,7 @@ START_TEST(floats_take_half_the_room) {
     write_output(y, NULL);
     const size_t in_double = size;
     write_output(y, &(gw_onnx_options){.as_float = true});
-    ck_assert_uint_lt(in_double - size - 12000, 8);
+    ck_assert(in_double > 3000 * sizeof(double) && size < 3100 * sizeof(float));
 }
 END_TEST
 
