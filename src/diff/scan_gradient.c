@@ -342,6 +342,16 @@ static void deliver_port_results(const scan_reverser *r) {
     }
 }
 
+/* Says which leaves are entries of what, and gives the new ones their images. */
+static void stand_in_for_leaves(const scan_reverser *r) {
+    for (size_t k = r->info.n_carries; k < r->info.n_carries + r->info.n_sequences; k++)
+        r->parts[r->info.leaves[k].index].all = gw_operand_of(r->loop, k);
+    for (const scan_port *port = r->ports; port < r->ports + r->n_ports; port++)
+        if (port->leaf.graph)
+            r->parts[port->leaf.index] = (body_part){
+                leaf_outside(r, port->leaf), .all = port->root.graph ? GW_NO_NODE : port->outside};
+}
+
 static void build_reverse_loop(scan_reverser *r) {
     const size_t count = r->info.body->tape.count;
     gw_carry *carries = reverser_array(r, r->n_ports, sizeof *carries);
@@ -350,12 +360,7 @@ static void build_reverse_loop(scan_reverser *r) {
     if (!carries || !sequences || !last) return;
     gw_node *collect = last + r->n_ports, *collected = collect + r->n_ports;
     scan_port *const end = r->ports + r->n_ports;
-    for (size_t k = r->info.n_carries; k < r->info.n_carries + r->info.n_sequences; k++)
-        r->parts[r->info.leaves[k].index].all = gw_operand_of(r->loop, k);
-    for (const scan_port *port = r->ports; port < end; port++)
-        if (port->leaf.graph)
-            r->parts[port->leaf.index] = (body_part){
-                leaf_outside(r, port->leaf), .all = port->root.graph ? GW_NO_NODE : port->outside};
+    stand_in_for_leaves(r);
     copy_parts_out(r, count);
     gw_scan_options options = {0,
                                sequences,

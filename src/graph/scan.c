@@ -366,7 +366,7 @@ static bool check_scan_nodes(size_t n, const gw_carry *carries, const gw_scan_op
 
 static bool check_scan(size_t turns, size_t n, const gw_carry *carries,
                        const gw_scan_options *options, gw_graph **graph) {
-    if (!check_scan_nodes(n, carries, options, graph)) return false;
+    if (!check_scan_nodes(n, carries, options, graph) || !*graph) return false;
     const char *problem = turns == 0 ? "there must be at least one turn"
                           : (n && !carries) || (options->n_sequences && !options->sequences) ||
                                   (options->n_collected && !options->collected)

@@ -512,8 +512,9 @@ START_TEST(a_condition_is_tested_at_each_run) {
     out[2] = gw_derive(out[0], a);
     ck_assert_double_eq(gw_value(out[1]), 5);
     gw_program *program = gw_compile(1, &a, 4, out);
-    double values[53];
-    for (double square = 1e6; square >= 1; square /= 1000) {
+    double values[53] = {0};
+    for (int power = 6; power >= 0; power -= 3) {
+        const double square = pow(10, power);
         gw_run(program, &square, values), gw_set(a, square);
         ASSERT_RELATIVE(values[0], sqrt(square), 1e-12);
         ASSERT_RELATIVE(values[2], 0.5 / sqrt(square), 1e-9);
