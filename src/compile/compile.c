@@ -194,7 +194,7 @@ static void run_passes(const compile_request *request, gw_plan *plan) {
 
 gw_plan *gw_make_plan(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
                       const gw_compile_options *options, const gw_plan *outer) {
-    gw_graph *graph = n_out ? out->graph : options->updates->leaf.graph;
+    gw_graph *graph = n_in ? in->graph : n_out ? out->graph : options->updates->leaf.graph;
     gw_plan *plan = gw_allocate(gw_allocator_of(graph), 1, sizeof *plan);
     if (!plan) return gw_out_of_memory(graph), NULL;
     *plan = (gw_plan){.users = 1,

@@ -276,7 +276,7 @@ static bool is_worth_keeping(const scan_reverser *r, gw_node node) {
 static size_t choose_kept_parts(scan_reverser *r) {
     gw_graph *body = r->info.body;
     body_part *parts = reverser_array(r, body->tape.count, sizeof *parts);
-    if (!parts) return 0;
+    if (!parts || r->n_ports == 0) return 0;
     r->parts = memcpy(parts, r->parts, r->n_forward * sizeof *parts);
     size_t elements = 0;
     for (const scan_port *port = r->ports; port < r->ports + r->n_ports; port++) {
