@@ -149,7 +149,11 @@ GW_ALWAYS_INLINE vec vec_zip(vec a, vec b, int half) {
 /* Each round zips the first half of a set of vectors with the second. AVX2 zips cheaply within the
  * halves of a vector, so it takes two sets, and exchanges their halves once at the end. */
 GW_ALWAYS_INLINE void vec_transpose(vec v[LANES]) {
-    const size_t set = KERNEL_ISA == GW_ISA_AVX2 ? LANES / 2 : LANES;
+#if defined(KERNEL_AVX2)
+    const size_t set = LANES / 2;
+#else
+    const size_t set = LANES;
+#endif
     vec next[LANES];
     GW_UNROLL
     for (size_t round = LANES; round > 1; round /= 2) {

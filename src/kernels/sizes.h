@@ -24,7 +24,7 @@ static inline size_t gw_divide_up(size_t n, size_t step) { return (n + step - 1)
 /* Each slot has room for a block of values. Those in use should fit the first-level cache; most
  * inputs and outputs are used in place. */
 static inline size_t gw_block_bytes(size_t n_slots) {
-    return n_slots <= 40 ? 2048 : n_slots <= 100 ? 512 : 256;
+    return n_slots <= 6 ? 4096 : n_slots <= 40 ? 2048 : n_slots <= 100 ? 512 : 256;
 }
 
 /* A line apart, so that the blocks do not all begin in the same cache sets. */

@@ -62,8 +62,8 @@ static void choose_box(const gw_window_job *job, gw_window_plan *plan) {
         plan->boxes_in_image *= gw_divide_up(axes[i].length, plan->box[i]);
         left = cuts > 1 ? 1 : left / axes[i].length;
     }
-    left = gw_smaller(left, gw_larger(MOST_POINTS_OF_IMAGES / plan->points, 1));
-    plan->points *= plan->box[0] = gw_smaller(left, axes[0].length);
+    left = gw_smaller(left, MOST_POINTS_OF_IMAGES / plan->points);
+    plan->points *= plan->box[0] = gw_larger(gw_smaller(left, axes[0].length), 1);
     plan->boxes = gw_divide_up(axes[0].length, plan->box[0]) * plan->boxes_in_image;
 }
 

@@ -69,7 +69,7 @@ EACH_WIDTH(X, 0)
 EACH_WIDTH(X, 1)
 #undef X
 
-static void add_window_product(const window_product *all, bool across_groups) {
+static void add_window_band(const window_product *all, bool across_groups) {
 #define X(across_groups, vecs) window_tiles_##across_groups##_##vecs,
     static void (*const by_width[][TILE_VECS])(const window_product *) = {{EACH_WIDTH(X, 0)},
                                                                           {EACH_WIDTH(X, 1)}};
@@ -84,6 +84,21 @@ static void add_window_product(const window_product *all, bool across_groups) {
             p.a_terms = all->a_terms + k, p.b = all->b + col * p.b_col + k * LANES;
             by_width[across_groups][p.cols - 1](&p);
         }
+    }
+}
+
+/* Every column reads all of a. Where a is vectors, that would outrun the second-level cache, so the
+ * columns take a band of rows at a time. */
+static void add_window_product(const window_product *all, bool across_groups) {
+    const size_t fitting = gw_divide_up((size_t)MOST_WINDOW_TERMS * TILE_VECS, all->terms),
+                 most_rows = across_groups && all->cols > TILE_VECS
+                                 ? gw_round_up(fitting, (size_t)2 * WINDOW_TILE_ROWS)
+                                 : all->rows;
+    window_product band = *all;
+    for (size_t row = 0; row < all->rows; row += band.rows) {
+        band.rows = gw_smaller(all->rows - row, most_rows);
+        band.a_rows = all->a_rows + row, band.c_rows = all->c_rows + row;
+        add_window_band(&band, across_groups);
     }
 }
 

@@ -23,9 +23,10 @@ static gw_node line_of(size_t n, const double *values) {
     return gw_tensor(g, NULL, (gw_shape){3, {1, 1, n}}, values);
 }
 
-static void expect_values(gw_node node, const double *expected) {
+static void expect_values(gw_node node, size_t n, const double *expected) {
     ASSERT_NO_ERROR(g);
-    for (size_t i = 0; i < gw_size(node); i++) ASSERT_CLOSE(gw_value_at(node, i), expected[i], 0);
+    ck_assert_uint_eq(gw_size(node), n);
+    for (size_t i = 0; i < n; i++) ASSERT_CLOSE(gw_value_at(node, i), expected[i], 0);
 }
 
 typedef struct {
@@ -184,8 +185,8 @@ END_TEST
 START_TEST(ties_share_and_padding_never_wins) {
     const gw_node x = line_of(7, (double[]){-INFINITY, 3, 3, NAN, 1, -2, -1});
     const gw_node y = gw_max_pool(x, 2, &(gw_pool_options){.padding = {1}});
-    expect_values(y, (double[]){-INFINITY, 3, NAN, -1});
-    expect_values(gw_derive(gw_sum(y), x), (double[]){1, 0.5, 0.5, 0, 0, 0, 1});
+    expect_values(y, 4, (double[]){-INFINITY, 3, NAN, -1});
+    expect_values(gw_derive(gw_sum(y), x), 7, (double[]){1, 0.5, 0.5, 0, 0, 0, 1});
 }
 END_TEST
 
@@ -193,10 +194,10 @@ START_TEST(what_is_not_selected_adds_nothing) {
     const gw_node x = line_of(4, (double[]){0, 4, 1, NAN}), kernel = line_of(2, (double[]){2, 3});
     const gw_node roots = gw_sqrt(x), y = gw_conv(roots, kernel, NULL);
     const gw_node middle = gw_sum(gw_slice(y, 2, 1, 2));
-    expect_values(gw_derive(middle, x), (double[]){0, 0.5, 1.5, 0});
-    expect_values(gw_derive(middle, kernel), (double[]){2, 1});
+    expect_values(gw_derive(middle, x), 4, (double[]){0, 0.5, 1.5, 0});
+    expect_values(gw_derive(middle, kernel), 2, (double[]){2, 1});
     const gw_node most = gw_max_pool(roots, 2, &(gw_pool_options){.stride = {3}});
-    expect_values(gw_derive(gw_sum(most), x), (double[]){0, 0.25, 0, 0});
+    expect_values(gw_derive(gw_sum(most), x), 4, (double[]){0, 0.25, 0, 0});
 }
 END_TEST
 
