@@ -55,13 +55,23 @@ GW_ALWAYS_INLINE void apply_to_row(gw_primitive primitive, real *out, block_slot
     }
 }
 
+/* Rows of whole vectors need no care at their ends, which on a short row costs more than a cheap
+ * primitive does. */
+GW_ALWAYS_INLINE void apply_to_rows(gw_primitive primitive, block_slot out, block_slot a,
+                                    block_slot b, block_slot c, size_t rows, size_t cols) {
+    if (primitive < GW_DO_EXP && cols % WIDE_STEP == 0)
+        for (; rows--; out.at += out.row, a.at += a.row, b.at += b.row, c.at += c.row)
+            apply_in_wide_steps(primitive, out.at, a, b, c, cols);
+    else
+        for (; rows--; out.at += out.row, a.at += a.row, b.at += b.row, c.at += c.row)
+            apply_to_row(primitive, out.at, a, b, c, cols);
+}
+
 #define X(NAME, name, operands, value)                                                             \
     static void name##_block(const gw_instruction *instruction, const block_slot *slots,           \
                              size_t rows, size_t cols) {                                           \
-        block_slot out = slots[instruction->out], a = slots[instruction->in[0]];                   \
-        block_slot b = slots[instruction->in[1]], c = slots[instruction->in[2]];                   \
-        for (; rows--; out.at += out.row, a.at += a.row, b.at += b.row, c.at += c.row)             \
-            apply_to_row(GW_DO_##NAME, out.at, a, b, c, cols);                                     \
+        apply_to_rows(GW_DO_##NAME, slots[instruction->out], slots[instruction->in[0]],            \
+                      slots[instruction->in[1]], slots[instruction->in[2]], rows, cols);           \
     }
 GW_PRIMITIVES(X)
 #undef X

@@ -21,7 +21,5 @@ static void pack_strip(tile *strip, real *to) {
         return;
     }
     for (size_t row = 0; row < k; row++)
-        for (size_t i = 0; i < cols; i += LANES)
-            vec_store(to + row * width + i,
-                      load_lanes(from + row * stride + i, gw_smaller(cols - i, LANES)));
+        memcpy(to + row * width, from + row * stride, cols * sizeof(real));
 }

@@ -33,6 +33,19 @@ GW_ALWAYS_INLINE size_t strip_width(const matrix_product *p) {
     return p->m == 1 && p->b.col == 1 ? LONE_ROW_STRIP : STRIP;
 }
 
+GW_ALWAYS_INLINE bool has_long_k(const matrix_product *p) {
+    return p->m > TILE_ROWS && p->k >= (size_t)4 * GW_PRODUCT_RUN;
+}
+
+/* Rows that wait for an epilogue take a long k a run at a time too. */
+static void multiply_rows_in_runs(tile t, size_t rows) {
+    for (size_t left = t.k; left > 0; left -= t.k, t.addend = t.c, t.addend_row = t.c_row) {
+        t.k = gw_smaller(left, GW_PRODUCT_RUN);
+        multiply_rows(&t, rows);
+        if (left > t.k) t.a += t.k * t.a_col, t.b += t.k * t.b_row;
+    }
+}
+
 /* Rows `row` up to `end` of the strip at `col`. */
 static void multiply_strip(const matrix_product *p, size_t row, size_t end, size_t col,
                            real *staged) {
@@ -60,6 +73,8 @@ static void multiply_strip(const matrix_product *p, size_t row, size_t end, size
         if (p->addend) t.addend = p->addend + row * t.addend_row + col;
         if (p->m == 1)
             multiply_lone_row(&t);
+        else if (has_long_k(p))
+            multiply_rows_in_runs(t, rows);
         else
             multiply_rows(&t, rows);
         for (size_t done = 0; p->then && done < t.cols; done += STRIP) {
@@ -99,8 +114,7 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
         end = gw_smaller(row + band, p->m);
         if (row >= end) return;
     }
-    const bool is_long = !p->then && p->m > TILE_ROWS && p->k >= (size_t)4 * GW_PRODUCT_RUN;
-    (is_long ? multiply_strip_in_runs : multiply_strip)(
+    (!p->then && has_long_k(p) ? multiply_strip_in_runs : multiply_strip)(
         p, row, end, strip * strip_width(p), (real *)gw_scratch_of(job->workers, thread));
 }
 
