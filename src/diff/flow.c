@@ -1,6 +1,8 @@
 /* Sending a gradient back through one op. */
 #include "diff/flow.h"
 
+#include "graph/windowed.h"
+
 /* An op's constant comes as a number. */
 static gw_node node_word(gw_op op, const gw_node x[3]) {
     const bool has_constant = gw_ops[op].form == GW_FORM_CONSTANT && gw_op_of(x[1]) == GW_OP_NUMBER;
@@ -108,6 +110,15 @@ static gw_node mask_of_operand(gw_site at, gw_node mask) {
     }
 }
 
+static bool may_leave_out(const gw_site *at) {
+    const gw_op op = at->operation.op;
+    if (gw_is_windowed(op) && at->k == 0 &&
+        gw_windows_may_skip(&at->operation, gw_extent_of(at->x), gw_extent_of(at->y)))
+        return true;
+    return op == GW_OP_SLICE || op == GW_OP_AT || op == GW_OP_GATHER ||
+           gw_ops[op].trait == GW_TRAIT_SELECTS;
+}
+
 gw_flow gw_flow_back(gw_reverse *pass, gw_node y, gw_flow flow, size_t k) {
     const gw_op op = gw_op_of(y);
     const gw_trait trait = gw_ops[op].trait;
@@ -118,8 +129,7 @@ gw_flow gw_flow_back(gw_reverse *pass, gw_node y, gw_flow flow, size_t k) {
     gw_site site = site_of(y, gw_flow_value(flow), k);
     gw_flow sent = {.zeroed = trait == GW_TRAIT_MOVES || trait == GW_TRAIT_SELECTS,
                     .lasting = flow.lasting};
-    const bool leaves_out =
-        op == GW_OP_SLICE || op == GW_OP_AT || op == GW_OP_GATHER || trait == GW_TRAIT_SELECTS;
+    const bool leaves_out = may_leave_out(&site);
     const bool masks =
         (flow.mask.graph || leaves_out) && (flow.lasting || gw_is_risky(pass, site.x));
     if (masks && leaves_out)

@@ -196,10 +196,9 @@ gw_window_info gw_inspect_window(gw_node node) {
     const gw_extent from = gw_extent_of(gw_operand_of(node, 0)), to = gw_extent_of(node);
     gw_window_info info = {.axes = to.rank - 2, .options.groups = given_or(operation->step, 1)};
     for (size_t i = 0; i < info.axes; i++) {
-        const gw_window_axis own = operation->window[i];
-        const gw_side_axis axis = {to.dims[2 + i], own.taps, own.stride, own.padding, own.dilation};
-        info.window[i] = own.taps, info.options.stride[i] = own.stride;
-        info.options.padding[i] = own.padding, info.options.dilation[i] = own.dilation;
+        const gw_side_axis axis = gw_axis_of_window(operation, i, to.dims[2 + i]);
+        info.window[i] = axis.taps, info.options.stride[i] = axis.stride;
+        info.options.padding[i] = axis.padding, info.options.dilation[i] = axis.dilation;
         if (operation->op == GW_OP_CONV_TRANSPOSE)
             info.options.output_padding[i] =
                 axis.length + 2 * axis.padding - gw_span_of(axis, from.dims[2 + i]);

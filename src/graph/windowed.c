@@ -31,10 +31,8 @@ static void shape_side(gw_window_job *job, gw_side_id id, const gw_operation *op
     for (size_t i = 0; i < GW_WINDOW_AXES; i++) side->axes[i] = (gw_side_axis){1, 1, 1, 0, 1};
     if (!pools) side->axes[0].length = shape->dims[0];
     for (size_t i = 0, n = shape->rank - 2; i < n; i++) {
-        const gw_window_axis own = operation->window[i];
         gw_side_axis *axis = &side->axes[GW_WINDOW_AXES - n + i];
-        if (id == GW_WIDE)
-            *axis = (gw_side_axis){0, own.taps, own.stride, own.padding, own.dilation};
+        if (id == GW_WIDE) *axis = gw_axis_of_window(operation, i, 0);
         axis->length = shape->dims[2 + i];
     }
 }
@@ -71,6 +69,17 @@ gw_status gw_run_windowed(const gw_call *call, const gw_kernels *kernels,
     const gw_window_job job = gw_window_job_of(call);
     kernels->windows(&job, workers);
     return GW_OK;
+}
+
+bool gw_windows_may_skip(const gw_operation *operation, gw_extent from, gw_extent to) {
+    if (operation->op != GW_OP_CONV && operation->op != GW_OP_MEAN_POOL) return false;
+    for (size_t i = 2; i < from.rank; i++) {
+        const gw_side_axis axis = gw_axis_of_window(operation, i - 2, from.dims[i]);
+        if (gw_span_of(axis, to.dims[i]) < axis.padding + axis.length ||
+            axis.stride > (axis.dilation == 1 ? axis.taps : 1) || to.dims[i] < axis.dilation)
+            return true;
+    }
+    return false;
 }
 
 bool gw_window_follows_batch(gw_op op, size_t k, const gw_extent *shape, const gw_extent *first) {

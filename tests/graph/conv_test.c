@@ -196,8 +196,13 @@ START_TEST(what_is_not_selected_adds_nothing) {
     const gw_node middle = gw_sum(gw_slice(y, 2, 1, 2));
     expect_values(gw_derive(middle, x), 4, (double[]){0, 0.5, 1.5, 0});
     expect_values(gw_derive(middle, kernel), 2, (double[]){2, 1});
+    const gw_node skipping = gw_conv(roots, line_of(1, (double[]){4}),
+                                     &(gw_conv_options){.stride = {3}, .padding = {1}});
+    expect_values(gw_derive(gw_sum(skipping), x), 4, (double[]){0, 0, 2, 0});
     const gw_node most = gw_max_pool(roots, 2, &(gw_pool_options){.stride = {3}});
     expect_values(gw_derive(gw_sum(most), x), 4, (double[]){0, 0.25, 0, 0});
+    const gw_node mean = gw_mean_pool(gw_slice(roots, 2, 1, 4), 2, NULL);
+    expect_values(gw_derive(gw_sum(mean), x), 4, (double[]){0, 0.125, 0.25, 0});
 }
 END_TEST
 
