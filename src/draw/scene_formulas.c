@@ -115,7 +115,6 @@ static bool find_link_rule(gw_scene *scene, gw_scene_link *link) {
     if (gw_is_statement(scene, box)) link->edge = edge_from_rule(head, rule);
     if (gw_has_text(text) && !strchr(text, ';') && gw_text_width(text) <= LONGEST_RULE_EMS)
         link->rule = text;
-    gw_name(delta, NULL); /* in case the rewind finds no memory */
     gw_rewind(mark);
     return text != NULL;
 }
@@ -134,11 +133,22 @@ static bool lend_box_name(const gw_scene *scene, uint32_t place) {
 
 bool gw_scene_formulas(gw_scene *scene) {
     gw_survey *survey = &scene->survey;
-    bool *lent = gw_survey_zeros(survey, survey->walk.count, sizeof *lent), sound = lent != NULL;
+    bool *lent = gw_survey_zeros(survey, survey->walk.count, sizeof *lent);
+    /* Room for a rule's rewind and the printer's within it, so that neither can fail. */
+    gw_graph *graph = survey->graph;
+    bool sound = lent && GW_RESERVE(gw_allocator_of(graph), graph->eras, graph->era_capacity,
+                                    graph->n_eras + 3);
     for (size_t i = 0; sound && i <= scene->link_count; i++) {
         const uint32_t place = i < scene->link_count ? gw_link_tail(scene, &scene->links[i])
                                                      : (uint32_t)survey->walk.count - 1;
         lent[place] |= lend_box_name(scene, place);
+    }
+    /* The mode is a leaf without a name, and would read as a plain 0. */
+    for (size_t place = 0; sound && place < survey->walk.count; place++) {
+        const gw_node node = gw_survey_node(survey, place);
+        if (node.index + 1 != graph->mode || gw_name_of(node)) continue;
+        gw_name(node, "training");
+        lent[place] = true;
     }
     for (gw_box *box = scene->boxes; sound && box < scene->boxes + scene->box_count; box++)
         if (gw_is_statement(scene, box))

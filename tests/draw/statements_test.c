@@ -155,7 +155,7 @@ START_TEST(drawing_leaves_no_name_and_no_node_behind) {
         const bool refused = book.requests >= book.fail_at;
         ck_assert_int_eq(status, refused ? GW_ERROR_MEMORY : GW_OK);
         ck_assert(!gw_name_of(z) && !gw_name_of(E) && !gw_find(graph, "δ").graph);
-        ck_assert(refused || (gw_node_count(graph) == nodes && gw_gradients_are_current(graph)));
+        ck_assert(gw_node_count(graph) == nodes && gw_gradients_are_current(graph));
         gw_graph_free(graph);
         ck_assert_uint_eq(book.blocks, 0);
         if (!refused) break;
@@ -190,6 +190,13 @@ START_TEST(a_large_network_has_a_box_for_each_layer) {
     ASSERT_LACKS(words, "layer1.weight");
     ASSERT_HAS(words_of(loss, &by_statement), "layer1.weight");
     gw_mlp_free(mlp);
+}
+END_TEST
+
+START_TEST(the_mode_is_called_training) {
+    gw_node x = gw_var(g, "x", 1);
+    ASSERT_HAS(words_of(gw_where(gw_training(g), gw_exp(x), x), &by_statement), "where(training, ");
+    ck_assert_ptr_null(gw_name_of(gw_training(g)));
 }
 END_TEST
 
@@ -245,6 +252,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_layer_shows_the_rules_of_the_book);
     tcase_add_test(tests, a_name_of_the_users_is_not_taken_for_the_gradient);
     tcase_add_test(tests, a_large_network_has_a_box_for_each_layer);
+    tcase_add_test(tests, the_mode_is_called_training);
     tcase_add_test(tests, a_long_statement_is_split);
     tcase_add_test(tests, a_sample_shows_the_delta_rule);
 }
