@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formula/print.h"
+#include "graph/op_table.h"
 
 /* In LaTeX, ᵀ becomes \top, and an op without a pattern keeps its usual one. */
 static const struct {
@@ -64,6 +65,11 @@ static gw_notation book_matmul(gw_node node) {
     return (gw_notation){op_in_place(node, 1) == GW_OP_MATMUL ? "$04$j$14" : "$04$j$15", 4};
 }
 
+static gw_notation as_its_operand(gw_node node) {
+    const bool is_name = gw_ops[op_in_place(node, 0)].method == GW_BY_LEAF;
+    return is_name ? (gw_notation){"$06", 6} : (gw_notation){"$00", 0};
+}
+
 static gw_notation book_form_by_operands(gw_node node, const gw_node_info *info, bool latex) {
     const gw_op inner = info->operands ? op_in_place(node, 0) : GW_OP_VAR;
     const gw_shape shape = gw_shape_of(node);
@@ -99,7 +105,7 @@ static gw_notation book_form_by_operands(gw_node node, const gw_node_info *info,
             break;
         return (gw_notation){"$06$p", 5};
     case GW_OP_SCALE:
-        if (info->constant == 1) return (gw_notation){"$06", 6};
+        if (info->constant == 1) return as_its_operand(node);
         return (gw_notation){info->constant == 0.5 ? "½$j$04" : "$c$j$04", 4};
     case GW_OP_SHIFT:
         return (gw_notation){info->constant == 1 && inner == GW_OP_EXP ? "1 + $03" : NULL, 2};
@@ -111,7 +117,7 @@ static gw_notation book_form_by_operands(gw_node node, const gw_node_info *info,
     case GW_OP_BROADCAST:
         if (inner != GW_OP_NUMBER || gw_value(gw_operand(node, 0)) != 1) break;
         return (gw_notation){shape.rank == 2 && shape.dims[0] == shape.dims[1] ? "𝟏𝟏ᵀ" : NULL, 4};
-    case GW_OP_COPY: return (gw_notation){"$06", 6};
+    case GW_OP_COPY: return as_its_operand(node);
     default: break;
     }
     return (gw_notation){0};

@@ -69,6 +69,9 @@ typedef struct {
 /* One try, with the choices given. After an error the graph has no new node. */
 gw_node gw_read_formula(gw_graph *graph, const char *text, gw_reading *reading);
 
+/* The same vector, as a node that formulas read and print as a row. */
+gw_node gw_mark_as_row(gw_node vector);
+
 /* inputs.c. False after an error on the graph. */
 bool gw_make_inputs(gw_graph *graph, gw_reading *reading);
 bool gw_number_namesakes(gw_graph *graph, const gw_reading *reading, size_t first_node);

@@ -104,6 +104,10 @@ static gw_node make_indexed_variable(const gw_parser *parser, const char *name, 
 }
 
 /* A statement's value is a row if its node is the transpose of a vector, which changes nothing. */
+gw_node gw_mark_as_row(gw_node vector) {
+    return gw_append_operation(&(gw_operation){.op = GW_OP_TRANSPOSE}, gw_extent_of(vector), 1, &vector);
+}
+
 static bool is_marked_as_row(gw_node node) { return gw_op_of(node) == GW_OP_TRANSPOSE; }
 
 bool gw_parser_push_name(gw_parser *parser, const char *name, gw_meaning meaning) {
@@ -153,7 +157,7 @@ bool gw_parser_define(gw_parser *parser, gw_token name, size_t older_nodes) {
     if (!gw_parser_built(parser, name.begin)) return false;
     const gw_operand_role role = {.is_row = parser->operands[0].role.is_row};
     if (gw_rank_of(node) == 1 && role.is_row != ((parser->reading->choices & GW_READ_ROWS) != 0))
-        node = gw_append_operation(&(gw_operation){.op = GW_OP_TRANSPOSE}, gw_extent_of(node), 1, &node);
+        node = gw_mark_as_row(node);
     else if (node.index < older_nodes || gw_name_of(node))
         node = gw_scale(node, 1);
     return gw_parser_replace_as(parser, 0, gw_name(node, word), name.begin, role) &&

@@ -171,6 +171,12 @@ static gw_expr with_joined_powers(simplifier *s, gw_expr e) {
     return gw_expr_product(algebra, coefficient, &factors);
 }
 
+/* gelu's rule keeps its operand within ±40, past which the slope no longer changes. */
+static bool bounds_far_tail(const simplifier *s, gw_node node) {
+    double bound;
+    return s->context.graph && node.index > s->context.index && gw_expr_is_number(&s->algebra, operand_expr(s, node, 0), &bound) && fabs(bound) == 40;
+}
+
 static gw_expr arithmetic_expr(simplifier *s, gw_node node) {
     gw_algebra *algebra = &s->algebra;
     const gw_op op = gw_op_of(node);
@@ -202,6 +208,8 @@ static gw_expr arithmetic_expr(simplifier *s, gw_node node) {
             algebra, GW_EXPR_ONE,
             gw_expr_add(algebra, gw_expr_mul(algebra, a, a, 1), 1, gw_expr_mul(algebra, b, b, 1)),
             0.5);
+    case GW_OP_MIN:
+    case GW_OP_MAX: return bounds_far_tail(s, node) ? b : call_expr(s, node);
     case GW_OP_COPY:
     case GW_OP_STOP_GRADIENT: return a;
     case GW_OP_WHERE: return where_expr(s, node);
@@ -327,7 +335,7 @@ static gw_expr constant_expr(simplifier *s, gw_node node) {
     double values[LONGEST_LIST];
     const size_t size = gw_size(node);
     bool uniform = isfinite(gw_value_at(node, 0)) &&
-                   (gw_rank_of(node) || gw_inspect(node).kind != GW_NODE_ELEMENTWISE);
+                   (gw_rank_of(node) || gw_inspect(node).kind != GW_NODE_ELEMENTWISE || gw_inspect(node).blocks_gradient);
     for (size_t i = 1; uniform && i < size; i++)
         uniform = gw_value_at(node, i) == gw_value_at(node, 0);
     if (uniform) return number_expr(s, gw_value_at(node, 0));
