@@ -3,26 +3,22 @@ noinst_PROGRAMS += \
 	examples/custom_network \
 	examples/custom_op \
 	examples/delta_rule \
-	examples/fashion_mnist \
 	examples/gradient_ascent \
 	examples/iris \
 	examples/logic_gates \
 	examples/neuron \
 	examples/newton \
-	examples/recurrent \
 	examples/region \
 	examples/truth_table
 examples_curve_fit_LDADD = libgradweave.la
 examples_custom_network_LDADD = libgradweave.la
 examples_custom_op_LDADD = libgradweave.la
 examples_delta_rule_LDADD = libgradweave.la
-examples_fashion_mnist_LDADD = libgradweave.la
 examples_gradient_ascent_LDADD = libgradweave.la
 examples_iris_LDADD = libgradweave.la
 examples_logic_gates_LDADD = libgradweave.la
 examples_neuron_LDADD = libgradweave.la
 examples_newton_LDADD = libgradweave.la
-examples_recurrent_LDADD = libgradweave.la
 examples_region_LDADD = libgradweave.la
 examples_truth_table_LDADD = libgradweave.la
 

@@ -5,7 +5,8 @@
 - Every link to a file of the project leads somewhere.
 - A ```c block right after `<!-- from FILE -->` stands word for word in that file.
 - A ```c block with `main` compiles and runs; any other compiles as the body of a function.
-- In a ```console block, each `$ gradweave` line prints the lines below it; `...` is any lines.
+- In a ```console block, each `$ gradweave` or `$ printf` line prints the lines below it;
+  `...` is any lines.
 
 The blocks of one page run in order, in one scratch folder that holds iris.csv.
 """
@@ -96,7 +97,7 @@ def block_faults(origin, language, code, folder):
     elif language == "console":
         for entry in re.split(r"^\$ ", code, flags=re.M)[1:]:
             command, expected = re.split(r"(?<!\\)\n", entry, maxsplit=1)
-            if command.split()[0] == "gradweave":
+            if command.split()[0] in ("gradweave", "printf"):
                 yield command_fault(command, expected, folder)
 
 

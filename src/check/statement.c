@@ -226,9 +226,10 @@ static void choose_varied_inputs(gw_marker *marker) {
     for (size_t i = 0; i < count; i++) {
         const gw_node node = gw_node_at(graph, i);
         const gw_op op = gw_inspect(node).id;
-        const gw_node indices = op == GW_OP_GATHER || op == GW_OP_SCATTER ? gw_operand(node, 1)
-                                : op == GW_OP_ONE_HOT                     ? gw_operand(node, 0)
-                                                                          : (gw_node){0};
+        const gw_node indices = op == GW_OP_GATHER || op == GW_OP_SCATTER || op == GW_OP_CLASS_LOSS
+                                    ? gw_operand(node, 1)
+                                : op == GW_OP_ONE_HOT ? gw_operand(node, 0)
+                                                      : (gw_node){0};
         if (indices.graph && !feeds_x[count + indices.index])
             gw_mark_ancestors(1, &indices, feeds_x + count);
     }

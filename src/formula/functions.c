@@ -77,6 +77,20 @@ static gw_node place_of_largest(gw_node x) { return gw_argmax(all_in_a_row(x), 0
 static gw_node place_of_smallest(gw_node x) { return gw_argmin(all_in_a_row(x), 0); }
 static gw_node running_total(gw_node x) { return gw_cumsum(all_in_a_row(x), 0); }
 
+static gw_node plain_conv(gw_node x, gw_node kernel) { return gw_conv(x, kernel, NULL); }
+static gw_node plain_conv_transpose(gw_node x, gw_node kernel) {
+    return gw_conv_transpose(x, kernel, NULL);
+}
+static gw_node call_max_pool(const call_arguments *a) {
+    return gw_max_pool(a->x[0], a->counts[0], NULL);
+}
+static gw_node call_mean_pool(const call_arguments *a) {
+    return gw_mean_pool(a->x[0], a->counts[0], NULL);
+}
+static gw_node call_attention(const call_arguments *a) {
+    return gw_attention(a->x[0], a->x[1], a->x[2], NULL);
+}
+
 static gw_node inner_product(gw_node a, gw_node b) { return gw_sum(gw_mul(a, b)); }
 static gw_node reciprocal_of(gw_node x) { return gw_div(gw_number(x.graph, 1), x); }
 static gw_node secant(gw_node x) { return reciprocal_of(gw_cos(x)); }
@@ -168,6 +182,12 @@ static const tensor_function tensor_functions[] = {
     {"one_hot", "classes, n", "xn", .general = call_one_hot},
     {"gather", "table, indices", "xx", .binary = gw_gather},
     {"scatter", "x, indices, length", "xxn", .general = call_scatter},
+    {"conv", "x, kernel", "xx", .binary = plain_conv},
+    {"conv_transpose", "x, kernel", "xx", .binary = plain_conv_transpose},
+    {"max_pool", "x, window", "xn", .general = call_max_pool},
+    {"mean_pool", "x, window", "xn", .general = call_mean_pool},
+    {"attention", "q, k, v", "xxx", .general = call_attention},
+    {"class_loss", "logits, classes", "xx", .binary = gw_class_loss},
     {"inner", "a, b", "xx", .binary = inner_product},
     {"sec", "x", "e", .unary = secant},
     {"csc", "x", "e", .unary = cosecant},

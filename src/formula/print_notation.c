@@ -65,6 +65,7 @@ static const struct {
     [GW_OP_BROADCAST] = {{"$f($00, $s)", 6}, {0}},
     [GW_OP_CONCAT] = {{"$f($<$k0$|, $>, $a)", 6}, {0}},
     [GW_OP_SLICE] = {{"$06[$i$b:$e]", 6}, {"{$06}_{$i$b:$e}", 6}},
+    [GW_OP_FUSED] = {{"$06", 6}, {0}},
     [GW_OP_PAD] = {{"$<$f($k0, $a, $b, $l)$| + $>", 2}, {0}},
     [GW_OP_SCATTER] = {{"$<$f($k0, $k0, $l)$| + $>", 2}, {0}},
 };
@@ -76,7 +77,13 @@ static bool would_be_misread(gw_node node, const gw_node_info *info) {
         const char *name = gw_name_of(gw_operand(node, 1));
         return gw_shape_of(node).rank > 1 || (name && *name == 'T');
     }
-    return info->id == GW_OP_STACK && info->operands == 1 && gw_inspect(gw_operand(node, 0)).id != GW_OP_STACK;
+    return info->id == GW_OP_STACK && info->operands == 1 &&
+           gw_inspect(gw_operand(node, 0)).id != GW_OP_STACK;
+}
+
+/* Formulas cannot spell them. The dots keep the text from being read back as something else. */
+static bool has_hidden_options(gw_node node, gw_op op) {
+    return op == GW_OP_ATTENTION || op == GW_OP_RANDOM_UNIFORM || gw_inspect_window(node).axes > 0;
 }
 
 gw_notation gw_notation_of(gw_node node, const gw_node_info *info, gw_formula_options options) {
@@ -86,6 +93,8 @@ gw_notation gw_notation_of(gw_node node, const gw_node_info *info, gw_formula_op
     if (form.pattern) return form;
     form = latex && op_notations[op].latex.pattern ? op_notations[op].latex : op_notations[op].text;
     if (!latex && would_be_misread(node, info)) form.pattern = NULL;
+    if (has_hidden_options(node, op))
+        return (gw_notation){"$f($<$k0$|, $>, ...)", GW_HOLDS_AS_ATOM};
     if (!form.pattern && info->has_constant) return (gw_notation){"$f($00, $c)", GW_HOLDS_AS_ATOM};
     if (!form.pattern) return (gw_notation){"$f($<$k0$|, $>)", GW_HOLDS_AS_ATOM};
     if (op == GW_OP_SHIFT && signbit(info->constant)) form.pattern = "$02 - $m";

@@ -150,6 +150,17 @@ static void join_sign_and_size(gw_algebra *algebra, gw_part *size, gw_part *othe
     if (is_odd) other->weight = 0;
 }
 
+static void join_sine_and_cosine(simplifier *s, gw_part *sine, gw_part *cosine) {
+    const gw_algebra *algebra = &s->algebra;
+    if (!gw_is_call_of(algebra, sine->expr, GW_OP_SIN) ||
+        !gw_is_call_of(algebra, cosine->expr, GW_OP_COS) || sine->weight != -cosine->weight)
+        return;
+    const gw_expr angle = gw_argument_of(algebra, sine->expr, 0);
+    if (angle != gw_argument_of(algebra, cosine->expr, 0)) return;
+    sine->expr = elementwise_expr(s, GW_OP_TAN, (gw_node){0}, (gw_parts){1, {{angle, 0}}});
+    cosine->weight = 0;
+}
+
 /* x·x^(x − 1) is x^x. */
 static gw_expr with_joined_powers(simplifier *s, gw_expr e) {
     gw_algebra *algebra = &s->algebra;
@@ -158,6 +169,7 @@ static gw_expr with_joined_powers(simplifier *s, gw_expr e) {
     for (gw_part *power = factors.items; power < factors.items + factors.count; power++) {
         for (gw_part *base = factors.items; base < factors.items + factors.count; base++) {
             join_sign_and_size(algebra, power, base);
+            join_sine_and_cosine(s, power, base);
             if (!gw_is_call_of(algebra, power->expr, GW_OP_POW) || power->weight != 1 ||
                 base->expr != gw_argument_of(algebra, power->expr, 0))
                 continue;
@@ -174,7 +186,8 @@ static gw_expr with_joined_powers(simplifier *s, gw_expr e) {
 /* gelu's rule keeps its operand within ±40, past which the slope no longer changes. */
 static bool bounds_far_tail(const simplifier *s, gw_node node) {
     double bound;
-    return s->context.graph && node.index > s->context.index && gw_expr_is_number(&s->algebra, operand_expr(s, node, 0), &bound) && fabs(bound) == 40;
+    return s->context.graph && node.index > s->context.index &&
+           gw_expr_is_number(&s->algebra, operand_expr(s, node, 0), &bound) && fabs(bound) == 40;
 }
 
 static gw_expr arithmetic_expr(simplifier *s, gw_node node) {
@@ -247,7 +260,7 @@ static gw_expr matrix_expr(simplifier *s, gw_node node) {
     gw_algebra *algebra = &s->algebra;
     const gw_op op = gw_op_of(node);
     const size_t count = gw_operand_count_at(node.graph, node.index);
-    if (op == GW_OP_BROADCAST) return operand_expr(s, node, 0);
+    if (op == GW_OP_BROADCAST || op == GW_OP_FUSED) return operand_expr(s, node, 0);
     if (count > 2) return call_expr(s, node);
     const bool is_linear =
         gw_ops[op].method == GW_BY_PRODUCT || (count == 1 && gw_ops[op].trait == GW_TRAIT_MOVES);
@@ -335,7 +348,8 @@ static gw_expr constant_expr(simplifier *s, gw_node node) {
     double values[LONGEST_LIST];
     const size_t size = gw_size(node);
     bool uniform = isfinite(gw_value_at(node, 0)) &&
-                   (gw_rank_of(node) || gw_inspect(node).kind != GW_NODE_ELEMENTWISE || gw_inspect(node).blocks_gradient);
+                   (gw_rank_of(node) || gw_inspect(node).kind != GW_NODE_ELEMENTWISE ||
+                    gw_inspect(node).blocks_gradient);
     for (size_t i = 1; uniform && i < size; i++)
         uniform = gw_value_at(node, i) == gw_value_at(node, 0);
     if (uniform) return number_expr(s, gw_value_at(node, 0));
