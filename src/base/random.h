@@ -9,9 +9,11 @@ typedef struct {
     uint64_t state;
 } gw_random;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): x is a variable */
 /* Every bit of the result depends on every bit of x, so it also serves as a hash. */
 #define GW_SCRAMBLE(x)                                                                             \
     x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9U, x = (x ^ x >> 27) * 0x94D049BB133111EBU, x ^= x >> 31
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint64_t gw_scramble(uint64_t x) { return GW_SCRAMBLE(x); }
 

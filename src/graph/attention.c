@@ -76,12 +76,12 @@ static bool has_operands(const gw_graph *graph, size_t index, size_t n, const gw
 /* Attention, or with g its gradients. The rule asks for those once for each operand, and nothing
  * shares the drafts of gw_backward, so this looks whether the last such draft is the same. */
 static gw_node append_attention(const attention_inputs *in, gw_node g, gw_extent shape) {
-    gw_graph *graph = in->q.graph;
+    gw_graph *graph = g.graph;
     const gw_operation operation = {g.graph ? GW_OP_ATTENTION_GRADIENTS : GW_OP_ATTENTION,
                                     .begin = in->causal, .constant = in->scale};
     gw_node operands[] = {in->q, in->k, in->v, in->bias.graph ? in->bias : g, g};
     const size_t n = GW_SCORE_BIAS + (size_t)(in->bias.graph != NULL) + (g.graph != NULL);
-    for (size_t i = graph->tape.count; g.graph && i-- > graph->draft_from && i > g.index;) {
+    for (size_t i = graph ? graph->tape.count : 0; i > g.index + 1U && i-- > graph->draft_from;) {
         if (gw_op_of_index(graph, i) != operation.op) continue;
         const gw_operation *last = &gw_detail_at(graph, i)->operation;
         if (last->begin == operation.begin && last->constant == operation.constant &&

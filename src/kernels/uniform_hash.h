@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): x is a variable */
 /* Turns x from i into the bits of a number from 1 to below 2. For floats, the key's halves go in at
  * different rounds, so that no two keys give shifted copies of one sequence. */
 #define GW_HASH_FLOAT(x, key)                                                                      \
@@ -13,6 +14,7 @@
     x = x >> 9 | 0x3F800000U
 #define GW_HASH_DOUBLE(x, key)                                                                     \
     x = x * 0x9E3779B97F4A7C15U + (key), GW_SCRAMBLE(x), x = x >> 12 | 0x3FF0000000000000U
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Taking this off leaves the middle of one of the equal steps from 0 to 1. */
 #define GW_BELOW_ONE_FLOAT (1 - 0x1p-24F)

@@ -60,14 +60,17 @@ static gw_node initialize_leaf(gw_node leaf, gw_init init, uint64_t place, const
     const double size = (double)gw_size(leaf), scale = init.scale != 0 ? init.scale : 1;
     const double inputs = shape.rank > 1 ? size / (double)shape.dims[transposed] : size;
     const double outputs = shape.rank > 1 ? size / (double)shape.dims[!transposed] : 1;
-    const gw_init forms[] = {[GW_INIT_DEFAULT] = {GW_INIT_UNIFORM, 1 / sqrt(inputs)},
-                             [GW_INIT_ZEROS] = {GW_INIT_CONSTANT, 0},
-                             [GW_INIT_CONSTANT] = {GW_INIT_CONSTANT, 1},
-                             [GW_INIT_UNIFORM] = {GW_INIT_UNIFORM, 1},
-                             [GW_INIT_NORMAL] = {GW_INIT_NORMAL, 1},
-                             [GW_INIT_GLOROT] = {GW_INIT_UNIFORM, sqrt(6 / (inputs + outputs))},
-                             [GW_INIT_HE] = {GW_INIT_NORMAL, sqrt(2 / inputs)},
-                             [GW_INIT_ORTHOGONAL] = {GW_INIT_ORTHOGONAL, 1}};
+    const struct {
+        gw_init_kind kind;
+        double scale;
+    } forms[] = {[GW_INIT_DEFAULT] = {GW_INIT_UNIFORM, 1 / sqrt(inputs)},
+                 [GW_INIT_ZEROS] = {GW_INIT_CONSTANT, 0},
+                 [GW_INIT_CONSTANT] = {GW_INIT_CONSTANT, 1},
+                 [GW_INIT_UNIFORM] = {GW_INIT_UNIFORM, 1},
+                 [GW_INIT_NORMAL] = {GW_INIT_NORMAL, 1},
+                 [GW_INIT_GLOROT] = {GW_INIT_UNIFORM, sqrt(6 / (inputs + outputs))},
+                 [GW_INIT_HE] = {GW_INIT_NORMAL, sqrt(2 / inputs)},
+                 [GW_INIT_ORTHOGONAL] = {GW_INIT_ORTHOGONAL, 1}};
     gw_random random = gw_random_for_name(gw_scramble(~gw_seed_of(leaf.graph)) + place, name);
     return gw_fill_leaf(leaf, forms[init.kind].kind, scale * forms[init.kind].scale, &random);
 }

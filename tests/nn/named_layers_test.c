@@ -161,12 +161,13 @@ START_TEST(programs_take_the_steps_of_the_graph) {
     gw_program *program =
         gw_compile_with(2, net.in, 3, net.out, &(gw_compile_options){.without = without[_i / 2]});
     double ran[MOST], eager[MOST], before = 0;
-    for (size_t step = 0; step < 3; step++, before = ran[0]) {
+    for (size_t step = 0; step < 3; step++) {
         ck_assert_int_eq(gw_run(program, net.given, ran), GW_OK);
         take_eager_step(&net, eager);
         for (size_t i = 0; i < net.out_size; i++)
             ASSERT_CLOSE(ran[i], eager[i], _i % 2 ? 1e-4 : 1e-12);
         ck_assert(ran[0] != before);
+        before = ran[0];
     }
     const gw_node variance = gw_find(g, "batch.running_var"), eager_variance = snapshot(variance);
     gw_initialize(variance, (gw_init){.kind = GW_INIT_ZEROS});
