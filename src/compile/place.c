@@ -151,6 +151,19 @@ static size_t size_class_of_array(const placer *p, const gw_plan_array *array, s
     return gw_size_class(bytes);
 }
 
+/* An operand that dies in the step is in the cache already, so a result had best overwrite it.
+ * Returns the link to it in the list of those that die, or NULL. */
+static uint32_t *link_to_overwritten(const placer *p, uint32_t result, uint32_t *link) {
+    const gw_step *step = &p->plan->steps[p->tenants[result].first - 1];
+    if (gw_is_routine(step) || !gw_ir_wants(p->ir, GW_PASS_PLACE)) return NULL;
+    for (; *link; link = &p->tenants[*link - 1].next)
+        if (p->tenants[*link - 1].first < p->tenants[result].first &&
+            gw_extent_identical(p->plan->arrays[*link - 1].shape, p->plan->arrays[result].shape) &&
+            step_can_overwrite(p->plan, step, *link - 1, result))
+            return link;
+    return NULL;
+}
+
 /* The copies that were dropped came last, so the lifetimes hold for the steps that are left. */
 static void lend_buffers(const placer *p, uint32_t *born, uint32_t *dying, size_t n_steps) {
     gw_tensor_plan *plan = p->plan;
@@ -158,10 +171,11 @@ static void lend_buffers(const placer *p, uint32_t *born, uint32_t *dying, size_
     for (uint32_t a = 0; a < plan->n_arrays; a++)
         if (p->tenants[a].first && plan->arrays[a].place.region == GW_IN_NOTHING)
             p->tenants[a].next = born[p->tenants[a].first], born[p->tenants[a].first] = a + 1;
-    for (size_t s = 1, bytes; s <= n_steps; s++) {
+    for (size_t s = 1, bytes = 0; s <= n_steps; s++) {
         for (uint32_t a = born[s], next; a--; a = next) {
             tenancy *own = &p->tenants[a];
-            uint32_t *list = &vacant[size_class_of_array(p, &plan->arrays[a], &bytes)];
+            uint32_t *list = link_to_overwritten(p, a, &dying[s]);
+            if (!list) list = &vacant[size_class_of_array(p, &plan->arrays[a], &bytes)];
             plan->arrays[a].place = *list ? plan->arrays[*list - 1].place
                                           : (gw_place){GW_IN_BUFFERS, plan->buffer_size};
             if (*list)
