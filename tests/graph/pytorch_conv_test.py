@@ -21,7 +21,7 @@ from programs import build
 PROGRAM = r"""
 #include <gradweave.h>
 #include <string.h>
-static double numbers[1 << 20];
+static double numbers[1 << 24];
 static void read_sizes(size_t n, size_t *sizes) {
     for (size_t i = 0; i < n; i++) sizes[i] = fread(numbers, 8, 1, stdin) ? (size_t)*numbers : 0;
 }
