@@ -266,7 +266,8 @@ gw_marking gw_mark_exercise(gw_graph *graph, const gw_exercise *exercise) {
     if (marker.progress >= GW_READ_FORMULA) {
         marking.y = marker.y, marking.x = marker.x, marking.entry = marker.entry;
         marking.claim = marker.progress >= GW_READ_CLAIM ? marker.claim : (gw_node){0};
-        if (marking.claim.graph && marker.claim_reading.is_row && !gw_name_of(marking.claim)) marking.claim = gw_mark_as_row(marking.claim);
+        if (marking.claim.graph && marker.claim_reading.is_row && !gw_name_of(marking.claim))
+            marking.claim = gw_mark_as_row(marking.claim);
         marking.is_negative = marker.sign < 0;
     }
     if (gw_error(graph)) marking.report = (gw_claim_report){0};

@@ -51,7 +51,7 @@ gw_node gw_derivative_as_asked(const gw_marker *marker, gw_node y);
 /* The claim in the shape of the derivative, or zeroed if it does not fit in that layout. */
 gw_node gw_lay_claim(const gw_marker *marker, gw_node claim, bool is_row, gw_claim_layout layout);
 
-/* mistakes.c. Fills in the marking's mistake, message and hint if it finds what is wrong. */
+/* Fills in the marking's mistake, message and hint if it finds what is wrong. */
 void gw_find_mistake(gw_marker *marker);
 
 #endif

@@ -1,13 +1,16 @@
 libcore_la_SOURCES += \
 	src/check/claim.c \
 	src/check/claim.h \
+	src/check/edits.c \
 	src/check/exercise.c \
 	src/check/exercise.h \
 	src/check/gradient.c \
 	src/check/mistakes.c \
+	src/check/mistakes.h \
 	src/check/point.c \
 	src/check/probe.c \
 	src/check/probe.h \
+	src/check/slips.c \
 	src/check/stable.c \
 	src/check/stable.h \
 	src/check/statement.c \

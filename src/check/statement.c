@@ -217,7 +217,7 @@ static void choose_varied_inputs(gw_marker *marker) {
         !GW_RESERVE(&marker->allocator, marker->varied, marker->varied_capacity, most + 1) ||
         !GW_RESERVE(&marker->allocator, marker->domains, marker->domain_capacity, most + 1))
         gw_fail(graph, GW_ERROR_MEMORY, "check: out of memory");
-    if (gw_error(graph)) {
+    if (!feeds_x || gw_error(graph)) {
         gw_release(&marker->allocator, feeds_x);
         return;
     }

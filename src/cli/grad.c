@@ -176,13 +176,14 @@ static void print_grad_json(const grad_results *results, bool with_hessian) {
 static void collect_names(grad_results *results, const cli_formula *formula) {
     const size_t count = gw_node_count(results->graph);
     results->named = cli_allocate(count, sizeof(gw_node));
-    for (size_t i = 0; i < 2 * count; i++) {
-        const gw_node node = gw_node_at(results->graph, i % count);
-        const bool is_size =
-            formula->n_inputs && node.index < (results->named_count ? results->named[0].index : 0);
-        if (gw_name_of(node) && cli_is_input(node) == (i < count) && !is_size)
-            results->named[results->named_count++] = node;
-        if (i < count) results->input_count = results->named_count;
+    for (size_t i = 0; i < count; i++) {
+        const gw_node node = gw_node_at(results->graph, i);
+        if (gw_name_of(node) && cli_is_input(node)) results->named[results->named_count++] = node;
+    }
+    results->input_count = results->named_count;
+    for (size_t i = formula->n_inputs ? results->named[0].index : 0; i < count; i++) {
+        const gw_node node = gw_node_at(results->graph, i);
+        if (gw_name_of(node) && !cli_is_input(node)) results->named[results->named_count++] = node;
     }
     results->has_values = results->input_count == formula->n_inputs;
     for (size_t k = 0; k < formula->n_inputs; k++)

@@ -10,6 +10,6 @@ typedef struct {
 } cli_marking_style;
 
 /* With a label it is one of many, and gets one line. */
-cli_status cli_mark(const gw_exercise *exercise, cli_marking_style style, const char *label);
+cli_status cli_mark(const gw_exercise *given, cli_marking_style style, const char *label);
 
 #endif

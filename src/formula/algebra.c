@@ -22,32 +22,44 @@ static bool have_same_attributes(gw_node a, gw_node b) {
     if (!a.graph || !b.graph || a.index == b.index) return true;
     const gw_node_info x = gw_inspect(a), y = gw_inspect(b);
     if (x.kind == GW_NODE_ELEMENTWISE) return x.constant == y.constant;
-    return (x.id <= GW_OP_SQUARED_ERROR || x.id == GW_OP_AT || x.id == GW_OP_RESHAPE) && x.axis == y.axis && x.begin == y.begin;
+    return (x.id <= GW_OP_SQUARED_ERROR || x.id == GW_OP_AT || x.id == GW_OP_RESHAPE) &&
+           x.axis == y.axis && x.begin == y.begin;
 }
 
-static bool is_same_expr(const gw_algebra *algebra, gw_expr e, const gw_expr_record *record, const gw_parts *parts) {
+static bool is_same_expr(const gw_algebra *algebra, gw_expr e, const gw_expr_record *record,
+                         const gw_parts *parts) {
     const gw_expr_record *old = &algebra->records[e];
-    if (old->kind != record->kind || old->op != record->op || old->count != parts->count) return false;
+    if (old->kind != record->kind || old->op != record->op || old->count != parts->count)
+        return false;
     if (old->kind == GW_EXPR_ATOM) return old->node.index == record->node.index;
     for (size_t i = 0; i < parts->count; i++) {
         const gw_part *mine = &algebra->parts[old->first];
         size_t j = order_is_free(old->kind) ? 0 : i;
-        while (order_is_free(old->kind) && j + 1 < old->count && mine[j].expr != parts->items[i].expr) j++;
-        if (mine[j].expr != parts->items[i].expr || mine[j].weight != parts->items[i].weight) return false;
+        while (order_is_free(old->kind) && j + 1 < old->count &&
+               mine[j].expr != parts->items[i].expr)
+            j++;
+        if (mine[j].expr != parts->items[i].expr || mine[j].weight != parts->items[i].weight)
+            return false;
     }
-    return old->kind != GW_EXPR_CALL || (gw_extent_equal(old->shape, record->shape) && have_same_attributes(old->node, record->node));
+    return old->kind != GW_EXPR_CALL || (gw_extent_equal(old->shape, record->shape) &&
+                                         have_same_attributes(old->node, record->node));
 }
 
 /* As NumPy's, since a part may have lost the axes that made it the largest. */
 gw_extent gw_widest_extent(gw_extent a, gw_extent b) {
-    if (a.rank < b.rank) { const gw_extent other = a; a = b, b = other; }
-    for (size_t i = 0; i < b.rank; i++) a.dims[a.rank - b.rank + i] = gw_larger(a.dims[a.rank - b.rank + i], b.dims[i]);
+    if (a.rank < b.rank) {
+        const gw_extent other = a;
+        a = b, b = other;
+    }
+    for (size_t i = 0; i < b.rank; i++)
+        a.dims[a.rank - b.rank + i] = gw_larger(a.dims[a.rank - b.rank + i], b.dims[i]);
     return a;
 }
 
 /* A name or a number costs 2. */
 static size_t cost_of_weight(gw_expr_kind kind, gw_part part, double content) {
-    if (kind == GW_EXPR_SUM) return part.expr != GW_EXPR_ONE && fabs(part.weight) != content ? 2 : 0;
+    if (kind == GW_EXPR_SUM)
+        return part.expr != GW_EXPR_ONE && fabs(part.weight) != content ? 2 : 0;
     if (kind == GW_EXPR_PRODUCT) return (fabs(part.weight) != 1 ? 2U : 0U) + (part.weight < 0);
     return part.weight != 0;
 }
@@ -55,16 +67,24 @@ static size_t cost_of_weight(gw_expr_kind kind, gw_part part, double content) {
 static void measure_expr(const gw_algebra *algebra, gw_expr_record *record, const gw_parts *parts) {
     const double content = record->kind == GW_EXPR_SUM ? gw_content_of(parts) : 1;
     const bool is_number = parts->count == 1 && parts->items[0].expr == GW_EXPR_ONE;
-    record->cost = record->kind == GW_EXPR_CALL ? 3 : parts->count == 0 || (content != 1 && !is_number) ? 2 : 0;
-    record->may_fail = record->kind == GW_EXPR_CALL && (gw_ops[record->op].trait == GW_TRAIT_STEEP || gw_ops[record->op].trait == GW_TRAIT_MIXES);
+    record->cost = record->kind == GW_EXPR_CALL                        ? 3
+                   : parts->count == 0 || (content != 1 && !is_number) ? 2
+                                                                       : 0;
+    record->may_fail =
+        record->kind == GW_EXPR_CALL &&
+        (gw_ops[record->op].trait == GW_TRAIT_STEEP || gw_ops[record->op].trait == GW_TRAIT_MIXES);
     record->has_tangent = record->kind == GW_EXPR_ATOM && gw_same(record->node, algebra->tangent);
     for (const gw_part *part = parts->items; part < parts->items + parts->count; part++) {
         const gw_expr_record *own = &algebra->records[part->expr];
-        record->cost = gw_smaller(record->cost + own->cost + cost_of_weight(record->kind, *part, content), UINT16_MAX);
+        record->cost = gw_smaller(
+            record->cost + own->cost + cost_of_weight(record->kind, *part, content), UINT16_MAX);
         record->depth = gw_larger(record->depth, own->depth + 1);
         record->has_tangent |= own->has_tangent;
-        record->may_fail |= own->may_fail || (record->kind == GW_EXPR_PRODUCT && (part->weight < 0 || part->weight != floor(part->weight)));
-        if (order_is_free(record->kind)) record->shape = gw_widest_extent(record->shape, own->shape);
+        record->may_fail |=
+            own->may_fail || (record->kind == GW_EXPR_PRODUCT &&
+                              (part->weight < 0 || part->weight != floor(part->weight)));
+        if (order_is_free(record->kind))
+            record->shape = gw_widest_extent(record->shape, own->shape);
     }
 }
 
@@ -72,16 +92,20 @@ gw_expr gw_intern_expr(gw_algebra *algebra, gw_expr_record record, const gw_part
     algebra->work += 1 + parts->count;
     algebra->gave_up |= algebra->work > MOST_ALGEBRA_WORK;
     if (algebra->gave_up) return GW_EXPR_ONE;
-    uint64_t hash = gw_scramble(record.kind == GW_EXPR_ATOM ? record.node.index : (uint64_t)record.op << 8 | record.kind);
+    uint64_t hash = gw_scramble(
+        record.kind == GW_EXPR_ATOM ? record.node.index : (uint64_t)record.op << 8 | record.kind);
     for (size_t i = 0; i < parts->count; i++) hash += gw_scramble(parts->items[i].expr + 1);
     gw_hash_search search = {.table = &algebra->known, .hash = (uint32_t)hash};
     for (gw_expr e; (e = gw_hash_next(&search)) != GW_NONE; algebra->work++)
         if (is_same_expr(algebra, e, &record, parts)) return e;
     measure_expr(algebra, &record, parts);
     const gw_allocator *allocator = gw_allocator_of(algebra->graph);
-    const bool fits = (GW_RESERVE(allocator, algebra->records, algebra->capacity, algebra->count + 1) &&
-                       GW_RESERVE(allocator, algebra->parts, algebra->part_capacity, algebra->n_parts + parts->count + 1) &&
-                       gw_hash_reserve(&algebra->known, allocator)) || gw_out_of_memory(algebra->graph);
+    const bool fits =
+        (GW_RESERVE(allocator, algebra->records, algebra->capacity, algebra->count + 1) &&
+         GW_RESERVE(allocator, algebra->parts, algebra->part_capacity,
+                    algebra->n_parts + parts->count + 1) &&
+         gw_hash_reserve(&algebra->known, allocator)) ||
+        gw_out_of_memory(algebra->graph);
     algebra->gave_up = !fits || record.depth > DEEPEST_EXPR;
     if (algebra->gave_up) return GW_EXPR_ONE;
     record.first = algebra->n_parts, record.count = parts->count, record.alias = GW_NONE;
@@ -136,7 +160,8 @@ static void merge_part(gw_algebra *algebra, gw_parts *parts, gw_expr e, double w
     if (fabs(total - round(total)) < 1e-14 * fabs(weight)) total = round(total);
     parts->items[i].weight = total;
     algebra->gave_up |= !isfinite(total);
-    if (total == 0) memmove(&parts->items[i], &parts->items[i + 1], (--parts->count - i) * sizeof(gw_part));
+    if (total == 0)
+        memmove(&parts->items[i], &parts->items[i + 1], (--parts->count - i) * sizeof(gw_part));
 }
 
 gw_expr gw_expr_sum(gw_algebra *algebra, const gw_parts *terms) {
@@ -161,7 +186,8 @@ gw_expr gw_expr_scale(gw_algebra *algebra, gw_expr e, double factor) {
 double gw_content_of(const gw_parts *terms) {
     double least = INFINITY, most = 0;
     for (size_t i = 0; i < terms->count; i++)
-        least = fmin(least, fabs(terms->items[i].weight)), most = fmax(most, fabs(terms->items[i].weight));
+        least = fmin(least, fabs(terms->items[i].weight)),
+        most = fmax(most, fabs(terms->items[i].weight));
     bool divides = least == most || least == floor(least);
     for (size_t i = 0; i < terms->count; i++) divides &= fmod(terms->items[i].weight, least) == 0;
     return divides && terms->count ? least : 1;
@@ -203,7 +229,8 @@ double gw_add_factors(gw_algebra *algebra, gw_parts *factors, gw_expr e, double 
     if (!is_whole && inner.count && (inner.count > 1 || fmod(inner.items[0].weight, 2) == 0))
         merge_part(algebra, factors, e, exponent);
     else
-        for (size_t i = 0; i < inner.count; i++) merge_part(algebra, factors, inner.items[i].expr, inner.items[i].weight * exponent);
+        for (size_t i = 0; i < inner.count; i++)
+            merge_part(algebra, factors, inner.items[i].expr, inner.items[i].weight * exponent);
     return pow(coefficient, exponent);
 }
 
@@ -212,12 +239,17 @@ gw_expr gw_expr_product(gw_algebra *algebra, double coefficient, const gw_parts 
     for (size_t i = 0; i < factors->count; i++) {
         gw_part factor = factors->items[i];
         const gw_expr_record *record = &algebra->records[factor.expr];
-        if (record->kind == GW_EXPR_CALL && gw_ops[record->op].trait == GW_TRAIT_COMPARES && factor.weight > 0)
+        if (record->kind == GW_EXPR_CALL && gw_ops[record->op].trait == GW_TRAIT_COMPARES &&
+            factor.weight > 0)
             factor.weight = 1;
         coefficient *= gw_add_factors(algebra, &merged, factor.expr, factor.weight);
     }
     const bool is_bare = merged.count == 1 && merged.items[0].weight == 1;
-    return gw_expr_scale(algebra, is_bare ? merged.items[0].expr : gw_intern_expr(algebra, (gw_expr_record){.kind = GW_EXPR_PRODUCT}, &merged), coefficient);
+    return gw_expr_scale(
+        algebra,
+        is_bare ? merged.items[0].expr
+                : gw_intern_expr(algebra, (gw_expr_record){.kind = GW_EXPR_PRODUCT}, &merged),
+        coefficient);
 }
 
 gw_expr gw_expr_mul(gw_algebra *algebra, gw_expr a, gw_expr b, double exponent) {

@@ -79,11 +79,10 @@ bool gw_parser_two_readings(gw_parser *parser, size_t begin, size_t inner) {
     while (is_continuation_byte(text[begin])) begin--;
     const int size = (int)(token.end - token.begin);
     const char *rest = token.kind == GW_TOKEN_OPEN ? "…)" : token.kind == GW_TOKEN_NAME ? "" : "…";
-    return gw_parser_fail(parser, token.begin,
-                          "this has two readings; write (%s%.*s)%.*s%s or %s%.*s(%.*s%s)", cut,
-                          (int)(end - begin), text + begin, size, text + token.begin, rest, cut,
-                          (int)(inner - begin), text + begin, (int)(token.end - inner), text + inner,
-                          rest);
+    return gw_parser_fail(
+        parser, token.begin, "this has two readings; write (%s%.*s)%.*s%s or %s%.*s(%.*s%s)", cut,
+        (int)(end - begin), text + begin, size, text + token.begin, rest, cut, (int)(inner - begin),
+        text + begin, (int)(token.end - inner), text + inner, rest);
 }
 
 gw_node gw_parser_report(const gw_parser *parser, const char *typed, size_t at) {

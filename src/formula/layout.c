@@ -56,7 +56,9 @@ static node_fraction lay_out_number(gw_graph *graph, double value) {
                          &below))
             continue;
         if (i == 0 && fmod(100, below) == 0 && below >= 5) break; /* 0.01 and 0.9 are typed so */
-        if (constants[i / 2].of == gw_sqrt && constants[i / 2].argument == 2 && i % 2 == 0 && below == 2) continue; /* 1/√2 */
+        if (constants[i / 2].of == gw_sqrt && constants[i / 2].argument == 2 && i % 2 == 0 &&
+            below == 2)
+            continue; /* 1/√2 */
         node_fraction fraction = {above == 1 ? (gw_node){0} : gw_number(graph, above),
                                   below == 1 ? (gw_node){0} : gw_number(graph, below)};
         gw_node *side = i % 2 ? &fraction.below : &fraction.above;

@@ -58,10 +58,11 @@ static const lexer_glyph sign_glyphs[] = {{"-", "-"}, {"+", "+"}, {"−", "-"}, 
 /* Past ASCII everything is a letter but these: spaces, punctuation, operators and superscripts.
  * The gaps keep µ, the joiners, primes, subscripts, ∂, ∆, ∇, ∏ and ∑. */
 static const uint32_t symbol_ranges[][2] = {
-    {0x0080, 0x00B4}, {0x00B6, 0x00BF}, {0x00D7, 0x00D7}, {0x00F7, 0x00F7}, {0x02B0, 0x02FF},
-    {0x1D2C, 0x1D61}, {0x2000, 0x200B}, {0x200E, 0x2031}, {0x2035, 0x207F}, {0x2150, 0x2201},
-    {0x2203, 0x2205}, {0x2208, 0x220E}, {0x2210, 0x2210}, {0x2212, 0x2BFF}, {0x3000, 0x3004}, {0x3008, 0x3020}, {0xFEFF, 0xFF20},
-    {0xFF3B, 0xFF40}, {0xFF5B, 0xFF65}, {0xFFF0, 0xFFFF}, {0x1D7CE, 0x1D7FF},
+    {0x0080, 0x00B4},   {0x00B6, 0x00BF}, {0x00D7, 0x00D7}, {0x00F7, 0x00F7}, {0x02B0, 0x02FF},
+    {0x1D2C, 0x1D61},   {0x2000, 0x200B}, {0x200E, 0x2031}, {0x2035, 0x207F}, {0x2150, 0x2201},
+    {0x2203, 0x2205},   {0x2208, 0x220E}, {0x2210, 0x2210}, {0x2212, 0x2BFF}, {0x3000, 0x3004},
+    {0x3008, 0x3020},   {0xFEFF, 0xFF20}, {0xFF3B, 0xFF40}, {0xFF5B, 0xFF65}, {0xFFF0, 0xFFFF},
+    {0x1D7CE, 0x1D7FF},
 };
 
 static bool is_name_character(uint32_t c, bool first) {
@@ -146,7 +147,8 @@ static gw_token skip_formula_space(const char *text, size_t size, size_t at) {
     while (at < size) {
         uint32_t character;
         const size_t length = gw_utf8_decode(text + at, size - at, &character);
-        if (character != '#' && !is_formula_space(character) && !is_invisible_sign(character)) break;
+        if (character != '#' && !is_formula_space(character) && !is_invisible_sign(character))
+            break;
         token.after_space |= !is_invisible_sign(character);
         token.starts_line |= character == '\n' || character == '\r';
         at += character == '#' ? strcspn(text + at, "\r\n") : length;

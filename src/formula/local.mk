@@ -2,9 +2,11 @@ libcore_la_SOURCES += \
 	src/formula/algebra.c \
 	src/formula/algebra.h \
 	src/formula/blackboard.c \
+	src/formula/call.c \
 	src/formula/chains.c \
 	src/formula/errors.c \
 	src/formula/functions.c \
+	src/formula/functions.h \
 	src/formula/index.c \
 	src/formula/inputs.c \
 	src/formula/layout.c \

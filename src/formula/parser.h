@@ -54,7 +54,7 @@ typedef struct {
     size_t function;
     size_t exponent; /* of tanh²(x), or the upper limit of a series; 0 for none */
     uint8_t primes;
-    gw_indices indices; /* of a series */
+    gw_indices indices;          /* of a series */
     bool names_axis, keeps_axis; /* axis=, keepdims=True */
 } gw_open_item;
 
@@ -149,7 +149,8 @@ const char *gw_parser_word(gw_parser *parser, gw_token token); /* NULL when out 
 bool gw_parser_token_is(const gw_parser *parser, gw_token token, const char *spelling);
 bool gw_parser_push_number(gw_parser *parser, double number, size_t at);
 bool gw_parser_replace(gw_parser *parser, size_t base, gw_node node, size_t at);
-bool gw_parser_replace_as(gw_parser *parser, size_t base, gw_node node, size_t at, gw_operand_role role);
+bool gw_parser_replace_as(gw_parser *parser, size_t base, gw_node node, size_t at,
+                          gw_operand_role role);
 gw_node gw_parser_node(gw_parser *parser, size_t operand);
 const gw_node *gw_parser_nodes(gw_parser *parser, size_t base, size_t count); /* or NULL */
 void gw_parser_give_size(gw_parser *parser, size_t operand, size_t size);     /* 0 is the usual */

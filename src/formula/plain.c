@@ -1,4 +1,5 @@
-/* Rewrites LaTeX and full-width signs in the formula language, and remembers where each byte was. */
+/* Rewrites LaTeX and full-width signs in the formula language, and remembers where each byte was.
+ */
 #include <string.h>
 
 #include "base/memory.h"
@@ -11,25 +12,54 @@
 
 /* Where one spelling begins another, the longer comes first. */
 static const char *const plain_spellings[][2] = {
-    {"^{\\prime}", "'"}, {"^\\prime", "'"}, {"\\mathbf{1}", "𝟏"}, {"\\mathbb{1}", "𝟏"},
-    {"\\mathbb{I}", "𝟏"}, {"\\mathbbm{1}", "𝟏"}, {"\\boldsymbol{1}", "𝟏"},
-    {"\\|", "‖"}, {"\\{", "("}, {"\\}", ")"}, {"\\[", ""}, {"\\]", ""}, {"\\(", ""}, {"\\)", ""},
-    {"\\,", " "}, {"\\;", " "}, {"\\:", " "}, {"\\ ", " "}, {"\\!", ""}, {"\\_", "_"},
-    {"$", ""}, {"~", " "}, {"’", "'"}, {"‘", "'"}, {"【", "["}, {"】", "]"}, {"。", "."},
-    {"……", "^"}, {"⟨", INVISIBLE_TIMES "inner("}, {"⟩", ")"}, {"jnp.", ""}, {"np.", ""},
-    {"torch.", ""}, {"linalg.", ""},
+    {"^{\\prime}", "'"},
+    {"^\\prime", "'"},
+    {"\\mathbf{1}", "𝟏"},
+    {"\\mathbb{1}", "𝟏"},
+    {"\\mathbb{I}", "𝟏"},
+    {"\\mathbbm{1}", "𝟏"},
+    {"\\boldsymbol{1}", "𝟏"},
+    {"\\|", "‖"},
+    {"\\{", "("},
+    {"\\}", ")"},
+    {"\\[", ""},
+    {"\\]", ""},
+    {"\\(", ""},
+    {"\\)", ""},
+    {"\\,", " "},
+    {"\\;", " "},
+    {"\\:", " "},
+    {"\\ ", " "},
+    {"\\!", ""},
+    {"\\_", "_"},
+    {"$", ""},
+    {"~", " "},
+    {"’", "'"},
+    {"‘", "'"},
+    {"【", "["},
+    {"】", "]"},
+    {"。", "."},
+    {"……", "^"},
+    {"⟨", INVISIBLE_TIMES "inner("},
+    {"⟩", ")"},
+    {"jnp.", ""},
+    {"np.", ""},
+    {"torch.", ""},
+    {"linalg.", ""},
 };
 
 /* A command that is not here, such as \tanh, is its own name. */
 static const char *const plain_commands[][2] = {
-    {"cdot", "·"}, {"times", "×"}, {"odot", "⊙"}, {"circ", "∘"}, {"ast", "*"}, {"div", "/"},
-    {"oslash", "/"}, {"otimes", "⊗"}, {"top", "⊤"}, {"intercal", "⊤"}, {"prime", "'"},
-    {"le", "≤"}, {"leq", "≤"}, {"ge", "≥"}, {"geq", "≥"}, {"ne", "≠"}, {"neq", "≠"},
-    {"lt", "<"}, {"gt", ">"}, {"equiv", "="}, {"triangleq", "="}, {"coloneqq", "="},
-    {"lVert", "‖"}, {"rVert", "‖"}, {"Vert", "‖"}, {"lvert", "|"}, {"rvert", "|"}, {"vert", "|"},
-    {"langle", "inner("}, {"rangle", ")"}, {"infty", "∞"}, {"sqrt", "√"}, {"sum", "∑"},
-    {"prod", "∏"}, {"varepsilon", "ε"}, {"varphi", "φ"}, {"vartheta", "θ"}, {"quad", " "},
-    {"qquad", " "},
+    {"cdot", "·"},        {"times", "×"},    {"odot", "⊙"},       {"circ", "∘"},
+    {"ast", "*"},         {"div", "/"},      {"oslash", "/"},     {"otimes", "⊗"},
+    {"top", "⊤"},         {"intercal", "⊤"}, {"prime", "'"},      {"le", "≤"},
+    {"leq", "≤"},         {"ge", "≥"},       {"geq", "≥"},        {"ne", "≠"},
+    {"neq", "≠"},         {"lt", "<"},       {"gt", ">"},         {"equiv", "="},
+    {"triangleq", "="},   {"coloneqq", "="}, {"lVert", "‖"},      {"rVert", "‖"},
+    {"Vert", "‖"},        {"lvert", "|"},    {"rvert", "|"},      {"vert", "|"},
+    {"langle", "inner("}, {"rangle", ")"},   {"infty", "∞"},      {"sqrt", "√"},
+    {"sum", "∑"},         {"prod", "∏"},     {"varepsilon", "ε"}, {"varphi", "φ"},
+    {"vartheta", "θ"},    {"quad", " "},     {"qquad", " "},
 };
 
 static const char silent_commands[] = " left right big Big bigg Bigg bigl bigr Bigl Bigr biggl "
@@ -68,7 +98,8 @@ static bool is_latin_or_digit(char c) { return is_latin_letter(c) || (c >= '0' &
 
 static bool plain_ends_with(const plain_writer *writer, const char *end) {
     const gw_text *text = &writer->plain->text;
-    return text->length >= strlen(end) && strcmp(text->bytes + text->length - strlen(end), end) == 0;
+    return text->length >= strlen(end) &&
+           strcmp(text->bytes + text->length - strlen(end), end) == 0;
 }
 
 static void append_plain(plain_writer *writer, const char *bytes, size_t length) {
@@ -148,13 +179,14 @@ static void rewrite_environment(plain_writer *writer, bool begins) {
 /* The functions below return whether they wrote a whole argument. */
 static bool rewrite_command(plain_writer *writer) {
     char word[GW_LONGEST_WORD] = "";
-    for (size_t i = 0; i + 1 < sizeof word && is_latin_letter(*writer->at);) word[i++] = *writer->at++;
+    for (size_t i = 0; i + 1 < sizeof word && is_latin_letter(*writer->at);)
+        word[i++] = *writer->at++;
     if (is_among_words(silent_commands, word)) {
         writer->at += strspn(writer->at, " ");
         return false;
     }
     writer->parts_names = true;
-    plain_open open = is_among_words(font_commands, word)        ? OPEN_FONT
+    plain_open open = is_among_words(font_commands, word)         ? OPEN_FONT
                       : is_among_words(" hat widehat ", word)     ? OPEN_HAT
                       : is_among_words(" bar overline ", word)    ? OPEN_BAR
                       : is_among_words(" tilde widetilde ", word) ? OPEN_TILDE
@@ -197,15 +229,18 @@ static void rewrite_subscript(plain_writer *writer) {
 static bool rewrite_layer(plain_writer *writer) {
     const gw_text *text = &writer->plain->text;
     const char last = text->length ? text->bytes[text->length - 1] : '\0';
-    const bool of_e = last == 'e' && (text->length == 1 || !is_latin_letter(text->bytes[text->length - 2]));
+    const bool of_e =
+        last == 'e' && (text->length == 1 || !is_latin_letter(text->bytes[text->length - 2]));
     if (of_e || !(is_latin_or_digit(last) || last & 0x80)) return false;
     const char *at = writer->at;
     if (strncmp(at, "^{(", 3) != 0 && strncmp(at, "^{[", 3) != 0) return false;
     size_t length = 0;
-    while (is_latin_or_digit(at[3 + length]) || (length && at[3 + length] && strchr("+-", at[3 + length])))
+    while (is_latin_or_digit(at[3 + length]) ||
+           (length && at[3 + length] && strchr("+-", at[3 + length])))
         length++;
     const char *end = at + 3 + length;
-    if (!length || *end != (at[2] == '(' ? ')' : ']') || !end[1] || !strchr("}T\\", end[1])) return false;
+    if (!length || *end != (at[2] == '(' ? ')' : ']') || !end[1] || !strchr("}T\\", end[1]))
+        return false;
     writer->parts_names = false;
     put_plain_text(writer, "_");
     for (at += 3; at < end; at++)
@@ -220,7 +255,8 @@ static bool rewrite_layer(plain_writer *writer) {
 
 /* W⁽¹⁾ */
 static void rewrite_small_layer(plain_writer *writer) {
-    static const char *const raised[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹", "ⁱ", "ˡ"};
+    static const char *const raised[] = {"⁰", "¹", "²", "³", "⁴", "⁵",
+                                         "⁶", "⁷", "⁸", "⁹", "ⁱ", "ˡ"};
     put_plain_text(writer, "_");
     for (size_t i = 0; i < GW_LENGTH(raised);) {
         const bool there = skips_typed(writer, raised[i]);
@@ -235,7 +271,8 @@ static bool rewrite_character(plain_writer *writer) {
     const char *bytes = writer->at;
     size_t length = gw_utf8_decode(bytes, strnlen(bytes, 4), &c);
     if (*bytes == '#') length = strcspn(bytes, "\r\n");
-    if (*bytes == '`' && strchr(bytes + 1, '`')) length = (size_t)(strchr(bytes + 1, '`') - bytes) + 1;
+    if (*bytes == '`' && strchr(bytes + 1, '`'))
+        length = (size_t)(strchr(bytes + 1, '`') - bytes) + 1;
     writer->at += length;
     const char narrow = (char)(c - 0xFEE0);
     if (c > 0xFF00 && c <= 0xFF5E && !is_latin_letter(narrow)) {
@@ -260,7 +297,8 @@ static bool rewrite_character(plain_writer *writer) {
 static bool rewrite_next(plain_writer *writer) {
     const bool in_word = writer->at > writer->typed && is_latin_or_digit(writer->at[-1]);
     for (size_t i = 0; i < GW_LENGTH(plain_spellings); i++) {
-        if ((in_word && is_latin_letter(*writer->at)) || !skips_typed(writer, plain_spellings[i][0]))
+        if ((in_word && is_latin_letter(*writer->at)) ||
+            !skips_typed(writer, plain_spellings[i][0]))
             continue;
         put_plain_text(writer, plain_spellings[i][1]);
         return true;
@@ -291,7 +329,8 @@ const char *gw_make_plain(gw_plain_formula *plain, const char *typed) {
     while (*writer.at && !plain->text.failed && !writer.stack.failed) {
         writer.origin = (size_t)(writer.at - typed);
         for (bool whole = rewrite_next(&writer);
-             whole && writer.stack.length && writer.stack.bytes[writer.stack.length - 1] > OPEN_UNBRACED;)
+             whole && writer.stack.length &&
+             writer.stack.bytes[writer.stack.length - 1] > OPEN_UNBRACED;)
             whole = close_open(&writer);
     }
     writer.origin = strlen(typed);

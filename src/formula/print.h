@@ -39,7 +39,7 @@ gw_notation gw_notation_of(gw_node node, const gw_node_info *info, gw_formula_op
 
 /* Its pattern is NULL for an op that a book writes in the usual way. */
 gw_notation gw_book_notation_of(gw_node node, const gw_node_info *info, bool latex);
-const char *gw_row_pattern_of(gw_node vector);
+const char *gw_row_pattern_of(gw_node node); /* of a vector */
 
 /* A repeated part of up to this many nodes is written out each time, and gets no statement. */
 typedef enum { GW_NO_REPEATS = 0, GW_SHORT_REPEATS = 12, GW_ONE_LINE = 250 } gw_repeats;

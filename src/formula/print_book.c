@@ -70,57 +70,70 @@ static gw_notation as_its_operand(gw_node node) {
     return is_name ? (gw_notation){"$06", 6} : (gw_notation){"$00", 0};
 }
 
-static gw_notation book_form_by_operands(gw_node node, const gw_node_info *info, bool latex) {
-    const gw_op inner = info->operands ? op_in_place(node, 0) : GW_OP_VAR;
+/* Ones are 𝟏, and a vector that is repeated as a column is x𝟏ᵀ. */
+static const char *pattern_with_ones(gw_node node, gw_op op) {
     const gw_shape shape = gw_shape_of(node);
+    const char *square = shape.rank == 2 && shape.dims[0] == shape.dims[1] ? "𝟏𝟏ᵀ" : NULL;
+    if (op == GW_OP_RESHAPE)
+        return rank_of_operand(node, 0) == 1 && shape.rank == 2 && shape.dims[1] == 1 ? "$04$j𝟏ᵀ"
+                                                                                      : NULL;
+    if (op == GW_OP_BROADCAST)
+        return op_in_place(node, 0) == GW_OP_NUMBER && gw_value(gw_operand(node, 0)) == 1 ? square
+                                                                                          : NULL;
+    if (is_all_ones(node, 0)) return is_all_ones(node, 1) ? square : "𝟏$j$r1";
+    return is_all_ones(node, 1) ? "$04$j𝟏ᵀ" : NULL;
+}
+
+static gw_notation book_transpose(gw_node node, bool latex) {
+    if (rank_of_operand(node, 0) == 1) return (gw_notation){"$r0", 4};
+    if (op_in_place(node, 0) != GW_OP_INV) return (gw_notation){"$06ᵀ", 5};
+    return (gw_notation){latex ? "{$g6}^{-\\top}" : "$g6⁻ᵀ", 5};
+}
+
+static gw_notation book_trace(gw_node sum, bool latex) {
+    if (op_in_place(sum, 0) != GW_OP_DIAG || rank_of_operand(sum, 0) != 1) return (gw_notation){0};
+    const gw_shape matrix = gw_shape_of(gw_operand(gw_operand(sum, 0), 0));
+    return (gw_notation){matrix.dims[0] != matrix.dims[1] ? NULL
+                         : latex                          ? "\\operatorname{tr}($g0)"
+                                                          : "tr($g0)",
+                         6};
+}
+
+static gw_notation book_elementwise(gw_node node, const gw_node_info *info, bool latex) {
+    const gw_op inner = op_in_place(node, 0);
+    const double c = info->constant;
     switch (info->id) {
     case GW_OP_MUL: return book_mul(node, latex);
-    case GW_OP_MATMUL: return book_matmul(node);
-    case GW_OP_OUTER:
-        if (!is_all_ones(node, 0) && !is_all_ones(node, 1)) break;
-        if (is_all_ones(node, 0) == is_all_ones(node, 1))
-            return (gw_notation){shape.dims[0] == shape.dims[1] ? "𝟏𝟏ᵀ" : NULL, 4};
-        return (gw_notation){is_all_ones(node, 0) ? "𝟏$j$r1" : "$04$j𝟏ᵀ", 4};
     case GW_OP_NEG:
         return (gw_notation){
             "-$03", inner == GW_OP_DIV || (inner == GW_OP_MUL && rank_of_operand(node, 0)) ? 3 : 4};
-    case GW_OP_TRANSPOSE:
-        if (rank_of_operand(node, 0) == 1) return (gw_notation){"$r0", 4};
-        if (inner != GW_OP_INV) return (gw_notation){"$06ᵀ", 5};
-        return (gw_notation){latex ? "{$g6}^{-\\top}" : "$g6⁻ᵀ", 5};
-    case GW_OP_SUM:
-        if (inner != GW_OP_DIAG || rank_of_operand(node, 0) != 1) break;
-        const gw_shape matrix = gw_shape_of(gw_operand(gw_operand(node, 0), 0));
-        if (matrix.dims[0] != matrix.dims[1]) break;
-        return (gw_notation){latex ? "\\operatorname{tr}($g0)" : "tr($g0)", 6};
-    case GW_OP_DIAG:
-        if (!is_all_ones(node, 0) || gw_find(node.graph, "I").graph) break;
-        return (gw_notation){"I", 6};
     case GW_OP_SIGMOID:
-        if (latex || gw_find(node.graph, "σ").graph) break;
-        return (gw_notation){"σ($00)", 6};
+        return (gw_notation){latex || gw_find(node.graph, "σ").graph ? NULL : "σ($00)", 6};
     case GW_OP_POWER:
-        if (latex || info->constant != floor(info->constant) || info->constant < 0 ||
-            info->constant > 99)
-            break;
-        return (gw_notation){"$06$p", 5};
+        return (gw_notation){latex || c != floor(c) || c < 0 || c > 99 ? NULL : "$06$p", 5};
     case GW_OP_SCALE:
-        if (info->constant == 1) return as_its_operand(node);
-        return (gw_notation){info->constant == 0.5 ? "½$j$04" : "$c$j$04", 4};
-    case GW_OP_SHIFT:
-        return (gw_notation){info->constant == 1 && inner == GW_OP_EXP ? "1 + $03" : NULL, 2};
-    case GW_OP_RESHAPE:
-        return (gw_notation){rank_of_operand(node, 0) == 1 && shape.rank == 2 && shape.dims[1] == 1
-                                 ? "$04$j𝟏ᵀ"
-                                 : NULL,
-                             4};
-    case GW_OP_BROADCAST:
-        if (inner != GW_OP_NUMBER || gw_value(gw_operand(node, 0)) != 1) break;
-        return (gw_notation){shape.rank == 2 && shape.dims[0] == shape.dims[1] ? "𝟏𝟏ᵀ" : NULL, 4};
+        return c == 1 ? as_its_operand(node) : (gw_notation){c == 0.5 ? "½$j$04" : "$c$j$04", 4};
+    case GW_OP_SHIFT: return (gw_notation){c == 1 && inner == GW_OP_EXP ? "1 + $03" : NULL, 2};
     case GW_OP_COPY: return as_its_operand(node);
-    default: break;
+    default: return (gw_notation){0};
     }
-    return (gw_notation){0};
+}
+
+static gw_notation book_form_by_operands(gw_node node, const gw_node_info *info, bool latex) {
+    switch (info->id) {
+    case GW_OP_MATMUL: return book_matmul(node);
+    case GW_OP_OUTER:
+    case GW_OP_RESHAPE:
+    case GW_OP_BROADCAST: return (gw_notation){pattern_with_ones(node, info->id), 4};
+    case GW_OP_TRANSPOSE: return book_transpose(node, latex);
+    case GW_OP_SUM: return book_trace(node, latex);
+    case GW_OP_DIAG:
+        return (gw_notation){is_all_ones(node, 0) && !gw_find(node.graph, "I").graph ? "I" : NULL,
+                             6};
+    default:
+        return info->kind == GW_NODE_ELEMENTWISE ? book_elementwise(node, info, latex)
+                                                 : (gw_notation){0};
+    }
 }
 
 gw_notation gw_book_notation_of(gw_node node, const gw_node_info *info, bool latex) {

@@ -30,8 +30,12 @@ static gw_node find_respelled(const gw_parser *parser, const char *stem, const c
         memcpy(small + 3 * i, (char[]){'\xE2', '\x82', (char)(0x80 + subscript[i] - '0')}, 3);
     const char *const stems[] = {stem, gw_other_greek_spelling(stem)};
     for (size_t i = 0; i < 2 && stems[i]; i++) {
-        for (size_t form = 0; form < (!*subscript ? 1 : strlen(small) == 3 * strlen(subscript) ? 3 : 2); form++) {
-            gw_format(name, sizeof name, "%s%s%s", stems[i], form == 1 ? "_" : "", form == 2 ? small : subscript);
+        for (size_t form = 0; form < (!*subscript                              ? 1
+                                      : strlen(small) == 3 * strlen(subscript) ? 3
+                                                                               : 2);
+             form++) {
+            gw_format(name, sizeof name, "%s%s%s", stems[i], form == 1 ? "_" : "",
+                      form == 2 ? small : subscript);
             const gw_node node = gw_find(parser->graph, name);
             if (node.graph && !is_made_by_parser(parser, node)) return node;
         }
@@ -40,7 +44,8 @@ static gw_node find_respelled(const gw_parser *parser, const char *stem, const c
 }
 
 /* As w_ij and x_i may be an entry of W and a row of X. */
-static gw_node find_indexed(const gw_parser *parser, const char *stem, const char *digits, size_t indices) {
+static gw_node find_indexed(const gw_parser *parser, const char *stem, const char *digits,
+                            size_t indices) {
     gw_node node = find_respelled(parser, stem, digits);
     if (!node.graph && *stem >= 'a' && *stem <= 'z' && !stem[1])
         node = find_respelled(parser, (char[]){(char)(*stem - 'a' + 'A'), '\0'}, digits);
@@ -83,7 +88,8 @@ gw_meaning gw_parser_meaning(const gw_parser *parser, const char *name) {
             return (gw_meaning){GW_MEANS_NUMBER, .number = formula_constants[i].value};
     if (!has_parts) return (gw_meaning){0};
     /* Among scalars alone, I is one of them. */
-    if (strcmp(parts.stem, "I") == 0 && strlen(parts.subscript) == parts.lowered && parser->graph->n_details)
+    if (strcmp(parts.stem, "I") == 0 && strlen(parts.subscript) == parts.lowered &&
+        parser->graph->n_details)
         return (gw_meaning){.kind = GW_MEANS_IDENTITY};
     return subscripted_meaning(parser, &parts);
 }
@@ -93,19 +99,22 @@ static size_t known_index_length(const gw_parser *parser, char letter, size_t ot
     return length ? length : otherwise;
 }
 
-static gw_node make_indexed_variable(const gw_parser *parser, const char *name, const char *letters) {
+static gw_node make_indexed_variable(const gw_parser *parser, const char *name,
+                                     const char *letters) {
     gw_name_parts parts;
     gw_split_name(name, &parts);
     char whole[2 * GW_LONGEST_WORD];
     gw_format(whole, sizeof whole, "%s%s", parts.stem, parts.digits);
     gw_shape shape = {0};
-    for (; *letters; letters++) shape.dims[shape.rank++] = known_index_length(parser, *letters, USUAL_INDEX_LENGTH);
+    for (; *letters; letters++)
+        shape.dims[shape.rank++] = known_index_length(parser, *letters, USUAL_INDEX_LENGTH);
     return gw_tensor(parser->graph, whole, shape, NULL);
 }
 
 /* A statement's value is a row if its node is the transpose of a vector, which changes nothing. */
 gw_node gw_mark_as_row(gw_node vector) {
-    return gw_append_operation(&(gw_operation){.op = GW_OP_TRANSPOSE}, gw_extent_of(vector), 1, &vector);
+    return gw_append_operation(&(gw_operation){.op = GW_OP_TRANSPOSE}, gw_extent_of(vector), 1,
+                               &vector);
 }
 
 static bool is_marked_as_row(gw_node node) { return gw_op_of(node) == GW_OP_TRANSPOSE; }
@@ -120,12 +129,17 @@ bool gw_parser_push_name(gw_parser *parser, const char *name, gw_meaning meaning
         return true;
     }
     if (meaning.kind == GW_MEANS_KRONECKER) {
-        const size_t usual = parser->reading->usual_size ? parser->reading->usual_size : parser->last_size;
-        node = gw_identity(parser->graph, known_index_length(parser, meaning.subscript[0], known_index_length(parser, meaning.subscript[1], usual)));
+        const size_t usual =
+            parser->reading->usual_size ? parser->reading->usual_size : parser->last_size;
+        node = gw_identity(
+            parser->graph,
+            known_index_length(parser, meaning.subscript[0],
+                               known_index_length(parser, meaning.subscript[1], usual)));
     } else if (meaning.kind == GW_MEANS_NEW_TENSOR) {
         node = make_indexed_variable(parser, name, meaning.subscript);
     } else if (meaning.kind == GW_MEANS_NOTHING) {
-        if (!parser->reading->options.make_variables) return gw_parser_fail(parser, at, "%s has no value", name);
+        if (!parser->reading->options.make_variables)
+            return gw_parser_fail(parser, at, "%s has no value", name);
         return gw_parser_replace(parser, top, gw_var(parser->graph, name, 0), at);
     }
     gw_parser_note(parser, GW_PHRASE_NAME, at, parser->token.end);
@@ -134,7 +148,8 @@ bool gw_parser_push_name(gw_parser *parser, const char *name, gw_meaning meaning
     parser->last_size = gw_extent_of(node).dims[0];
     if (*meaning.subscript) return gw_parser_subscript(parser, meaning.subscript, at);
     parser->operands[top].role.is_row =
-        gw_rank_of(node) == 1 && is_marked_as_row(node) != ((parser->reading->choices & GW_READ_ROWS) != 0);
+        gw_rank_of(node) == 1 &&
+        is_marked_as_row(node) != ((parser->reading->choices & GW_READ_ROWS) != 0);
     return true;
 }
 
@@ -146,7 +161,8 @@ bool gw_parser_define(gw_parser *parser, gw_token name, size_t older_nodes) {
     char whole[2 * GW_LONGEST_WORD];
     if (*parser->operands[0].role.indices.letters) { /* z_i = ... defines z */
         const bool indexed = gw_split_name(word, &parts) && *parts.letters &&
-                             strspn(parts.letters, parser->operands[0].role.indices.letters) == strlen(parts.letters);
+                             strspn(parts.letters, parser->operands[0].role.indices.letters) ==
+                                 strlen(parts.letters);
         gw_parser_drop_indices(parser, indexed ? parts.letters : parser->reading->indices.letters);
         if (indexed) gw_format(whole, sizeof whole, "%s%s", parts.stem, parts.digits);
         if (indexed) word = whole;

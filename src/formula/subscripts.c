@@ -20,7 +20,8 @@ static bool has_index(const gw_indices *indices, char letter) {
 static bool add_index(gw_parser *parser, gw_indices *indices, char letter, size_t at) {
     const size_t count = strlen(indices->letters);
     if (count == GW_MOST_INDICES)
-        return gw_parser_fail(parser, at, "at most %d indices can be free at once", GW_MOST_INDICES);
+        return gw_parser_fail(parser, at, "at most %d indices can be free at once",
+                              GW_MOST_INDICES);
     indices->letters[count] = letter;
     return true;
 }
@@ -32,12 +33,15 @@ bool gw_parser_subscript(gw_parser *parser, const char *subscript, size_t at) {
     for (; *subscript && gw_parser_built(parser, at); subscript++) {
         const gw_shape shape = gw_shape_of(x);
         const size_t axis = strlen(indices.letters);
-        if (axis == shape.rank) return gw_parser_fail(parser, at, "there are more indices than axes");
+        if (axis == shape.rank)
+            return gw_parser_fail(parser, at, "there are more indices than axes");
         if (*subscript >= '0' && *subscript <= '9') {
             /* As in a book, x_1 is the first. */
-            const size_t entry = (size_t)(*subscript - '0') - !gw_parser_chooses(parser, GW_READ_ENTRIES_FROM_ZERO);
+            const size_t entry =
+                (size_t)(*subscript - '0') - !gw_parser_chooses(parser, GW_READ_ENTRIES_FROM_ZERO);
             if (entry >= shape.dims[axis])
-                return gw_parser_fail(parser, at, "a subscript counts the %zu entries from 1", shape.dims[axis]);
+                return gw_parser_fail(parser, at, "a subscript counts the %zu entries from 1",
+                                      shape.dims[axis]);
             x = gw_at_axis(x, (int)axis, entry);
         } else if (has_index(&indices, *subscript)) {
             x = gw_diag(x);
@@ -63,7 +67,8 @@ static gw_node order_by_indices(gw_node x, const gw_indices *own, const gw_indic
     return gw_shape_of(x).rank == 2 ? gw_transpose(x) : gw_permute(x, order);
 }
 
-static bool find_joint_indices(gw_parser *parser, size_t base, gw_indices *joint, gw_shape *lengths) {
+static bool find_joint_indices(gw_parser *parser, size_t base, gw_indices *joint,
+                               gw_shape *lengths) {
     for (const gw_parsed *x = &parser->operands[base]; x <= gw_top_operand(parser); x++) {
         for (const char *letter = x->role.indices.letters; *letter; letter++) {
             const size_t length = gw_shape_of(x->node).dims[letter - x->role.indices.letters],
@@ -72,7 +77,8 @@ static bool find_joint_indices(gw_parser *parser, size_t base, gw_indices *joint
                 if (!add_index(parser, joint, *letter, x->at)) return false;
                 lengths->dims[lengths->rank++] = length;
             } else if (lengths->dims[place] != length) {
-                gw_parser_fail(parser, x->at, "the shapes do not fit: %c counts %zu entries here, and %zu before",
+                gw_parser_fail(parser, x->at,
+                               "the shapes do not fit: %c counts %zu entries here, and %zu before",
                                *letter, length, lengths->dims[place]);
                 return gw_parser_misfit(parser);
             }
@@ -96,11 +102,13 @@ bool gw_parser_join_indices(gw_parser *parser, size_t base, size_t own_rank, gw_
         for (size_t axis = 0; axis < lengths.rank; axis++)
             if (!has_index(&indices, joint->letters[axis])) narrow.dims[axis] = 1;
         for (size_t left = gw_larger(own.rank, own_rank); left > 0; left--)
-            narrow.dims[narrow.rank++] = whole.dims[whole.rank++] = left > own.rank ? 1 : own.dims[own.rank - left];
+            narrow.dims[narrow.rank++] = whole.dims[whole.rank++] =
+                left > own.rank ? 1 : own.dims[own.rank - left];
         const gw_node x = order_by_indices(gw_parser_node(parser, i), &indices, joint);
         const gw_shape shape = gw_shape_of(x);
         /* Missing axes in front need no reshape. */
-        const bool lines_up = memcmp(shape.dims, narrow.dims + narrow.rank - shape.rank, shape.rank * sizeof(size_t)) == 0;
+        const bool lines_up = memcmp(shape.dims, narrow.dims + narrow.rank - shape.rank,
+                                     shape.rank * sizeof(size_t)) == 0;
         operand->node = gw_broadcast(lines_up ? x : gw_reshape(x, narrow), whole);
         operand->role.indices = *joint;
     }
@@ -111,20 +119,26 @@ bool gw_parser_series(gw_parser *parser, gw_open_item series) {
     const size_t top = parser->operand_count - 1, at = series.token.begin;
     const bool adds = series.function == gw_parser_find_function(parser, "sum");
     gw_node x = gw_parser_node(parser, top);
-    gw_operand_role role = {.indices = parser->operands[top].role.indices, .is_row = parser->operands[top].role.is_row};
+    gw_operand_role role = {.indices = parser->operands[top].role.indices,
+                            .is_row = parser->operands[top].role.is_row};
     if (!*series.indices.letters || (!*role.indices.letters && gw_size(x) > 1))
         return gw_parser_replace(parser, top, adds ? gw_sum(x) : gw_prod(x), at);
     for (const char *letter = series.indices.letters; *letter; letter++) {
         if (!has_index(&role.indices, *letter))
-            return gw_parser_fail(parser, at, "what follows has no index %c; give its names shapes, as in x:3", *letter);
-        const size_t axis = place_of_index(&role.indices, *letter), length = gw_shape_of(x).dims[axis];
+            return gw_parser_fail(parser, at,
+                                  "what follows has no index %c; give its names shapes, as in x:3",
+                                  *letter);
+        const size_t axis = place_of_index(&role.indices, *letter),
+                     length = gw_shape_of(x).dims[axis];
         if (series.exponent && series.exponent != length && series.exponent != length - 1)
-            return gw_parser_fail(parser, at, "%c counts %zu entries, not %zu", *letter, length, series.exponent);
+            return gw_parser_fail(parser, at, "%c counts %zu entries, not %zu", *letter, length,
+                                  series.exponent);
         if (gw_shape_of(x).rank == 1)
             x = adds ? gw_sum(x) : gw_prod(x);
         else
             x = (adds ? gw_sum_axis : gw_prod_axis)(x, (int)axis);
-        memmove(role.indices.letters + axis, role.indices.letters + axis + 1, GW_MOST_INDICES - axis);
+        memmove(role.indices.letters + axis, role.indices.letters + axis + 1,
+                GW_MOST_INDICES - axis);
     }
     return gw_parser_replace_as(parser, top, x, at, role);
 }
@@ -134,10 +148,12 @@ gw_indices gw_parser_drop_indices(gw_parser *parser, const char *last) {
     gw_indices ordered = {""};
     if (!*top->role.indices.letters) return ordered;
     size_t count = 0;
-    for (char letter = 'A'; letter <= 'z'; letter++)
-        if (has_index(&top->role.indices, letter) && !strchr(last, letter)) ordered.letters[count++] = letter;
+    for (int letter = 'A'; letter <= 'z'; letter++)
+        if (has_index(&top->role.indices, (char)letter) && !strchr(last, letter))
+            ordered.letters[count++] = (char)letter;
     for (; *last; last++)
-        if (has_index(&top->role.indices, *last) && !has_index(&ordered, *last)) ordered.letters[count++] = *last;
+        if (has_index(&top->role.indices, *last) && !has_index(&ordered, *last))
+            ordered.letters[count++] = *last;
     top->node = order_by_indices(top->node, &top->role.indices, &ordered);
     top->role = (gw_operand_role){0};
     return ordered;
