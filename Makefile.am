@@ -21,7 +21,6 @@ pkginclude_HEADERS = \
 	include/gradweave/base.h \
 	include/gradweave/check.h \
 	include/gradweave/conv.h \
-	include/gradweave/conv_ops.h \
 	include/gradweave/custom.h \
 	include/gradweave/diff.h \
 	include/gradweave/draw.h \
@@ -38,13 +37,13 @@ pkginclude_HEADERS = \
 	include/gradweave/ops.h \
 	include/gradweave/optimizer.h \
 	include/gradweave/perceptron.h \
+	include/gradweave/pictures.h \
 	include/gradweave/plot.h \
 	include/gradweave/program.h \
 	include/gradweave/random.h \
-	include/gradweave/random_ops.h \
 	include/gradweave/recurrent.h \
 	include/gradweave/scan.h \
-	include/gradweave/scan_ops.h \
+	include/gradweave/state.h \
 	include/gradweave/table.h \
 	include/gradweave/tape.h \
 	include/gradweave/tensor.h \
@@ -80,13 +79,6 @@ include docs/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/fuzz/local.mk
-include parts/conv.mk
-include parts/scan.mk
-include parts/layers.mk
-include parts/train.mk
-include parts/export.mk
-include parts/nets.mk
-include parts/pictures.mk
 
 # Draws docs/images again.
 pictures: $(PICTURE_TARGETS)

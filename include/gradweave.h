@@ -26,6 +26,7 @@
 #include <gradweave/random.h>
 #include <gradweave/recurrent.h>
 #include <gradweave/scan.h>
+#include <gradweave/state.h>
 #include <gradweave/table.h>
 #include <gradweave/tensor.h>
 #include <gradweave/train.h>

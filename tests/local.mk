@@ -22,6 +22,7 @@ if HAVE_CHECK
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support.c tests/support.h
 tests_libsupport_la_SOURCES += tests/random_graph.c tests/random_graph.h
+tests_libsupport_la_SOURCES += tests/numbers.c tests/numbers.h
 tests_libsupport_la_SOURCES += tests/hard_points.c tests/hard_points.h
 check_PROGRAMS += tests/allocation_test tests/random_graph_test
 else

@@ -2,10 +2,7 @@
 #ifndef GRADWEAVE_OP_LIST_H
 #define GRADWEAVE_OP_LIST_H
 
-#include <gradweave/conv_ops.h>
 #include <gradweave/elementwise_ops.h>
-#include <gradweave/random_ops.h>
-#include <gradweave/scan_ops.h>
 
 /* clang-format off */
 
@@ -66,7 +63,22 @@
     X(LU,                    lu,                    ROUTINE,  MIXES)      \
     X(LU_SOLVE,              lu_solve,              ROUTINE,  MIXES)      \
     X(LU_DET,                lu_det,                ROUTINE,  MIXES)      \
-    GW_CONV_OPS(X) GW_SCAN_OPS(X) GW_RANDOM_OPS(X)                        \
+    X(CONV,                  conv,                  ROUTINE,  BILINEAR)   \
+    X(CONV_TRANSPOSE,        conv_transpose,        ROUTINE,  BILINEAR)   \
+    X(CONV_KERNEL,           conv_kernel,           ROUTINE,  BILINEAR)   \
+    X(MEAN_POOL,             mean_pool,             ROUTINE,  MOVES)      \
+    X(MEAN_UNPOOL,           mean_unpool,           ROUTINE,  MOVES)      \
+    X(MAX_POOL,              max_pool,              ROUTINE,  SELECTS)    \
+    X(MAX_UNPOOL,            max_unpool,            ROUTINE,  SELECTS)    \
+    X(MAX_PICK,              max_pick,              ROUTINE,  SELECTS)    \
+    X(SCAN,                  scan,                  ROUTINE,  MIXES)      \
+    X(SCAN_LAST,             scan_last,             ROUTINE,  MIXES)      \
+    X(SCAN_EACH,             scan_each,             ROUTINE,  MIXES)      \
+    X(RANDOM_UNIFORM,        random_uniform,        ROUTINE,  BLOCKS)     \
+    X(CLASS_LOSS,            class_loss,            BODY,     MIXES)      \
+    X(ATTENTION,             attention,             ROUTINE,  MIXES)      \
+    X(ATTENTION_GRADIENTS,   attention_gradients,   ROUTINE,  BLOCKS)     \
+    X(FUSED,                 fused,                 BODY,     MOVES)      \
     X(RESULT,                result,                BODY,     MOVES)
 
 /* clang-format on */

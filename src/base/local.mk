@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/base/atomic_file.h \
 	src/base/buffers.c \
 	src/base/buffers.h \
+	src/base/c_names.c \
+	src/base/c_names.h \
 	src/base/failure.c \
 	src/base/failure.h \
 	src/base/fold.c \
@@ -22,6 +24,7 @@ libcore_la_SOURCES += \
 	src/base/number.c \
 	src/base/number.h \
 	src/base/random.h \
+	src/base/shape_words.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/transpose.h \

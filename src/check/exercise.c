@@ -253,7 +253,7 @@ gw_marking gw_mark_exercise(gw_graph *graph, const gw_exercise *exercise) {
     }
     gw_marker marker = {graph, gw_graph_options_of(graph).allocator, exercise, .marking = &marking};
     marker.claim_text.allocator = &marker.allocator;
-    marker.inputs = gw_allocate(&marker.allocator, exercise->n_inputs, sizeof(gw_input));
+    marker.inputs = gw_allocate(&marker.allocator, exercise->n_inputs, sizeof(gw_formula_input));
     gw_graph_reset(graph);
     reading_choices best = {0};
     if (!marker.inputs || !gw_split_claim(&marker)) {

@@ -32,7 +32,7 @@ typedef struct {
     /* Of the latest reading. */
     gw_read_so_far progress;
     gw_reading formula_reading, claim_reading;
-    gw_input *inputs;
+    gw_formula_input *inputs;
     gw_node y, x, claim;
     gw_node entry;          /* the part of x that is asked for; or zeroed */
     gw_indices wrt_indices; /* where x is written as x_i */

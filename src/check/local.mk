@@ -18,9 +18,6 @@ libcore_la_SOURCES += \
 
 if HAVE_CHECK
 check_PROGRAMS += tests/check/checkers_test
-endif
-
-if HAVE_CHECK
 check_PROGRAMS += tests/check/exercise_test
 endif
 EXTRA_DIST += tests/data/derivations.tsv tests/data/homework.tsv tests/data/textbook.tsv

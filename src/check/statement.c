@@ -195,7 +195,8 @@ gw_node gw_lay_claim(const gw_marker *marker, gw_node claim, bool is_row, gw_cla
 
 /* A given number is fixed. A given list only lends its shape where fixing it would hide mistakes:
  * when the derivative is taken through it, or when it is filler such as [0,0,0]. */
-static bool input_varies(const gw_input *input, const bool *feeds_x, const bool *feeds_index) {
+static bool input_varies(const gw_formula_input *input, const bool *feeds_x,
+                         const bool *feeds_index) {
     const gw_node node = input->node;
     if (!input->has_value) return true;
     if (gw_shape_of(node).rank == 0 || feeds_index[node.index]) return false;

@@ -3,8 +3,15 @@ libcore_la_SOURCES += \
 	src/compile/bind.c \
 	src/compile/bind.h \
 	src/compile/c_factoring.c \
+	src/compile/c_helpers.c \
+	src/compile/c_layers.c \
+	src/compile/c_layers.h \
 	src/compile/c_loops.c \
+	src/compile/c_memory.c \
+	src/compile/c_scan.c \
 	src/compile/c_source.c \
+	src/compile/c_windows.c \
+	src/compile/c_writer.h \
 	src/compile/calls.c \
 	src/compile/compile.c \
 	src/compile/contract.c \
@@ -36,6 +43,7 @@ libcore_la_SOURCES += \
 	src/compile/rows.c \
 	src/compile/run.c \
 	src/compile/scalar_rows.c \
+	src/compile/scans.c \
 	src/compile/schedule_scalars.c \
 	src/compile/schedule_tensors.c \
 	src/compile/share.c \
@@ -49,4 +57,8 @@ libcore_la_SOURCES += \
 if HAVE_CHECK
 check_PROGRAMS += tests/compile/calls_test tests/compile/compile_test tests/compile/mistakes_test tests/compile/program_test \
 	tests/compile/views_test
+check_PROGRAMS += tests/compile/export_test
 endif
+
+TESTS += tests/compile/device_test.py
+EXTRA_DIST += tests/compile/device_test.py

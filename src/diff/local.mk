@@ -15,6 +15,7 @@ libcore_la_SOURCES += \
 	src/diff/reverse.c \
 	src/diff/reverse.h \
 	src/diff/risk.c \
+	src/diff/scan_gradient.c \
 	src/diff/sweep.c \
 	src/diff/tensor_sums.c \
 	src/diff/tensor_sums.h

@@ -162,7 +162,7 @@ static bool bars_mean_determinant(gw_parser *parser) {
 static bool build_bars(gw_parser *parser, gw_open_item bars) {
     const gw_shape own = gw_parser_own_shape(parser, bars.base);
     const gw_node x = gw_parser_node(parser, bars.base);
-    const gw_operand_role role = {.indices = parser->operands[bars.base].role.indices};
+    const gw_notation_role role = {.indices = parser->operands[bars.base].role.indices};
     const int order = take_norm_order(parser);
     const size_t at = bars.token.begin;
     if (bars.token.kind == GW_TOKEN_BAR && own.rank == 2 && own.dims[0] == own.dims[1] && !order &&
@@ -173,8 +173,8 @@ static bool build_bars(gw_parser *parser, gw_open_item bars) {
     if (!is_norm || own.rank == 0)
         return gw_parser_replace_as(
             parser, bars.base, gw_abs(x), at,
-            (gw_operand_role){.indices = role.indices,
-                              .is_row = parser->operands[bars.base].role.is_row});
+            (gw_notation_role){.indices = role.indices,
+                               .is_row = parser->operands[bars.base].role.is_row});
     if (!*role.indices.letters)
         return gw_parser_replace(parser, bars.base, order == 1 ? gw_sum(gw_abs(x)) : gw_norm(x),
                                  at);
@@ -224,7 +224,7 @@ bool gw_parser_is_grouping(const gw_parser *parser, gw_open_item list) {
     if (parser->operand_count != list.base + 1 || parser->previous.kind == GW_TOKEN_COMMA)
         return false;
     const gw_open_item *outer = gw_innermost(parser);
-    const gw_operand_role role = parser->operands[list.base].role;
+    const gw_notation_role role = parser->operands[list.base].role;
     if (*role.indices.letters || is_infix_of(outer, GW_TOKEN_SIDE_BY_SIDE) ||
         (outer && (outer->kind == GW_OPEN_APPLICATION || outer->kind == GW_OPEN_SERIES)))
         return true;

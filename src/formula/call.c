@@ -86,7 +86,7 @@ static gw_node with_named_sizes(const gw_parser *parser, gw_node statistic) {
 
 /* A free index leaves a function only the axes after it. */
 static bool call_with_indices(gw_parser *parser, gw_open_item call, const tensor_function *f) {
-    const gw_operand_role role = parser->operands[call.base].role;
+    const gw_notation_role role = parser->operands[call.base].role;
     const gw_node x = gw_parser_node(parser, call.base);
     const size_t at = call.token.begin, own_rank = gw_parser_own_shape(parser, call.base).rank;
     if (f->unary == gw_sum || f->unary == gw_mean || f->unary == gw_prod)
@@ -124,8 +124,8 @@ static bool call_tensor_function(gw_parser *parser, gw_open_item call, size_t ro
     const tensor_function *function = &gw_tensor_functions[row];
     const size_t count = parser->operand_count - call.base, at = call.token.begin;
     if (function->unary == gw_transpose) return gw_parser_transpose(parser, at);
-    gw_operand_role role = {.is_row = function->unary == gw_softmax &&
-                                      parser->operands[call.base].role.is_row};
+    gw_notation_role role = {.is_row = function->unary == gw_softmax &&
+                                       parser->operands[call.base].role.is_row};
     if (takes_each_element(function) && !gw_parser_line_up(parser, call.base, &role)) return false;
     for (size_t i = call.base; i < parser->operand_count && !takes_each_element(function); i++)
         if (*parser->operands[i].role.indices.letters)
@@ -159,7 +159,7 @@ static bool call_listed_function(gw_parser *parser, gw_open_item call) {
         return gw_parser_fail(parser, call.token.begin, "%s takes %zu argument%s, not %zu", op.name,
                               wanted, wanted == 1 ? "" : "s", count);
     if (count == 0) return gw_parser_fail(parser, call.token.begin, "%s has no operands", op.name);
-    gw_operand_role role;
+    gw_notation_role role;
     const gw_node *x = gw_parser_line_up(parser, call.base, &role)
                            ? gw_parser_nodes(parser, call.base, count)
                            : NULL;

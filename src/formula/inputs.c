@@ -117,9 +117,10 @@ static void fill_plausibly(gw_node leaf) {
     }
 }
 
-static bool copy_given_value(input_maker *maker, const char *name, gw_input *input) {
+static bool copy_given_value(input_maker *maker, const char *name, gw_formula_input *input) {
     const gw_node given = gw_find(maker->scratch, name);
-    *input = (gw_input){gw_tensor(maker->graph, name, gw_shape_of(given), NULL), .has_value = true};
+    *input = (gw_formula_input){gw_tensor(maker->graph, name, gw_shape_of(given), NULL),
+                                .has_value = true};
     for (size_t i = 0; i < gw_size(input->node); i++)
         gw_set_at(input->node, i, gw_value_at(given, i));
     return !gw_error(maker->scratch) ||
@@ -129,7 +130,7 @@ static bool copy_given_value(input_maker *maker, const char *name, gw_input *inp
 typedef enum { READING_VALUES, SIZING_LETTERS, MAKING_NODES, INPUT_PASSES } input_pass;
 
 static bool take_input(input_maker *maker, const char *text, input_pass pass, gw_text *name,
-                       gw_input *input) {
+                       gw_formula_input *input) {
     const size_t size = strlen(text);
     const gw_token first = gw_token_at(text, size, 0), sign = gw_token_at(text, size, first.end);
     if (first.kind != GW_TOKEN_NAME ||
@@ -153,7 +154,8 @@ static bool take_input(input_maker *maker, const char *text, input_pass pass, gw
                             "expected a shape such as 3, 3x2 or mxn, and then perhaps :pos, :prob, "
                             "or for a square :sym or :spd");
     if (pass != MAKING_NODES) return true;
-    *input = (gw_input){gw_tensor(maker->graph, name->bytes, form.shape, NULL), form.domain, false};
+    *input = (gw_formula_input){gw_tensor(maker->graph, name->bytes, form.shape, NULL), form.domain,
+                                false};
     fill_plausibly(input->node);
     return true;
 }
@@ -169,7 +171,7 @@ bool gw_make_inputs(gw_graph *graph, gw_reading *reading) {
             maker.typed = typed ? typed : "";
             gw_plain_formula plain = {.text.allocator = &options.allocator};
             const char *text = gw_make_plain(&plain, maker.typed);
-            gw_input unwanted;
+            gw_formula_input unwanted;
             if (!text)
                 refuse_input(&maker, GW_ERROR_MEMORY, "out of memory");
             else if (text[gw_utf8_valid_length(text, strlen(text))])

@@ -25,7 +25,7 @@ static bool push_parsed(gw_parser *parser, gw_node node, size_t rank, size_t fir
     gw_parsed *operand = &parser->operands[parser->operand_count++];
     operand->node = node, operand->shape = (gw_shape){rank, {0}};
     operand->first = first, operand->at = at;
-    operand->role = (gw_operand_role){0};
+    operand->role = (gw_notation_role){0};
     operand->omitted = operand->before_colon = false;
     return true;
 }
@@ -49,7 +49,7 @@ bool gw_parser_replace(gw_parser *parser, size_t base, gw_node node, size_t at) 
 }
 
 bool gw_parser_replace_as(gw_parser *parser, size_t base, gw_node node, size_t at,
-                          gw_operand_role role) {
+                          gw_notation_role role) {
     if (!gw_parser_replace(parser, base, node, at)) return false;
     parser->operands[base].role = role;
     return true;
@@ -148,7 +148,7 @@ bool gw_parser_list(gw_parser *parser, gw_open_item list) {
     whole->shape = (gw_shape){entry.rank + 1, {count}};
     memcpy(whole->shape.dims + 1, entry.dims, entry.rank * sizeof(size_t));
     whole->at = at;
-    whole->role = (gw_operand_role){0};
+    whole->role = (gw_notation_role){0};
     parser->operand_count = list.base + 1;
     return true;
 }

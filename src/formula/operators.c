@@ -24,7 +24,7 @@ bool gw_parser_prefix(gw_parser *parser, gw_token sign) {
 
 bool gw_parser_transpose(gw_parser *parser, size_t at) {
     const size_t top = parser->operand_count - 1, rank = gw_parser_own_shape(parser, top).rank;
-    gw_operand_role *role = &parser->operands[top].role;
+    gw_notation_role *role = &parser->operands[top].role;
     double number;
     if (gw_parser_is_number(parser, top, &number) && (number == 1 || number == 11)) {
         role->unsized = number == 1 ? GW_ANY_ONES : GW_ANY_SQUARE_OF_ONES;
@@ -68,11 +68,11 @@ static void fit_vector_to_matrix(gw_parser *parser, size_t vector, size_t matrix
         operand->node = gw_expand(x, -1);
 }
 
-bool gw_parser_line_up(gw_parser *parser, size_t base, gw_operand_role *role) {
+bool gw_parser_line_up(gw_parser *parser, size_t base, gw_notation_role *role) {
     size_t widest = base, rank = 0;
     bool indexed = false, all_rows = true;
     for (size_t i = base; i < parser->operand_count; i++) {
-        const gw_operand_role own = parser->operands[i].role;
+        const gw_notation_role own = parser->operands[i].role;
         const size_t own_rank = gw_parser_own_shape(parser, i).rank;
         if (own_rank > rank) widest = i, rank = own_rank;
         indexed |= *own.indices.letters != '\0';
@@ -81,9 +81,9 @@ bool gw_parser_line_up(gw_parser *parser, size_t base, gw_operand_role *role) {
     const gw_shape shape = gw_parser_own_shape(parser, widest);
     const size_t side =
         rank ? gw_larger(shape.dims[rank - 1], shape.dims[rank - 1 - (rank > 1)]) : 0;
-    *role = (gw_operand_role){.is_row = rank == 1 && all_rows};
+    *role = (gw_notation_role){.is_row = rank == 1 && all_rows};
     for (size_t i = base; i < parser->operand_count; i++) {
-        gw_operand_role *own = &parser->operands[i].role;
+        gw_notation_role *own = &parser->operands[i].role;
         if (own->unsized == GW_ANY_IDENTITY) gw_parser_give_size(parser, i, side);
         own->unsized = GW_SIZED;
         if (rank == 2) fit_vector_to_matrix(parser, i, widest);
@@ -134,12 +134,12 @@ static bool stays_unsized(const gw_parsed *a, const gw_parsed *b, gw_token_kind 
 static bool apply_to_each(gw_parser *parser, gw_token_kind kind, size_t at) {
     const size_t left = parser->operand_count - 2;
     gw_parsed *a = &parser->operands[left], *b = a + 1;
-    gw_operand_role role = {0};
+    gw_notation_role role = {0};
     if (stays_unsized(a, b, kind)) {
         role = a->role.unsized ? a->role : b->role;
         const bool bare = kind == GW_TOKEN_TIMES && b->role.unsized && !b->node.graph &&
                           parser->numbers[b->first] == 1;
-        a->role = b->role = (gw_operand_role){0};
+        a->role = b->role = (gw_notation_role){0};
         if (bare) return gw_parser_replace_as(parser, left, gw_parser_node(parser, left), at, role);
     } else if (!is_plain_scalar(a) || !is_plain_scalar(b)) {
         b->role.is_outer &= kind == GW_TOKEN_TIMES;
@@ -156,7 +156,7 @@ typedef struct {
 } matrix_view;
 
 static matrix_view view_as_matrix(const gw_parser *parser, size_t operand) {
-    const gw_operand_role role = parser->operands[operand].role;
+    const gw_notation_role role = parser->operands[operand].role;
     const gw_shape shape = role.unsized ? (gw_shape){role.unsized == GW_ANY_ONES ? 1 : 2, {0}}
                                         : gw_parser_own_shape(parser, operand);
     if (shape.rank > 1)
@@ -188,7 +188,7 @@ static bool multiply_by_any_ones(gw_parser *parser, size_t left, size_t at) {
     const bool first = parser->operands[left].role.unsized,
                second = parser->operands[left + 1].role.unsized;
     const size_t ones = second ? left + 1 : left, other = second ? left : left + 1;
-    parser->operands[left].role = parser->operands[left + 1].role = (gw_operand_role){0};
+    parser->operands[left].role = parser->operands[left + 1].role = (gw_notation_role){0};
     gw_node product = gw_parser_node(parser, other);
     if (first != second) product = gw_expand(product, second ? -1 : -2);
     double number;
@@ -196,17 +196,17 @@ static bool multiply_by_any_ones(gw_parser *parser, size_t left, size_t at) {
         product = gw_mul(gw_parser_node(parser, ones), product);
     return gw_parser_replace_as(
         parser, left, product, at,
-        (gw_operand_role){.unsized = first == second ? GW_ANY_SQUARE_OF_ONES : GW_SIZED});
+        (gw_notation_role){.unsized = first == second ? GW_ANY_SQUARE_OF_ONES : GW_SIZED});
 }
 
 static bool multiply_matrices(gw_parser *parser, matrix_view a, matrix_view b, size_t at) {
     const size_t left = parser->operand_count - 2;
-    const gw_operand_role first = parser->operands[left].role,
-                          second = parser->operands[left + 1].role;
+    const gw_notation_role first = parser->operands[left].role,
+                           second = parser->operands[left + 1].role;
     const bool stacked = *first.indices.letters || *second.indices.letters;
-    gw_operand_role role = {.is_row = a.is_row && (b.rank == 2 || b.is_row),
-                            .is_compound = true,
-                            .is_outer = a.rank == 1 && !a.is_row && b.is_row};
+    gw_notation_role role = {.is_row = a.is_row && (b.rank == 2 || b.is_row),
+                             .is_compound = true,
+                             .is_outer = a.rank == 1 && !a.is_row && b.is_row};
     if (role.is_outer && (first.unsized || second.unsized) && !stacked)
         return multiply_by_any_ones(parser, left, at);
     gw_parser_give_size(parser, left, b.rows);
@@ -294,7 +294,7 @@ static bool raise_operand(gw_parser *parser, gw_token sign) {
     gw_node power = factor;
     for (int i = 1; i < (int)fabs(n); i++) power = gw_matmul(power, factor);
     return gw_parser_replace_as(parser, left, power, sign.begin,
-                                (gw_operand_role){.indices = parser->operands[left].role.indices});
+                                (gw_notation_role){.indices = parser->operands[left].role.indices});
 }
 
 bool gw_parser_infix(gw_parser *parser, gw_token sign) {

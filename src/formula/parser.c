@@ -24,14 +24,14 @@ void gw_parser_end_token(gw_parser *parser, size_t end) {
     parser->next = gw_token_after(parser, parser->token);
 }
 
-static gw_binding infix_binding(gw_token_kind kind) {
+static gw_tightness infix_binding(gw_token_kind kind) {
     if (kind >= GW_TOKEN_POWER) return GW_BINDS_POWER;
     if (kind == GW_TOKEN_SIDE_BY_SIDE) return GW_BINDS_SIDE_BY_SIDE;
     if (kind >= GW_TOKEN_DIVIDE) return GW_BINDS_PRODUCT;
     return kind >= GW_TOKEN_PLUS ? GW_BINDS_SUM : GW_BINDS_COMPARISON;
 }
 
-static gw_binding innermost_binding(const gw_parser *parser) {
+static gw_tightness innermost_binding(const gw_parser *parser) {
     switch (parser->open_count ? gw_innermost(parser)->kind : GW_OPEN_GROUP) {
     case GW_OPEN_INFIX: return infix_binding(gw_innermost(parser)->token.kind);
     case GW_OPEN_PREFIX: return GW_BINDS_PREFIX;
@@ -72,7 +72,7 @@ static void note_power(gw_parser *parser, size_t begin, size_t base_end, size_t 
 
 /* The parts of a claim where a mistake could be. */
 static void note_phrases(gw_parser *parser, const gw_open_item *item) {
-    const gw_binding binding = infix_binding(item->token.kind);
+    const gw_tightness binding = infix_binding(item->token.kind);
     const gw_parsed *right = gw_top_operand(parser);
     const gw_phrase_kind kind = binding == GW_BINDS_SUM ? GW_PHRASE_TERM : GW_PHRASE_FACTOR;
     if (binding == GW_BINDS_POWER)
@@ -102,7 +102,7 @@ bool gw_parser_reduce_one(gw_parser *parser) {
     return gw_parser_replace(parser, left, gw_number(parser->graph, 1), item->token.begin);
 }
 
-bool gw_parser_reduce(gw_parser *parser, gw_binding least) {
+bool gw_parser_reduce(gw_parser *parser, gw_tightness least) {
     while (innermost_binding(parser) >= least)
         if (!gw_parser_reduce_one(parser)) return false;
     return true;
@@ -219,7 +219,7 @@ static parser_state read_operand(gw_parser *parser) {
 }
 
 static parser_state read_infix(gw_parser *parser) {
-    const gw_binding binding = infix_binding(parser->token.kind);
+    const gw_tightness binding = infix_binding(parser->token.kind);
     bool transposed = false;
     if (parser->token.kind == GW_TOKEN_POWER && !gw_parser_raised_t(parser, &transposed))
         return PARSER_FAILED;

@@ -19,7 +19,7 @@ typedef struct {
     bool is_compound; /* made by an operator, outside parentheses; so are the next two */
     bool is_outer;    /* u vᵀ */
     bool contracted;  /* u·v of two vectors */
-} gw_operand_role;
+} gw_notation_role;
 
 /* A node, or a literal that is not one yet: it may become an op's constant, an axis, a shape or
  * a row of a larger literal. The literals' numbers lie side by side, in stack order. */
@@ -28,7 +28,7 @@ typedef struct {
     gw_shape shape; /* of a literal */
     size_t first;   /* how many numbers belong to the operands below */
     size_t at;      /* where its text begins */
-    gw_operand_role role;
+    gw_notation_role role;
     bool omitted; /* it is a part of a slice that was left out */
     bool before_colon;
 } gw_parsed;
@@ -128,13 +128,14 @@ typedef enum {
     GW_BINDS_SIDE_BY_SIDE,
     GW_BINDS_PREFIX,
     GW_BINDS_POWER
-} gw_binding;
+} gw_tightness;
 
 void gw_parser_advance(gw_parser *parser);
 void gw_parser_end_token(gw_parser *parser, size_t end); /* cuts or stretches the current one */
 bool gw_parser_open(gw_parser *parser, gw_open_kind kind, gw_token token);
 bool gw_parser_reduce_one(gw_parser *parser);
-bool gw_parser_reduce(gw_parser *parser, gw_binding least); /* the operators at least that tight */
+bool gw_parser_reduce(gw_parser *parser,
+                      gw_tightness least); /* the operators at least that tight */
 bool gw_parser_expression(gw_parser *parser, bool named);
 
 /* blackboard.c. Each reads from the current token. */
@@ -150,7 +151,7 @@ bool gw_parser_token_is(const gw_parser *parser, gw_token token, const char *spe
 bool gw_parser_push_number(gw_parser *parser, double number, size_t at);
 bool gw_parser_replace(gw_parser *parser, size_t base, gw_node node, size_t at);
 bool gw_parser_replace_as(gw_parser *parser, size_t base, gw_node node, size_t at,
-                          gw_operand_role role);
+                          gw_notation_role role);
 gw_node gw_parser_node(gw_parser *parser, size_t operand);
 const gw_node *gw_parser_nodes(gw_parser *parser, size_t base, size_t count); /* or NULL */
 void gw_parser_give_size(gw_parser *parser, size_t operand, size_t size);     /* 0 is the usual */
@@ -165,7 +166,7 @@ bool gw_parser_prefix(gw_parser *parser, gw_token sign);
 bool gw_parser_infix(gw_parser *parser, gw_token sign);
 bool gw_parser_transpose(gw_parser *parser, size_t at);
 /* Lines up the operands from `base` for an elementwise op, and gives the role of its result. */
-bool gw_parser_line_up(gw_parser *parser, size_t base, gw_operand_role *role);
+bool gw_parser_line_up(gw_parser *parser, size_t base, gw_notation_role *role);
 
 /* index.c */
 bool gw_parser_index(gw_parser *parser, gw_open_item index);

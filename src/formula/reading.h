@@ -50,7 +50,7 @@ typedef struct {
     gw_node node;
     gw_domain domain;
     bool has_value; /* and not only a shape */
-} gw_input;
+} gw_formula_input;
 
 typedef struct {
     gw_parse_options options;
@@ -59,7 +59,7 @@ typedef struct {
     size_t usual_size;  /* of an I or a 1 that nothing beside it sizes; 0 is the last one seen */
     gw_indices indices; /* those that the result's last axes should have; then those that it has */
     bool is_row;        /* the result */
-    gw_input *inputs;   /* receives options.n_inputs of them, or is NULL */
+    gw_formula_input *inputs;          /* receives options.n_inputs of them, or is NULL */
     gw_node sizes[GW_MOST_SIZE_NAMES]; /* the m and n of W:mxn */
     size_t n_sizes;
     gw_phrase *phrases; /* receives the first phrase_capacity. Then misfits are passed over */

@@ -171,7 +171,7 @@ bool gw_parser_define(gw_parser *parser, gw_token name, size_t older_nodes) {
     gw_node node = gw_parser_is_number(parser, 0, &number) ? gw_const(parser->graph, number)
                                                            : gw_parser_node(parser, 0);
     if (!gw_parser_built(parser, name.begin)) return false;
-    const gw_operand_role role = {.is_row = parser->operands[0].role.is_row};
+    const gw_notation_role role = {.is_row = parser->operands[0].role.is_row};
     if (gw_rank_of(node) == 1 && role.is_row != ((parser->reading->choices & GW_READ_ROWS) != 0))
         node = gw_mark_as_row(node);
     else if (node.index < older_nodes || gw_name_of(node))

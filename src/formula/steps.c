@@ -19,11 +19,11 @@ typedef struct {
     gw_walk walk;
     step_place *places;
     gw_text text;
-} step_writer;
+} solution_writer;
 
 static bool is_statement_node(gw_node node) { return gw_name_of(node) != NULL; }
 
-static void put_step_name(const step_writer *writer, gw_text *text, gw_node node) {
+static void put_step_name(const solution_writer *writer, gw_text *text, gw_node node) {
     gw_write_formula_name(text,
                           gw_name_of(node)                 ? gw_name_of(node)
                           : gw_find(node.graph, "f").graph ? "result"
@@ -31,7 +31,7 @@ static void put_step_name(const step_writer *writer, gw_text *text, gw_node node
                           writer->options.latex);
 }
 
-static void put_partial(const step_writer *writer, gw_text *text, gw_node y, gw_node x) {
+static void put_partial(const solution_writer *writer, gw_text *text, gw_node y, gw_node x) {
     gw_text_put(text, writer->options.latex ? "\\frac{\\partial " : "∂");
     put_step_name(writer, text, y);
     gw_text_put(text, writer->options.latex ? "}{\\partial " : "/∂");
@@ -39,7 +39,7 @@ static void put_partial(const step_writer *writer, gw_text *text, gw_node y, gw_
     if (writer->options.latex) gw_text_put(text, "}");
 }
 
-static void put_step_formula(step_writer *writer, gw_node node) {
+static void put_step_formula(solution_writer *writer, gw_node node) {
     gw_text_put(&writer->text, " = ");
     gw_write_formula(&writer->text, node,
                      (gw_formula_options){.latex = writer->options.latex, .pretty = true},
@@ -47,7 +47,7 @@ static void put_step_formula(step_writer *writer, gw_node node) {
 }
 
 /* Ends the line, with the node's value to four digits if that is wanted. */
-static void end_step(step_writer *writer, gw_node node) {
+static void end_solution_line(solution_writer *writer, gw_node node) {
     const size_t size = gw_size(node);
     if (writer->options.values && size <= MOST_NUMBERS_IN_A_STEP) {
         double values[MOST_NUMBERS_IN_A_STEP];
@@ -58,7 +58,7 @@ static void end_step(step_writer *writer, gw_node node) {
     gw_text_put(&writer->text, writer->options.latex ? " \\\\\n" : "\n");
 }
 
-static void put_forward_steps(step_writer *writer) {
+static void put_forward_steps(solution_writer *writer) {
     for (size_t place = 0; place < writer->walk.count; place++) {
         const gw_node node = gw_walk_node(&writer->walk, place);
         if (gw_inspect(node).operands == 0 || (!gw_name_of(node) && !gw_same(node, writer->y)))
@@ -66,14 +66,14 @@ static void put_forward_steps(step_writer *writer) {
         if (writer->options.latex) gw_text_put(&writer->text, "& ");
         put_step_name(writer, &writer->text, node);
         put_step_formula(writer, node);
-        end_step(writer, node);
+        end_solution_line(writer, node);
     }
     if (!writer->options.latex) gw_text_put(&writer->text, "\n");
 }
 
 /* Builds the statement again on copies of the names that it reads, which only it uses. So the
  * gradient of a copy is what this statement alone sends to that name. */
-static void send_back(step_writer *writer, gw_node statement, gw_node delta) {
+static void send_back(solution_writer *writer, gw_node statement, gw_node delta) {
     gw_graph *graph = statement.graph;
     gw_walk inner = {0};
     const bool walked = gw_walk_from(&inner, statement, is_statement_node);
@@ -113,7 +113,7 @@ static void send_back(step_writer *writer, gw_node statement, gw_node delta) {
     gw_walk_free(&inner);
 }
 
-static void put_backward_step(step_writer *writer, gw_node node, step_place *place) {
+static void put_backward_step(solution_writer *writer, gw_node node, step_place *place) {
     gw_text *text = &writer->text;
     gw_node delta = {0};
     bool is_passed_on = false;
@@ -135,11 +135,11 @@ static void put_backward_step(step_writer *writer, gw_node node, step_place *pla
     if (place->rule.bytes && !place->is_read_by_result)
         gw_text_printf(text, " = %s", place->rule.bytes);
     put_step_formula(writer, gw_copy(gw_simplified(place->gradient, writer->y)));
-    end_step(writer, gw_derive(writer->y, node));
+    end_solution_line(writer, gw_derive(writer->y, node));
     if (is_passed_on) send_back(writer, node, delta);
 }
 
-static void put_steps(step_writer *writer, size_t n, const gw_node *xs) {
+static void put_steps(solution_writer *writer, size_t n, const gw_node *xs) {
     const gw_walk *walk = &writer->walk;
     gw_graph *graph = walk->graph;
     size_t named = 0;
@@ -182,8 +182,8 @@ gw_status gw_steps_to_stream(gw_node y, size_t n, const gw_node *xs, FILE *strea
                 gw_size(y));
     const gw_allocator *allocator = gw_allocator_of(graph);
     const gw_position start = gw_mark(graph);
-    step_writer writer = {y, options ? *options : (gw_formula_options){0},
-                          .text.allocator = allocator};
+    solution_writer writer = {y, options ? *options : (gw_formula_options){0},
+                              .text.allocator = allocator};
     if (gw_walk_from(&writer.walk, y, NULL))
         writer.places = gw_allocate_zeros(allocator, writer.walk.count, sizeof(step_place));
     writer.text.failed = !writer.places;

@@ -50,7 +50,7 @@ bool gw_parser_subscript(gw_parser *parser, const char *subscript, size_t at) {
             *length_of_index(parser, *subscript) = shape.dims[axis];
         }
     }
-    return gw_parser_replace_as(parser, top, x, at, (gw_operand_role){.indices = indices});
+    return gw_parser_replace_as(parser, top, x, at, (gw_notation_role){.indices = indices});
 }
 
 /* Puts x's leading axes in the order of `wanted`, which has all of its letters. */
@@ -119,8 +119,8 @@ bool gw_parser_series(gw_parser *parser, gw_open_item series) {
     const size_t top = parser->operand_count - 1, at = series.token.begin;
     const bool adds = series.function == gw_parser_find_function(parser, "sum");
     gw_node x = gw_parser_node(parser, top);
-    gw_operand_role role = {.indices = parser->operands[top].role.indices,
-                            .is_row = parser->operands[top].role.is_row};
+    gw_notation_role role = {.indices = parser->operands[top].role.indices,
+                             .is_row = parser->operands[top].role.is_row};
     if (!*series.indices.letters || (!*role.indices.letters && gw_size(x) > 1))
         return gw_parser_replace(parser, top, adds ? gw_sum(x) : gw_prod(x), at);
     for (const char *letter = series.indices.letters; *letter; letter++) {
@@ -155,6 +155,6 @@ gw_indices gw_parser_drop_indices(gw_parser *parser, const char *last) {
         if (has_index(&top->role.indices, *last) && !has_index(&ordered, *last))
             ordered.letters[count++] = *last;
     top->node = order_by_indices(top->node, &top->role.indices, &ordered);
-    top->role = (gw_operand_role){0};
+    top->role = (gw_notation_role){0};
     return ordered;
 }

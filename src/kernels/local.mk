@@ -1,5 +1,7 @@
 libcore_la_SOURCES += \
 	src/kernels/arrange.c \
+	src/kernels/attention.h \
+	src/kernels/attention_job.h \
 	src/kernels/block.h \
 	src/kernels/coefficients.h \
 	src/kernels/cpu.c \
@@ -21,8 +23,11 @@ libcore_la_SOURCES += \
 	src/kernels/primitives.h \
 	src/kernels/product.h \
 	src/kernels/sizes.h \
+	src/kernels/slabs.h \
 	src/kernels/special.h \
 	src/kernels/tile.h \
+	src/kernels/uniform.h \
+	src/kernels/uniform_hash.h \
 	src/kernels/usable_threads.c \
 	src/kernels/usable_threads.h \
 	src/kernels/variant.h \
@@ -38,7 +43,12 @@ libcore_la_SOURCES += \
 	src/kernels/vec_exp_log.h \
 	src/kernels/vec_math.h \
 	src/kernels/vec_special.h \
-	src/kernels/vec_trigonometry.h
+	src/kernels/vec_trigonometry.h \
+	src/kernels/window_plan.c \
+	src/kernels/window_plan.h \
+	src/kernels/window_sums.h \
+	src/kernels/window_tasks.h \
+	src/kernels/windows.h
 
 EXTRA_DIST += tests/kernels/fit_coefficients.py
 

@@ -1,16 +1,23 @@
 libcore_la_SOURCES += \
-	src/model/coder.c src/model/coder.h \
+	src/model/coder.c \
+	src/model/coder.h \
 	src/model/columns.c \
-	src/model/dataset.c src/model/dataset.h \
+	src/model/dataset.c \
+	src/model/dataset.h \
 	src/model/export.c \
+	src/model/export.h \
+	src/model/export_onnx.c \
 	src/model/fit.c \
 	src/model/format.h \
 	src/model/load.c \
-	src/model/model.c src/model/model.h \
-	src/model/parameters.c src/model/parameters.h \
+	src/model/model.c \
+	src/model/model.h \
+	src/model/parameters.c \
+	src/model/parameters.h \
 	src/model/picture.c \
 	src/model/predict.c \
-	src/model/save.c
+	src/model/save.c \
+	src/model/stem.c
 
 TESTS += tests/model/pytorch_test.py tests/cli/table_command_test.sh
 EXTRA_DIST += tests/model/pytorch_test.py tests/cli/table_command_test.sh tests/cli/command.sh \

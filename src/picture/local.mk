@@ -7,4 +7,9 @@ libcore_la_SOURCES += \
 	src/picture/markup.h \
 	src/picture/palette.h \
 	src/picture/render.c \
-	src/picture/render.h
+	src/picture/render.h \
+	src/picture/slides.c \
+	src/picture/slides.h
+
+TESTS += tests/picture/slides_test.py
+EXTRA_DIST += tests/picture/slides_test.py

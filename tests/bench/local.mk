@@ -37,7 +37,8 @@ tests_bench_table_load_LDADD = libgradweave.la
 tests_bench_fashion_step_LDADD = libgradweave.la
 EXTRA_DIST += tests/bench/fashion_command.py tests/bench/table_accuracy.py
 
-BENCHMARKS += tests/bench/deep tests/bench/fashion_cnn
+BENCHMARKS += tests/bench/deep tests/bench/fashion_cnn tests/bench/ode
+tests_bench_ode_LDADD = libgradweave.la
 tests_bench_deep_LDADD = libgradweave.la
 tests_bench_fashion_cnn_LDADD = libgradweave.la
 EXTRA_DIST += tests/bench/convnet.h tests/bench/deep.py tests/bench/deep_jax.py \
