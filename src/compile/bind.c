@@ -102,7 +102,8 @@ const char *gw_bind_step(const gw_binding *binding, size_t s) {
                            views + step->n_sources,
                            step->n_code ? plan->code + step->first_code : NULL,
                            step->n_folds ? plan->folds + step->first_fold : NULL,
-                           false},
+                           false,
+                           step->has_passes ? plan->passes + step->first_code : NULL},
                           .subtract = step->subtract};
     gw_loop_over(&bound->loop, &shape);
     if (gw_is_routine(step))

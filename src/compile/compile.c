@@ -152,6 +152,7 @@ static void plan_tensors(gw_ir *ir, gw_plan *plan) {
             gw_defer_updates(&binding, &plan->tensors);
     }
     gw_release(ir->allocator, memory);
+    if (gw_ir_ok(ir) && native && plan->has_tensors) gw_make_loop_passes(ir, plan);
 }
 
 /* A program outlives its graph. */

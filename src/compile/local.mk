@@ -26,6 +26,7 @@ libcore_la_SOURCES += \
 	src/compile/lower.c \
 	src/compile/native/emitter.h \
 	src/compile/native/lanes.c \
+	src/compile/native/loop_passes.c \
 	src/compile/native/native.c \
 	src/compile/native/order.c \
 	src/compile/native/registers.c \
@@ -35,6 +36,7 @@ libcore_la_SOURCES += \
 	src/compile/native/x86.c \
 	src/compile/native/x86_encode.c \
 	src/compile/native/x86_encode.h \
+	src/compile/native/x86_pass.c \
 	src/compile/place.c \
 	src/compile/plan.h \
 	src/compile/program.c \
@@ -57,7 +59,7 @@ libcore_la_SOURCES += \
 if HAVE_CHECK
 check_PROGRAMS += tests/compile/calls_test tests/compile/compile_test tests/compile/mistakes_test tests/compile/program_test \
 	tests/compile/views_test
-check_PROGRAMS += tests/compile/export_test
+check_PROGRAMS += tests/compile/export_test tests/compile/loop_passes_test
 endif
 
 TESTS += tests/compile/device_test.py

@@ -96,6 +96,7 @@ typedef struct {
     size_t n_inputs, n_outputs, n_folds, n_slots, first_code, n_code, first_fold;
     /* The first step of a band has its steps, and all have the rows of one turn and their axis. */
     size_t band_steps, band_rows, band_axis;
+    bool has_passes;
     /* Of an update that may wait for the next step: the product that then applies it, counted
      * from 1, and the buffer where its factors wait. */
     size_t applied_by, waits_at;
@@ -110,6 +111,8 @@ typedef struct {
     size_t n_operands, operand_capacity;
     gw_instruction *code;
     size_t n_code, code_capacity;
+    gw_loop_pass *passes; /* beside the code, or NULL */
+    gw_native pass_code;
     gw_fold *folds;
     size_t n_folds, fold_capacity;
     char *constant_block; /* aligned within */
@@ -222,6 +225,7 @@ void gw_free_tensor_plan(gw_tensor_plan *plan, const gw_allocator *allocator);
 
 /* Leaves `run` NULL where the CPU has no emitter, or the system refuses executable pages. */
 void gw_make_native(const gw_ir *ir, gw_plan *plan);
+void gw_make_loop_passes(const gw_ir *ir, gw_plan *plan);
 bool gw_has_emitter(gw_isa_id isa);
 
 void gw_plan_release(gw_plan *plan);

@@ -29,7 +29,7 @@ static bool step_tensor(gw_node leaf, double rate, void *stepped) {
     if (!gw_run_loop(
             graph,
             &(gw_loop){
-                2, {old.size, 1}, 3, 1, 1, 4, 1, views, &code, &(gw_fold){GW_DO_ADD, 3}, false}))
+                2, {old.size, 1}, 3, 1, 1, 4, 1, views, &code, .folds = &(gw_fold){GW_DO_ADD, 3}}))
         return false;
     for (size_t i = isfinite(gw_element(old.type, &sum, 0)) ? old.size : 0; i < old.size; i++)
         if (!isfinite(gw_element(old.type, stepped, i)) &&

@@ -74,7 +74,7 @@ bool gw_run_recipe(gw_graph *graph, gw_recipe *recipe, const gw_call *call) {
     gw_view views[GW_RECIPE_STEPS + 1];
     gw_loop loop;
     loop.n_inputs = n, loop.n_outputs = 1, loop.n_folds = 0, loop.n_slots = last + 1;
-    loop.n_code = recipe->n_steps, loop.views = views, loop.code = steps;
+    loop.n_code = recipe->n_steps, loop.views = views, loop.code = steps, loop.passes = NULL;
     return run_over(graph, &loop, call->shape, arrays);
 }
 

@@ -103,6 +103,28 @@ static void run_on_wide_row(const gw_loop *loop, const block_slot *slots, size_t
     }
 }
 
+/* The rows are whole vectors. */
+static void run_passes(const gw_loop *loop, char *scratch, size_t rows, size_t cols) {
+    const block_slot *slots = (block_slot *)scratch;
+    gw_pass_frame frame;
+    for (size_t i = 0; i < loop->n_code; i++) {
+        const gw_loop_pass *pass = &loop->passes[i];
+        if (!pass->run) {
+            block_functions[loop->code[i].primitive](&loop->code[i], slots, rows, cols);
+            continue;
+        }
+        frame.rows = rows, frame.vectors = cols / LANES;
+        for (size_t k = 0; k < pass->n_arrays; k++) {
+            const block_slot *slot = &slots[pass->slots[k]];
+            frame.arrays[k].at = slot->at;
+            frame.arrays[k].step = VEC_BYTES & slot->along;
+            frame.arrays[k].skip = (slot->row - (cols & slot->along)) * sizeof(real);
+        }
+        pass->run(&frame, scratch, pass->constants);
+        i += pass->n_code - 1;
+    }
+}
+
 /* Such rows would waste most of their lanes. */
 GW_ALWAYS_INLINE bool is_narrow(size_t cols) { return cols < 2 * LANES && cols % LANES != 0; }
 
@@ -167,8 +189,7 @@ GW_ALWAYS_INLINE real *home_of_block(const gw_loop *loop, const gw_view *view, c
 
 /* Block i of the scratch memory, which begins with the slots. */
 GW_ALWAYS_INLINE real *scratch_block(const gw_loop *loop, char *scratch, size_t i) {
-    return (real *)(scratch + gw_slot_table_bytes(loop->n_slots) +
-                    i * gw_block_spacing(loop->n_slots));
+    return (real *)(scratch + gw_block_offset(loop->n_slots, i));
 }
 
 static void run_block(const gw_loop *loop, const loop_block *block, char *scratch) {
@@ -194,7 +215,9 @@ static void run_block(const gw_loop *loop, const loop_block *block, char *scratc
 
     const size_t run_rows = block->flat ? 1 : rows,
                  run_cols = block->flat ? gw_larger(rows * cols, LANES) : cols;
-    if (run_rows == 1 && run_cols % WIDE_STEP == 0)
+    if (loop->passes && run_cols % LANES == 0)
+        run_passes(loop, scratch, run_rows, run_cols);
+    else if (run_rows == 1 && run_cols % WIDE_STEP == 0)
         run_on_wide_row(loop, slots, run_cols);
     else
         for (size_t i = 0, n = loop->n_code; i < n; i++)

@@ -3,6 +3,7 @@
 #ifndef GW_KERNELS_KERNELS_H
 #define GW_KERNELS_KERNELS_H
 
+#include "base/memory.h"
 #include "kernels/attention_job.h"
 #include "kernels/cpu.h"
 #include "kernels/elements.h"
@@ -22,6 +23,28 @@ typedef struct {
     uint32_t slot;
 } gw_fold;
 
+enum { GW_PASS_ARRAYS = 11, GW_LONGEST_PASS = 48 };
+
+/* A block, as machine code goes through it. Each array moves by `step` bytes after a vector, and by
+ * `skip` more after a row. */
+typedef struct {
+    _Alignas(GW_ALIGNMENT) char spills[GW_LONGEST_PASS * GW_ALIGNMENT];
+    size_t rows, vectors;
+    struct {
+        void *at;
+        size_t step, skip;
+    } arrays[GW_PASS_ARRAYS];
+} gw_pass_frame;
+
+/* Machine code for several instructions of a loop in a row, which keeps what passes between them in
+ * registers. It finds repeated numbers in the slots' own scratch memory. */
+typedef struct {
+    void (*run)(gw_pass_frame *frame, char *scratch, const void *constants);
+    const void *constants;
+    size_t n_code, n_arrays;
+    uint32_t slots[GW_PASS_ARRAYS];
+} gw_loop_pass;
+
 /* The one tensor step. It runs the code at every point of `dims`, whose axis 0 is the innermost.
  * The slots are the inputs, the outputs, then temporaries. An output may be an input's array if
  * the code has finished reading that input. After the outputs' views comes one for each fold;
@@ -32,7 +55,8 @@ typedef struct {
     gw_view *views;
     const gw_instruction *code;
     const gw_fold *folds;
-    bool continues; /* the folds go on from what their arrays hold */
+    bool continues;             /* the folds go on from what their arrays hold */
+    const gw_loop_pass *passes; /* beside the code, each at its first instruction; or NULL */
 } gw_loop;
 
 /* A product's own views, which lie just before those of its loop. */

@@ -7,6 +7,28 @@ typedef struct {
     size_t strips, bands; /* tasks go through one band of rows after another */
 } product_job;
 
+static void find_streams(epilogue_streams *streams, const gw_loop *loop, const size_t *at) {
+    streams->count = 0;
+    for (size_t v = 1; v < loop->n_inputs + loop->n_outputs && streams->count < MOST_STREAMS; v++) {
+        const gw_view *view = &loop->views[v];
+        const real *home = home_of_block(loop, view, at);
+        bool is_new = view->strides[0] == 1 && view->strides[1] != 0;
+        for (size_t i = 0; i < streams->count; i++) is_new &= streams->at[i] != home;
+        if (is_new)
+            streams->at[streams->count] = home, streams->row[streams->count++] = view->strides[1];
+    }
+}
+
+GW_ALWAYS_INLINE void prefetch_streams(const epilogue_streams *streams, size_t row, size_t rows,
+                                       size_t col) {
+    for (size_t i = 0; i < streams->count; i++) {
+        const char *line = (const char *)(streams->at[i] + row * streams->row[i] + col);
+        for (size_t r = 0; r < rows; r++, line += streams->row[i] * sizeof(real))
+            for (size_t byte = 0; byte < TILE_COLS * sizeof(real); byte += GW_ALIGNMENT)
+                __builtin_prefetch(line + byte, 0, 2);
+    }
+}
+
 /* `rows` rows of a strip, from where `strip` points. */
 static void multiply_rows(const tile *strip, size_t rows) {
     tile t = *strip;
@@ -24,6 +46,7 @@ static void multiply_rows(const tile *strip, size_t rows) {
             t.b = strip->b + col;
             t.c = strip->c + row * t.c_row + col;
             if (t.addend) t.addend = strip->addend + row * t.addend_row + col;
+            if (t.streams) prefetch_streams(t.streams, row, count, col);
             run_tile(&t, count);
         }
     }
@@ -42,6 +65,7 @@ static void multiply_rows_in_runs(tile t, size_t rows) {
     for (size_t left = t.k; left > 0; left -= t.k, t.addend = t.c, t.addend_row = t.c_row) {
         t.k = gw_smaller(left, GW_PRODUCT_RUN);
         multiply_rows(&t, rows);
+        t.streams = NULL;
         if (left > t.k) t.a += t.k * t.a_col, t.b += t.k * t.b_row;
     }
 }
@@ -66,11 +90,17 @@ static void multiply_strip(const matrix_product *p, size_t row, size_t end, size
               .scale = p->scale};
     if (should_pack_b(p, end - row))
         pack_strip(&t, (real *)(loop_scratch + (p->then ? gw_loop_scratch_bytes(p->then) : 0)));
+    epilogue_streams streams;
+    if (p->then && p->m > 1 && p->m * p->n * sizeof(real) >= GW_STREAMED_BYTES)
+        t.streams = &streams;
     for (size_t rows; row < end; row += rows) {
         rows = p->then ? gw_smaller(end - row, most_staged) : end - row;
         t.a = p->a.data + row * t.a_row;
         t.c = p->then ? staged : p->c + row * p->n + col;
         if (p->addend) t.addend = p->addend + row * t.addend_row + col;
+        loop_block hot = {{col, row}, .rows = rows, .first_input_row = staged_row};
+        for (size_t axis = 2; p->then && axis < p->then->rank; axis++) hot.at[axis] = p->at[axis];
+        if (t.streams) find_streams(&streams, p->then, hot.at);
         if (p->m == 1)
             multiply_lone_row(&t);
         else if (has_long_k(p))
@@ -78,13 +108,8 @@ static void multiply_strip(const matrix_product *p, size_t row, size_t end, size
         else
             multiply_rows(&t, rows);
         for (size_t done = 0; p->then && done < t.cols; done += STRIP) {
-            loop_block hot = {{col + done, row},
-                              gw_smaller(t.cols - done, STRIP),
-                              rows,
-                              staged + done,
-                              staged_row,
-                              false};
-            for (size_t axis = 2; axis < p->then->rank; axis++) hot.at[axis] = p->at[axis];
+            hot.at[0] = col + done, hot.cols = gw_smaller(t.cols - done, STRIP),
+            hot.first_input = staged + done;
             run_rectangle(p->then, hot, loop_scratch);
         }
     }

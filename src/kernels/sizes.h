@@ -6,15 +6,16 @@
 #include "kernels/kernels.h"
 
 enum {
-    GW_SLOT_RECORD_BYTES = 32, /* where one slot of a loop is, for the current block */
-    GW_STRIP_BYTES = 256,      /* a product works through c in strips of columns this wide */
-    GW_STAGED_ROWS = 24,       /* rows of a strip that wait together for a product's epilogue */
-    GW_PRODUCT_RUN = 256,      /* terms that a long product adds to c at a time */
-    GW_FACTORING_BLOCK = 32,   /* columns that a factorization eliminates together */
-    GW_FOLD_LEVELS = 4,        /* of partial totals */
-    GW_FOLD_TERMS = 32,        /* that a level takes from the one below */
-    GW_FOLD_PARTS = 8,         /* that threads may share of a long fold */
-                               /* Below these, waking a thread costs more than it saves. */
+    GW_SLOT_RECORD_BYTES = 32,   /* where one slot of a loop is, for the current block */
+    GW_STRIP_BYTES = 256,        /* a product works through c in strips of columns this wide */
+    GW_STAGED_ROWS = 24,         /* rows of a strip that wait together for a product's epilogue */
+    GW_STREAMED_BYTES = 1 << 16, /* an epilogue's arrays of this size are seldom in the cache */
+    GW_PRODUCT_RUN = 256,        /* terms that a long product adds to c at a time */
+    GW_FACTORING_BLOCK = 32,     /* columns that a factorization eliminates together */
+    GW_FOLD_LEVELS = 4,          /* of partial totals */
+    GW_FOLD_TERMS = 32,          /* that a level takes from the one below */
+    GW_FOLD_PARTS = 8,           /* that threads may share of a long fold */
+                                 /* Below these, waking a thread costs more than it saves. */
     GW_THREADED_MAP_WORK = 1 << 17,
     GW_THREADED_PRODUCT_WORK = 1 << 20
 };
@@ -36,9 +37,12 @@ static inline size_t gw_slot_table_bytes(size_t n_slots) {
     return gw_round_up(n_slots * GW_SLOT_RECORD_BYTES, GW_ALIGNMENT);
 }
 
+static inline size_t gw_block_offset(size_t n_slots, size_t block) {
+    return gw_slot_table_bytes(n_slots) + block * gw_block_spacing(n_slots);
+}
+
 static inline size_t gw_loop_scratch_bytes(const gw_loop *loop) {
-    return gw_slot_table_bytes(loop->n_slots) +
-           (loop->n_slots + GW_FOLD_LEVELS * loop->n_folds) * gw_block_spacing(loop->n_slots);
+    return gw_block_offset(loop->n_slots, loop->n_slots + GW_FOLD_LEVELS * loop->n_folds);
 }
 
 static inline bool gw_loop_wants_threads(const gw_loop *loop) {

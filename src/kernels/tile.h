@@ -24,6 +24,15 @@ typedef struct {
     const size_t *at;    /* the place in the stack, from axis 2 on */
 } matrix_product;
 
+/* The arrays that an epilogue will stream, from the same corner as the rows being multiplied. Their
+ * rows are too short for the processor to foresee, so each tile asks for its own share. */
+#define MOST_STREAMS 8
+typedef struct {
+    size_t count;
+    const real *at[MOST_STREAMS];
+    size_t row[MOST_STREAMS];
+} epilogue_streams;
+
 /* c = scale · a·b + addend, for at most TILE_VECS vectors of columns. */
 typedef struct {
     const real *a, *b, *addend, *revise_k, *revise_n;
@@ -31,6 +40,7 @@ typedef struct {
     size_t a_row, a_col, b_row, b_col, addend_row, c_row;
     size_t k, cols;
     real scale;
+    const epilogue_streams *streams; /* or NULL */
 } tile;
 
 GW_ALWAYS_INLINE vec finished_sum(const tile *t, size_t row, size_t col, size_t width, vec sum) {

@@ -183,8 +183,17 @@ START_TEST(folds_match_plain_loops_on_any_thread_count) {
         const bool has_body = round / 4 % 2, large = round % 41 < 2;
         const gw_fold fold = {kinds[round % 4], has_body ? 2 : 0};
         gw_view views[3];
-        gw_loop loop = {
-            0, {0}, 2, 0, 1, 3, has_body, views, &code, &fold, !large && round % 3 == 0};
+        gw_loop loop = {0,
+                        {0},
+                        2,
+                        0,
+                        1,
+                        3,
+                        has_body,
+                        views,
+                        &code,
+                        &fold,
+                        .continues = !large && round % 3 == 0};
         const size_t size = random_axes(&loop, large ? 300000 : 3000);
         views[0] = random_view(&loop, round % 5 ? 0 : (unsigned)gw_random_below(&chance, 32));
         views[1] = random_view(&loop, has_body ? (unsigned)gw_random_below(&chance, 32) : 0);

@@ -35,10 +35,23 @@ typedef struct {
     /* A function has its operands in registers 0 and 1, and its result in 0. One of the plan's
      * calls works on memory, and ends the code if it fails. All other registers are lost. */
     void (*call)(gw_assembly *out, const gw_vector_op *op);
+    /* Around the body of a gw_loop_pass. The first returns the place that the second jumps back to.
+     */
+    size_t (*begin_pass)(gw_assembly *out, size_t n_arrays);
+    void (*end_pass)(gw_assembly *out, size_t n_arrays, size_t body);
 } gw_emitter;
 
 /* NULL for an instruction set that has none. */
 const gw_emitter *gw_emitter_for(gw_isa_id isa);
+
+gw_vector_code gw_new_vector_code(const gw_ir *ir, const gw_plan *plan, const gw_emitter *emitter);
+void gw_free_assembly(gw_assembly *assembly);
+
+/* The constants' bytes in whole pages. The code follows them. */
+size_t gw_constant_pages(const gw_vector_code *code);
+
+/* Leaves `native` as it is if the system refuses executable pages. */
+void gw_install_code(const gw_assembly *assembly, gw_native *native);
 
 /* Emits the body. Spills lie in GW_BASE_MEMORY from `first_spill`; returns their bytes. */
 size_t gw_allocate_registers(gw_assembly *out, const gw_emitter *emitter, size_t first_spill);

@@ -32,7 +32,12 @@ uint32_t gw_vector_constant(gw_vector_code *code, const void *bytes, size_t size
     return *at = (uint32_t)aligned;
 }
 
-static void install_code(const gw_assembly *assembly, size_t constants_before, gw_native *native) {
+size_t gw_constant_pages(const gw_vector_code *code) {
+    return gw_round_up(code->constant_bytes, (size_t)sysconf(_SC_PAGESIZE));
+}
+
+void gw_install_code(const gw_assembly *assembly, gw_native *native) {
+    const size_t constants_before = gw_constant_pages(assembly->code);
     const size_t size = constants_before + assembly->length;
     char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) return;
@@ -51,16 +56,27 @@ static void install_code(const gw_assembly *assembly, size_t constants_before, g
     native->instructions = assembly->instructions;
 }
 
+gw_vector_code gw_new_vector_code(const gw_ir *ir, const gw_plan *plan, const gw_emitter *emitter) {
+    return (gw_vector_code){ir,
+                            plan,
+                            gw_type_width(ir->type),
+                            plan->kernels->lanes,
+                            emitter->shuffles_two,
+                            .constant_index = {.allocator = ir->allocator,
+                                               .words = 1 + GW_ALIGNMENT / sizeof(uint32_t)}};
+}
+
+void gw_free_assembly(gw_assembly *assembly) {
+    gw_vector_code *code = assembly->code;
+    void *const blocks[] = {code->ops, code->order, code->picks, code->constants, assembly->bytes};
+    for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(code->ir->allocator, blocks[i]);
+    gw_interner_free(&code->constant_index);
+}
+
 void gw_make_native(const gw_ir *ir, gw_plan *plan) {
     const gw_emitter *emitter = gw_emitter_for(plan->kernels->isa);
     if (!emitter || ir->count + ir->n_links + plan->scalars.n_slots > MOST_NATIVE_VALUES) return;
-    gw_vector_code code = {ir,
-                           plan,
-                           gw_type_width(ir->type),
-                           plan->kernels->lanes,
-                           emitter->shuffles_two,
-                           .constant_index = {.allocator = ir->allocator,
-                                              .words = 1 + GW_ALIGNMENT / sizeof(uint32_t)}};
+    gw_vector_code code = gw_new_vector_code(ir, plan, emitter);
     gw_assembly assembly = {.code = &code};
     gw_packing packing;
     gw_pack_lanes(&code, &packing);
@@ -73,13 +89,11 @@ void gw_make_native(const gw_ir *ir, gw_plan *plan) {
         emitter->begin(&assembly);
         plan->native.memory_bytes =
             first_spill + gw_allocate_registers(&assembly, emitter, first_spill);
-        const size_t constants_before =
-            gw_round_up(code.constant_bytes, (size_t)sysconf(_SC_PAGESIZE));
-        emitter->end(&assembly, constants_before);
-        if (gw_ir_ok(ir)) install_code(&assembly, constants_before, &plan->native);
+        emitter->end(&assembly, gw_constant_pages(&code));
+        if (gw_ir_ok(ir)) gw_install_code(&assembly, &plan->native);
     }
-    void *const blocks[] = {packing.packs, packing.pack_of, packing.lane_of, code.ops,
-                            code.order,    code.picks,      code.constants,  assembly.bytes};
-    for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(ir->allocator, blocks[i]);
-    gw_interner_free(&code.constant_index);
+    gw_release(ir->allocator, packing.packs);
+    gw_release(ir->allocator, packing.pack_of);
+    gw_release(ir->allocator, packing.lane_of);
+    gw_free_assembly(&assembly);
 }

@@ -8,7 +8,15 @@
 
 enum { GW_MOST_LANES = 16 };
 
-typedef enum { GW_BASE_IN, GW_BASE_OUT, GW_BASE_MEMORY, GW_BASE_CONSTANTS } gw_base;
+/* In a loop's pass, the memory is its frame, and array k is at GW_BASE_ARRAY + k. */
+typedef enum {
+    GW_BASE_IN,
+    GW_BASE_OUT,
+    GW_BASE_MEMORY,
+    GW_BASE_CONSTANTS,
+    GW_BASE_SCRATCH,
+    GW_BASE_ARRAY
+} gw_base;
 
 typedef enum {
     GW_VECTOR_MEMORY,  /* the lanes at an address; no code until they are used */

@@ -37,9 +37,6 @@ enum {
 
 enum { X86_EQUAL = 0, X86_LESS = 1, X86_LESS_EQUAL = 2, X86_NOT_EQUAL = 4, X86_K1 = 1 };
 
-/* The second byte of a jump. Flipping its lowest bit negates the condition. */
-enum { X86_IF_NOT_BELOW = 0x83, X86_IF_NOT_ZERO = 0x85, X86_IF_ABOVE = 0x87 };
-
 static bool has_avx512(const gw_assembly *out) {
     return out->code->plan->kernels->isa == GW_ISA_AVX512;
 }
@@ -51,17 +48,6 @@ static size_t register_bytes(const gw_assembly *out, size_t lanes) {
 }
 static void emit_byte(gw_assembly *out, unsigned byte) {
     gw_x86_bytes(out, &(uint8_t){(uint8_t)byte}, 1);
-}
-
-/* An instruction that ends in 32 bits of a number or an offset. */
-static void emit_with_word(gw_assembly *out, const char *opcode, size_t word) {
-    gw_x86_bytes(out, opcode, strlen(opcode));
-    gw_x86_bytes(out, &(uint32_t){(uint32_t)word}, sizeof(uint32_t));
-    out->instructions++;
-}
-
-static void emit_jump(gw_assembly *out, unsigned condition, size_t to) {
-    emit_with_word(out, (const char[]){0x0F, (char)condition, 0}, to - (out->length + 6));
 }
 
 /* The packed form, or the scalar form for one lane. */
@@ -271,11 +257,11 @@ static void emit_check(gw_assembly *out, const gw_vector_op *op, const gw_locati
     gw_x86_instruction order =
         arithmetic(out, X86_ORDER, 1, into_register(out, in[1], 1), 0, in[0]);
     order.prefix = has_doubles(out) ? GW_X86_66 : GW_X86_PLAIN;
-    emit_with_word(out, "\xBE", op->at); /* mov esi */
+    gw_x86_with_word(out, "\xBE", op->at); /* mov esi */
     gw_x86_encode(out, &order);
     const unsigned holds = op->primitive == GW_DO_LESS ? X86_IF_ABOVE : X86_IF_NOT_BELOW;
-    emit_jump(out, holds ^ (out->code->plan->scalars.calls[op->at].operation.constant != 0),
-              out->failed_at);
+    gw_x86_jump(out, holds ^ (out->code->plan->scalars.calls[op->at].operation.constant != 0),
+                out->failed_at);
 }
 
 static void x86_apply(gw_assembly *out, const gw_vector_op *op, uint8_t to, const gw_location *in) {
@@ -333,7 +319,7 @@ static const uint8_t x86_vzeroupper[] = {0xC5, 0xF8, 0x77};
 
 static void emit_call(gw_assembly *out, gw_code *function) {
     /* call [rbp + ...] */
-    emit_with_word(out, "\xFF\x95", gw_vector_constant(out->code, &function, sizeof function));
+    gw_x86_with_word(out, "\xFF\x95", gw_vector_constant(out->code, &function, sizeof function));
 }
 
 /* libm and users' code may use SSE, which is slow while upper halves are in use. */
@@ -368,7 +354,7 @@ static void call_function(gw_assembly *out, const gw_vector_op *op) {
         if (GW_VECTORS_BY_ADDRESS) x86_store(out, to, (uint8_t)k, kernels->lanes);
     }
     if (GW_VECTORS_BY_ADDRESS)
-        emit_with_word(out, "\x48\x8D\xBB", spare.at); /* lea rdi, [rbx + ...] */
+        gw_x86_with_word(out, "\x48\x8D\xBB", spare.at); /* lea rdi, [rbx + ...] */
     emit_call(out, kernels->on_vector[op->primitive]);
     if (GW_VECTORS_BY_ADDRESS) x86_move(out, 0, spare, kernels->lanes);
 }
@@ -384,11 +370,12 @@ static void call_custom_op(gw_assembly *out, const gw_scalar_call *call) {
     const gw_custom_op *op = call->operation.custom;
     const size_t slot = call->arrays->slot, input = slot - plan->state_span;
     if (input < plan->in_size)
-        emit_with_word(out, "\x49\x8D\xBE", input * sizeof(double)); /* lea rdi, [r14 + ...] */
+        gw_x86_with_word(out, "\x49\x8D\xBE", input * sizeof(double)); /* lea rdi, [r14 + ...] */
     else
-        emit_with_word(out, "\x48\x8D\xBB", slot * sizeof(double)); /* lea rdi, [rbx + ...] */
+        gw_x86_with_word(out, "\x48\x8D\xBB", slot * sizeof(double)); /* lea rdi, [rbx + ...] */
     /* mov rsi, [rbp + ...] */
-    emit_with_word(out, "\x48\x8B\xB5", gw_vector_constant(out->code, &op->data, sizeof op->data));
+    gw_x86_with_word(out, "\x48\x8B\xB5",
+                     gw_vector_constant(out->code, &op->data, sizeof op->data));
     emit_plain_call(out, (gw_code *)op->scalar);
     x86_store(out,
               (gw_location){GW_IN_MEMORY, GW_BASE_MEMORY, false,
@@ -403,10 +390,10 @@ static void x86_call(gw_assembly *out, const gw_vector_op *op) {
     } else if (calls[op->at].is_direct) {
         call_custom_op(out, &calls[op->at]);
     } else {
-        emit_with_word(out, "\xBE", op->at); /* mov esi */
+        gw_x86_with_word(out, "\xBE", op->at); /* mov esi */
         emit_general_call(out);
         gw_x86_bytes(out, "\x85\xC0", 2); /* test eax, eax */
-        emit_jump(out, X86_IF_NOT_ZERO, out->exit_at);
+        gw_x86_jump(out, X86_IF_NOT_ZERO, out->exit_at);
     }
 }
 
@@ -445,7 +432,9 @@ static void x86_end(gw_assembly *out, size_t constants_before) {
         memcpy(out->bytes + sizeof x86_prologue - sizeof distance, &distance, sizeof distance);
 }
 
-const gw_emitter gw_avx2_emitter = {14,       false,     x86_begin, x86_end,
-                                    x86_move, x86_store, x86_apply, x86_call};
-const gw_emitter gw_avx512_emitter = {30,       true,      x86_begin, x86_end,
-                                      x86_move, x86_store, x86_apply, x86_call};
+const gw_emitter gw_avx2_emitter = {
+    14,        false,     x86_begin, x86_end,           x86_move,
+    x86_store, x86_apply, x86_call,  gw_x86_begin_pass, gw_x86_end_pass};
+const gw_emitter gw_avx512_emitter = {
+    30,        true,      x86_begin, x86_end,           x86_move,
+    x86_store, x86_apply, x86_call,  gw_x86_begin_pass, gw_x86_end_pass};

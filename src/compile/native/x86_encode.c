@@ -2,9 +2,24 @@
 
 #include <string.h>
 
-/* r14, r15, rbx and rbp, which calls preserve. None needs a SIB byte. */
-static const uint8_t base_registers[] = {
-    [GW_BASE_IN] = 14, [GW_BASE_OUT] = 15, [GW_BASE_MEMORY] = 3, [GW_BASE_CONSTANTS] = 5};
+/* r14, r15, rbx and rbp, which calls preserve. A pass makes no calls, so its arrays take all that
+ * are left but r12, its counter. None needs a SIB byte. */
+const uint8_t gw_x86_bases[GW_BASE_ARRAY + GW_PASS_ARRAYS] = {[GW_BASE_IN] = 14,
+                                                              [GW_BASE_OUT] = 15,
+                                                              [GW_BASE_MEMORY] = 3,
+                                                              [GW_BASE_CONSTANTS] = 5,
+                                                              [GW_BASE_SCRATCH] = 15,
+                                                              [GW_BASE_ARRAY] = 0,
+                                                              1,
+                                                              2,
+                                                              6,
+                                                              7,
+                                                              8,
+                                                              9,
+                                                              10,
+                                                              11,
+                                                              13,
+                                                              14};
 
 enum { LONGEST_INSTRUCTION = 16 };
 
@@ -31,7 +46,7 @@ void gw_x86_encode(gw_assembly *out, const gw_x86_instruction *instruction) {
     uint8_t *const start = room_for_instruction(out, LONGEST_INSTRUCTION), *at = start;
     if (!start) return;
     const bool memory = in.last.reg == GW_IN_MEMORY;
-    const unsigned last = memory ? base_registers[in.last.base] : in.last.reg;
+    const unsigned last = memory ? gw_x86_bases[in.last.base] : in.last.reg;
     const bool scales = memory && in.last.at % in.reads == 0 && in.last.at / in.reads < 128;
     /* EVEX is also taken where its scaled displacement makes it the shorter. */
     const bool evex =
@@ -66,4 +81,14 @@ void gw_x86_encode(gw_assembly *out, const gw_x86_instruction *instruction) {
         *at++ = (uint8_t)(in.last.at >> shift);
     out->length += (size_t)(at - start);
     out->instructions++;
+}
+
+void gw_x86_with_word(gw_assembly *out, const char *opcode, size_t word) {
+    gw_x86_bytes(out, opcode, strlen(opcode));
+    gw_x86_bytes(out, &(uint32_t){(uint32_t)word}, sizeof(uint32_t));
+    out->instructions++;
+}
+
+void gw_x86_jump(gw_assembly *out, unsigned condition, size_t to) {
+    gw_x86_with_word(out, (const char[]){0x0F, (char)condition, 0}, to - (out->length + 6));
 }

@@ -27,4 +27,19 @@ typedef struct {
 void gw_x86_bytes(gw_assembly *out, const void *bytes, size_t count);
 void gw_x86_encode(gw_assembly *out, const gw_x86_instruction *instruction);
 
+/* An instruction that ends in 32 bits of a number or an offset. */
+void gw_x86_with_word(gw_assembly *out, const char *opcode, size_t word);
+
+/* The second byte of a jump. Flipping its lowest bit negates the condition. */
+enum { X86_IF_NOT_BELOW = 0x83, X86_IF_NOT_ZERO = 0x85, X86_IF_ABOVE = 0x87 };
+
+void gw_x86_jump(gw_assembly *out, unsigned condition, size_t to);
+
+/* The number of each base's register. */
+extern const uint8_t gw_x86_bases[GW_BASE_ARRAY + GW_PASS_ARRAYS];
+
+/* x86_pass.c */
+size_t gw_x86_begin_pass(gw_assembly *out, size_t n_arrays);
+void gw_x86_end_pass(gw_assembly *out, size_t n_arrays, size_t body);
+
 #endif
