@@ -1,6 +1,7 @@
 /* Judges a typed claim under each usual reading of it, before it calls it wrong. */
 #include "check/exercise.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -200,6 +201,21 @@ static void say_misfit(gw_marker *marker) {
     gw_report_say(marking->hint, "%s", marking->message);
 }
 
+/* With x:n, a factor of 3 is really one of n. */
+static bool say_size_factor(gw_marker *marker, double factor) {
+    gw_marking *marking = marker->marking;
+    for (size_t i = 0; i < marker->formula_reading.n_sizes; i++) {
+        const gw_node size = marker->formula_reading.sizes[i];
+        const bool lacks = factor == gw_value(size);
+        if (!gw_name_of(size) || (!lacks && fabs(factor * gw_value(size) - 1) > 1e-9)) continue;
+        marking->mistake = lacks ? GW_MISTAKE_MISSING_FACTOR : GW_MISTAKE_EXTRA_FACTOR;
+        gw_report_say(marking->message, "it %s factor 1/%s",
+                      lacks ? "is missing the" : "has the extra", gw_name_of(size));
+        return true;
+    }
+    return false;
+}
+
 static void explain_refutation(gw_marker *marker) {
     gw_marking *marking = marker->marking;
     const double factor = marking->report.factor;
@@ -210,7 +226,7 @@ static void explain_refutation(gw_marker *marker) {
         try_assumptions(marker);
         return;
     }
-    gw_say_factor(marking->message, factor);
+    if (!say_size_factor(marker, factor)) gw_say_factor(marking->message, factor);
     gw_report_say(marking->hint, "it is off only by %s",
                   factor == -1 ? "its sign" : "a constant factor");
     if (factor == -1 && marker->sign > 0 && gw_inspect(marker->x).operands)
