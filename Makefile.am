@@ -79,6 +79,14 @@ include docs/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/fuzz/local.mk
+include parts/manual.mk
+include parts/playground.mk
+include parts/cross.mk
+include parts/system.mk
+include parts/tables.mk
+include parts/linalg.mk
+include parts/solve.mk
+include parts/sparse.mk
 
 # Draws docs/images again.
 pictures: $(PICTURE_TARGETS)

@@ -1,0 +1,1 @@
+# Build lists to be merged into the folders' own.
