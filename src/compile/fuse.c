@@ -40,8 +40,7 @@ static bool can_take(const fuser *f, uint32_t group, uint32_t value) {
             return false;
         return !folds || !member->follows_product || (is_reader && !member->read_elsewhere);
     case GW_BY_PRODUCT: return is_reader && !folds && !member->read_elsewhere && g->shape != 0;
-    case GW_BY_REDUCE:
-        return !is_reader && folds && fold_same_axes(ir, g->first_fold, value);
+    case GW_BY_REDUCE: return !is_reader && folds && fold_same_axes(ir, g->first_fold, value);
     default: return false;
     }
 }

@@ -156,9 +156,8 @@ static void write_loop(const step_writer *w, uint32_t group_id, gw_step *step) {
         gw_extent kept = step->shape;
         for (size_t i = 0; i <= operation->step; i++)
             kept = gw_extent_folded(kept, operation->axis + i);
-        add_operand(w,
-                    add_plan_array(w, kept,
-                                   &(gw_operation){.op = GW_OP_RESHAPE}, array_of_value(w, fold)));
+        add_operand(w, add_plan_array(w, kept, &(gw_operation){.op = GW_OP_RESHAPE},
+                                      array_of_value(w, fold)));
         if (GW_IR_ROOM(w->ir, plan->folds, plan->n_folds, plan->fold_capacity))
             plan->folds[plan->n_folds++] =
                 (gw_fold){gw_fold_of(operation->op), w->homes[gw_ir_operand(w->ir, fold, 0)].slot};
