@@ -6,7 +6,7 @@ cd "$SOURCE_DIR"
 may_include() {
     case $1 in
     include | examples | src/base | src/cli) ;;
-    src/kernels | src/nn | src/model) echo base ;;
+    src/kernels | src/nn | src/solve | src/model) echo base ;;
     src/graph) echo base kernels ;;
     src/diff) echo base kernels graph ;;
     src/picture | src/formula | src/compile | src/io) echo base kernels graph diff ;;

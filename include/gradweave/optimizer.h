@@ -17,7 +17,8 @@ typedef enum gw_method {
     GW_SGD,   /* w ← w − η g */
     GW_MOMENTUM, /* v ← μ v + g, then w ← w − η v */
     GW_NESTEROV, /* the same v, then w ← w − η (g + μ v) */
-    GW_RMSPROP   /* w ← w − η g / (√v + ε), with v the running mean of g² */
+    GW_RMSPROP,  /* w ← w − η g / (√v + ε), with v the running mean of g² */
+    GW_LBFGS     /* for a trainer's runs only: each epoch is one step of gw_minimize on all rows */
 } gw_method;
 
 /* Sets some variables apart from the others. A later override replaces what an earlier one set. */

@@ -19,6 +19,7 @@ typedef struct gw_plot_options {
     double x_min, x_max, y_min, y_max; /* an axis whose two ends are 0 fits the data */
     gw_axis_scale y_scale;             /* for loss curves and fitted curves */
     gw_allocator allocator;
+    bool residuals; /* for fitted curves: a strip below, with the data less the first curve */
 } gw_plot_options;
 
 /* Points in order. Those that are not finite leave a gap, and the plot counts them in a note. */
