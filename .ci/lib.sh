@@ -28,6 +28,20 @@ need() {
         apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+# need_conda PROGRAM PACKAGE: unless the program is on the PATH, puts conda-forge's package there.
+# It is installed in a folder of its name, in $CONDA_PREFIXES or else in build-ci.
+need_conda() {
+    local prefix=${CONDA_PREFIXES:-$work}/$2
+    PATH=$prefix/bin:$PATH
+    ! command -v "$1" >/dev/null || return 0
+    command -v micromamba >/dev/null || skip "It needs $1, or micromamba to install it."
+    echo "Installing: $2"
+    quietly micromamba create -y -p "$prefix" -c conda-forge "$2"
+}
+
+# Gives emcc, emconfigure and node.
+need_emscripten() { need_conda emcc emscripten; }
+
 # Runs a command, and shows its output only if it fails.
 quietly() {
     local output
@@ -102,7 +116,7 @@ run_tests() {
     return $status
 }
 
-test_programs() { make_variable check_PROGRAMS | tr ' ' '\n' | grep '_test$' | xargs; }
+test_programs() { make_variable check_PROGRAMS | tr ' ' '\n' | grep -E '_test(\.exe)?$' | xargs; }
 
 # run_tests_under EMULATOR: the Check programs alone, since scripts start the command by themselves.
 run_tests_under() { run_tests LOG_COMPILER="$1" TESTS="$(test_programs)"; }

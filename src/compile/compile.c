@@ -59,7 +59,7 @@ static gw_port port_of(gw_node node, size_t *offset) {
                           false,
                           node.index,
                           node.stamp};
-    *offset += port.size;
+    gw_count_elements(offset, port.size);
     return port;
 }
 
@@ -169,6 +169,15 @@ static void copy_labels(gw_ir *ir, gw_plan *plan) {
     }
 }
 
+static bool check_plan_size(const gw_ir *ir, const gw_plan *plan) {
+    if (plan->in_size + plan->out_size + plan->state_span + plan->tensors.buffer_size >
+        GW_MAX_ELEMENTS)
+        gw_fail(ir->graph, GW_ERROR_LIMIT,
+                "compile: the program's tensors have more than 2^%d elements in all",
+                GW_ELEMENT_BITS);
+    return gw_ir_ok(ir);
+}
+
 static void run_passes(const compile_request *request, gw_plan *plan) {
     gw_ir ir;
     gw_ir_begin(&ir, request->graph, request->options.without, 0);
@@ -176,8 +185,8 @@ static void run_passes(const compile_request *request, gw_plan *plan) {
         gw_ir_allocate(&ir, plan->n_inputs + plan->n_outputs + plan->n_states, sizeof(gw_port));
     size_t *state_offsets = gw_ir_allocate(&ir, plan->n_states, sizeof *state_offsets);
     plan->losses = gw_ir_allocate(&ir, plan->n_inputs, sizeof *plan->losses);
-    if (plan->ports && state_offsets && plan->losses) {
-        lay_out_ports(request, plan, state_offsets);
+    if (gw_ir_ok(&ir)) lay_out_ports(request, plan, state_offsets);
+    if (check_plan_size(&ir, plan)) {
         ir.rows = plan->rows;
         gw_lower(&ir, request->n_in, request->in, request->n_out, request->out, &request->options,
                  state_offsets, plan->losses);
@@ -188,6 +197,7 @@ static void run_passes(const compile_request *request, gw_plan *plan) {
             plan_scalars(&ir, plan);
         else
             plan_tensors(&ir, plan);
+        check_plan_size(&ir, plan);
     }
     gw_release(ir.allocator, state_offsets);
     gw_ir_free(&ir);

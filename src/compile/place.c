@@ -181,7 +181,7 @@ static void lend_buffers(const placer *p, uint32_t *born, uint32_t *dying, size_
             if (*list)
                 *list = p->tenants[*list - 1].next;
             else
-                plan->buffer_size += bytes / gw_type_width(p->ir->type);
+                gw_count_elements(&plan->buffer_size, bytes / gw_type_width(p->ir->type));
             next = own->next;
             own->next = dying[own->last], dying[own->last] = a + 1;
         }

@@ -45,10 +45,11 @@ typedef struct {
 
 /* The same as machine code. Its memory is the slots up to the outputs, then room for what spills.
  * Only its calls use the program. */
-typedef gw_status gw_native_function(const void *in, void *out, void *memory, gw_program *program);
+typedef GW_NATIVE_ABI gw_status gw_native_function(const void *in, void *out, void *memory,
+                                                   gw_program *program);
 
 /* Runs one of the calls, in the program's own memory. A branch is called only to fail. */
-gw_status gw_run_scalar_call(gw_program *program, uint32_t index, const void *in);
+GW_NATIVE_ABI gw_status gw_run_scalar_call(gw_program *program, uint32_t index, const void *in);
 
 typedef struct {
     gw_native_function *run;
@@ -188,7 +189,13 @@ struct gw_plan {
 /* Every batch axis shrinks in proportion to the first input's, and is rounded up. */
 static inline size_t gw_scaled_length(const gw_plan *plan, size_t length, size_t rows) {
     if (rows == plan->rows) return length;
-    return length / plan->rows * rows + (length % plan->rows * rows + plan->rows - 1) / plan->rows;
+    const uint64_t part = (uint64_t)(length % plan->rows) * rows;
+    return length / plan->rows * rows + (size_t)((part + plan->rows - 1) / plan->rows);
+}
+
+/* A total of elements stops just past the limit, so that it cannot wrap round. */
+static inline void gw_count_elements(size_t *total, size_t more) {
+    *total = gw_smaller(*total + more, GW_MAX_ELEMENTS + 1);
 }
 
 static inline size_t gw_plan_width(const gw_plan *plan) {

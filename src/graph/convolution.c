@@ -75,7 +75,8 @@ static gw_node finish_window(window_request *r, size_t n, const gw_node *operand
     for (size_t i = 2; i < wide.rank; i++)
         size *= (double)wide.dims[i] + 2.0 * r->operation.window[i - 2].padding;
     if (size <= (double)GW_MAX_ELEMENTS ||
-        FAIL_WINDOW(r, GW_ERROR_LIMIT, "%s", "the padded tensor has more than 2^40 elements"))
+        FAIL_WINDOW(r, GW_ERROR_LIMIT, "the padded tensor has more than 2^%d elements",
+                    GW_ELEMENT_BITS))
         return gw_append_operation(&r->operation, r->shape, n, operands);
     return gw_failed(r->x.graph);
 }

@@ -4,7 +4,9 @@
 
 #include "base/shape_words.h"
 
-#define GW_MAX_ELEMENTS ((uint64_t)1 << 40)
+/* Of a tensor, and of all that a program holds. Their bytes always fit a size_t. */
+#define GW_ELEMENT_BITS (SIZE_MAX > UINT32_MAX ? 40 : 28)
+#define GW_MAX_ELEMENTS ((size_t)1 << GW_ELEMENT_BITS)
 
 enum { GW_ALL_AXES = GW_MAX_RANK };
 

@@ -68,16 +68,16 @@ bool gw_append_link(gw_graph *graph, uint32_t node, size_t begin) {
 }
 
 static bool check_size(gw_graph *graph, gw_op op, const gw_extent *shape) {
-    uint64_t size = 1;
+    size_t size = 1;
     for (size_t axis = 0; axis < shape->rank; axis++) {
         const size_t length = shape->dims[axis];
-        if (length == 0 || __builtin_mul_overflow(size, length, &size) || size > GW_MAX_ELEMENTS ||
-            size > SIZE_MAX) {
-            gw_fail(graph, length ? GW_ERROR_LIMIT : GW_ERROR_SHAPE, "%s: the shape %s %s",
-                    gw_ops[op].name, gw_extent_print(*shape).text,
-                    length ? "has more than 2^40 elements" : "is empty");
-            return false;
-        }
+        if (length && !__builtin_mul_overflow(size, length, &size) && size <= GW_MAX_ELEMENTS)
+            continue;
+        gw_fail(graph, length ? GW_ERROR_LIMIT : GW_ERROR_SHAPE,
+                length ? "%s: the shape %s has more than 2^%d elements"
+                       : "%s: the shape %s is empty",
+                gw_ops[op].name, gw_extent_print(*shape).text, GW_ELEMENT_BITS);
+        return false;
     }
     return true;
 }

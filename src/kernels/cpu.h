@@ -12,9 +12,21 @@ bool gw_isa_runs(gw_isa_id isa);
 /* The one that GRADWEAVE_ISA names, if it runs; otherwise the widest that does. */
 gw_isa_id gw_choose_isa(void);
 
+/* Native code follows one calling convention on each CPU. This marks its type and the functions
+ * that it calls, for where C follows another. */
+#if defined(__x86_64__) && defined(__SEH__)
+#define GW_NATIVE_ABI __attribute__((sysv_abi))
+#define GW_NATIVE_ABI_IS_C 0
+#else
+#define GW_NATIVE_ABI
+#define GW_NATIVE_ABI_IS_C 1
+#endif
+
 typedef unsigned long gw_float_mode;
 
-#if defined(__x86_64__)
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#error "The x87 unit does not round as the kernels need. Compile with -msse2 -mfpmath=sse."
+#elif defined(__x86_64__) || defined(__i386__)
 static inline gw_float_mode gw_get_float_mode(void) { return __builtin_ia32_stmxcsr(); }
 static inline void gw_set_float_mode(gw_float_mode mode) { __builtin_ia32_ldmxcsr((unsigned)mode); }
 static inline void gw_cpu_relax(void) { __builtin_ia32_pause(); }

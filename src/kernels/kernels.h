@@ -39,7 +39,7 @@ typedef struct {
 /* Machine code for several instructions of a loop in a row, which keeps what passes between them in
  * registers. It finds repeated numbers in the slots' own scratch memory. */
 typedef struct {
-    void (*run)(gw_pass_frame *frame, char *scratch, const void *constants);
+    void(GW_NATIVE_ABI *run)(gw_pass_frame *frame, char *scratch, const void *constants);
     const void *constants;
     size_t n_code, n_arrays;
     uint32_t slots[GW_PASS_ARRAYS];

@@ -169,7 +169,7 @@ START_TEST(each_mistake_names_its_cause) {
     ASSERT_ERROR(g, "index 1.5");
     REFUSED(gw_scatter(m, v, 4), "must begin with");
     REFUSED(gw_vector(g, NULL, 0, NULL), "is empty");
-    REFUSED(gw_matrix(g, NULL, SIZE_MAX / 2, 4, NULL), "2^40");
+    REFUSED(gw_matrix(g, NULL, SIZE_MAX / 2, 4, NULL), SIZE_MAX > UINT32_MAX ? "2^40" : "2^28");
     REFUSED(gw_batch(g, NULL, (gw_shape){0}), "first axis");
     REFUSED(gw_value(v), "gw_value_at");
     REFUSED(gw_value_at(v, 3), "no element 3");

@@ -387,7 +387,7 @@ static void x86_call(gw_assembly *out, const gw_vector_op *op) {
     const gw_scalar_call *calls = out->code->plan->scalars.calls;
     if (op->kind == GW_VECTOR_COMPUTE) {
         call_function(out, op);
-    } else if (calls[op->at].is_direct) {
+    } else if (calls[op->at].is_direct && GW_NATIVE_ABI_IS_C) {
         call_custom_op(out, &calls[op->at]);
     } else {
         gw_x86_with_word(out, "\xBE", op->at); /* mov esi */
