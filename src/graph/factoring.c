@@ -31,7 +31,7 @@ gw_status gw_run_factoring(const gw_call *call, const gw_kernels *kernels,
     const gw_op op = call->operation->op, caller = (gw_op)call->operation->begin;
     const size_t width = gw_type_width(kernels->type);
     gw_matrix_job job = stack.first;
-    job.pool = workers->pool;
+    job.workers = workers;
     for (size_t i = 0; i < stack.count; i++) {
         job.a = (const char *)stack.first.a + i * stack.steps[0] * width;
         if (job.b) job.b = (const char *)stack.first.b + i * stack.steps[1] * width;

@@ -118,7 +118,7 @@ typedef struct {
 
 /* Work on one (n,n) matrix, from the dense arrays a and b to y; see factoring.h. */
 typedef struct {
-    gw_pool *pool;
+    const gw_workers *workers;
     size_t n, k; /* k counts the columns of b */
     bool option;
     const void *a, *b;

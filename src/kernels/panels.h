@@ -44,8 +44,8 @@ static void real_subtract_product(const real_job *job, size_t m, size_t n, size_
     if (row == 1)
         update = (panel_update){{b, a, .c = c, 0, 1, a_col, a_row, 0, 0, k, m, -1}, 1, false};
     const size_t strips = (update.whole.cols + STRIP - 1) / STRIP;
-    if (job->pool && gw_product_wants_threads(m * n, k))
-        gw_pool_run(job->pool, strips, update_strip, &update);
+    if (job->workers->pool && gw_product_wants_threads(m * n, k))
+        gw_pool_run(job->workers->pool, strips, update_strip, &update);
     else
         for (size_t strip = 0; strip < strips; strip++) update_strip(&update, strip, 0);
 }
