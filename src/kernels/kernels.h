@@ -129,7 +129,7 @@ typedef void gw_code(void);
 
 /* Clang's versions differ in how they pass wide vectors to a function that alone asks for their
  * instruction set. There `vec f(vec)` is `void f(real *)` instead, and works in place. */
-#if defined(__clang__)
+#if defined(__clang__) && defined(__x86_64__)
 #define GW_VECTORS_BY_ADDRESS 1
 #else
 #define GW_VECTORS_BY_ADDRESS 0
