@@ -2,7 +2,8 @@
 """Checks the README and docs/ against the product. Usage: docs_test.py [PAGE...]
 
 - Every public function is named in a page of docs/ (checked when no page is given).
-- Every link to a file of the project leads somewhere.
+- Every `gw_` name in a page of docs/ or the README exists in the code.
+- Every link to a file of the project, or to a heading in one, leads somewhere.
 - A ```c block right after `<!-- from FILE -->` stands word for word in that file.
 - A ```c block with `main` compiles and runs; any other compiles as the body of a function.
 - In a ```console block, each `$ gradweave` or `$ printf` line prints the lines below it;
@@ -11,6 +12,7 @@
 The blocks of one page run in order, in one scratch folder that holds iris.csv.
 """
 
+import functools
 import os
 import re
 import shlex
@@ -24,6 +26,8 @@ SOURCE = Path(os.environ.setdefault("SOURCE_DIR", str(Path(__file__).resolve().p
 BUILD = Path(os.environ.get("BUILD_DIR", SOURCE / "build"))
 BLOCK = re.compile(r"^(?:<!-- from (\S+) -->\n)?( *)```(\w*)\n(.*?)^ *```$", re.M | re.S)
 PUBLIC_TYPE = re.compile(r"^typedef (?:struct|enum)[^;{]*(?:\{[^{}]*\})? *gw_\w+;", re.M)
+LINK = re.compile(r"\]\(([\w./-]+\.\w+)?(?:#([^)]*))?\)")
+NAME = re.compile(r"\b(?:gw|GW)_\w*[^\W_]\b")
 HEADERS = ["gradweave.h", "math.h", "stdio.h", "stdlib.h", "string.h"]
 
 
@@ -101,10 +105,29 @@ def block_faults(origin, language, code, folder):
                 yield command_fault(command, expected, folder)
 
 
+def link_fault(page, file, anchor):
+    target = page.parent / file if file else page
+    if not target.exists():
+        return f"no file {file}"
+    if not anchor:
+        return None
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", target.read_text(encoding="utf-8")), re.M)
+    anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return None if anchor in anchors else f"no heading {file}#{anchor}"
+
+
+@functools.cache
+def names_in_code():
+    files = [*SOURCE.glob("include/**/*.h*"), *SOURCE.glob("src/**/*.[ch]")]
+    return {name for file in files for name in NAME.findall(file.read_text(encoding="utf-8"))}
+
+
 def page_results(page):
     text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\(([\w./-]+\.\w+)(?:#[^)]*)?\)", BLOCK.sub("", text)):
-        yield page.name, None if (page.parent / target).exists() else f"no file {target}"
+    for file, anchor in LINK.findall(BLOCK.sub("", text)):
+        yield page.name, link_fault(page, file, anchor)
+    unknown = sorted(set(NAME.findall(text)) - names_in_code())
+    yield page.name, f"the code has no {' '.join(unknown)}" if unknown else None
     with tempfile.TemporaryDirectory() as folder:
         for table in SOURCE.glob("examples/data/*.csv"):
             shutil.copyfile(table, Path(folder, table.name))
