@@ -10,7 +10,16 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([pic-only])
 LIBS="-lm $LIBS"
-AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SYS_LARGEFILE
+
+# The x87 unit would keep extra digits, so 32-bit x86 computes with SSE2.
+AC_CHECK_DECL([__i386__], [FLOAT_CFLAGS='-msse2 -mfpmath=sse'])
+AC_SUBST([FLOAT_CFLAGS])
+
+AS_CASE([$host_os], [mingw*], [system=windows], [linux*], [system=linux], [system=other])
+AS_IF([test $system != windows], [AC_SEARCH_LIBS([pthread_create], [pthread])])
+AM_CONDITIONAL([ON_LINUX], [test $system = linux])
+AM_CONDITIONAL([ON_WINDOWS], [test $system = windows])
 
 # Only the tests need Check. Without it the library builds, and `make check` says what is missing.
 PKG_PROG_PKG_CONFIG

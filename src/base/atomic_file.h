@@ -2,20 +2,11 @@
 #ifndef GW_BASE_ATOMIC_FILE_H
 #define GW_BASE_ATOMIC_FILE_H
 
-#include <limits.h>
-#include <stdio.h>
-
 #include <gradweave/base.h>
 
-typedef struct {
-    FILE *stream;
-    const char *path; /* the caller's, for messages */
-    char target[PATH_MAX];
-    char temporary[PATH_MAX]; /* empty for a device, pipe or open descriptor, which is written
-                                 directly */
-} gw_atomic_file;
+#include "system/system.h"
 
-/* After success, write to `stream` or its descriptor, then call exactly one of the two below.
+/* After success, write to `stream`, then call exactly one of the two below.
  * `path` must last until then. A replaced file keeps its owner, its permissions and symbolic
  * links to it. /dev/stdout and /dev/fd/N are written where they stand, so >> appends. */
 gw_status gw_atomic_open(gw_atomic_file *file, const char *path, gw_failure *failure);

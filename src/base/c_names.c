@@ -4,6 +4,7 @@
 
 #include "base/failure.h"
 #include "base/number.h"
+#include "system/system.h"
 
 static bool is_c_prefix(const char *name, size_t size) {
     return strspn(name, GW_C_LETTERS) && !name[strspn(name, GW_C_NAME_CHARACTERS)] &&
@@ -17,7 +18,7 @@ gw_status gw_c_prefix(const char *name, const char *path, char *prefix, size_t s
                               "\"%s\" is no name for C: use a letter, then up to %zu letters, "
                               "digits and underscores",
                               name, size - 2);
-    const char *slash = strrchr(path, '/'), *stem = name ? name : slash ? slash + 1 : path;
+    const char *stem = name ? name : gw_file_name(path);
     gw_format(prefix, size, "%.*s", (int)strcspn(stem, "."), stem);
     for (char *c = prefix; *c; c++)
         if (!strchr(GW_C_NAME_CHARACTERS, *c)) *c = '_';

@@ -23,6 +23,8 @@ libcore_la_SOURCES += \
 	src/base/memory.h \
 	src/base/number.c \
 	src/base/number.h \
+	src/base/pattern.c \
+	src/base/pattern.h \
 	src/base/random.h \
 	src/base/shape_words.h \
 	src/base/text.c \

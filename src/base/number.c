@@ -1,19 +1,16 @@
 #include "base/number.h"
 
 #include <float.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Both act on the calling thread alone. */
-static locale_t enter_c_locale(void) { return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0)); }
-static void leave_c_locale(locale_t previous) { freelocale(uselocale(previous)); }
+#include "system/system.h"
 
 size_t gw_vformat(char *buffer, size_t size, const char *format, va_list values) {
-    locale_t previous = enter_c_locale();
+    void *previous = gw_enter_c_locale();
     const int length = vsnprintf(buffer, size, format, values);
-    leave_c_locale(previous);
+    gw_leave_c_locale(previous);
     return length < 0 ? 0 : (size_t)length;
 }
 
@@ -26,9 +23,9 @@ size_t gw_format(char *buffer, size_t size, const char *format, ...) {
 }
 
 double gw_read_number(const char *text, char **end) {
-    locale_t previous = enter_c_locale();
+    void *previous = gw_enter_c_locale();
     const double value = strtod(text, end);
-    leave_c_locale(previous);
+    gw_leave_c_locale(previous);
     return value;
 }
 

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/marking.h"
+#include "system/command.h"
 
 enum {
     WRT_OPTION,
@@ -43,9 +44,10 @@ static bool mark_lines(homework *work, char *text) {
         return !cli_fail(
             "a list of claims needs a formula; a table needs the columns formula and claim");
     gw_exercise exercise = work->usual;
-    const char *ends = strchr(text, '\n') ? "\n" : "\r";
+    const char ending = strchr(text, '\n') ? '\n' : '\r';
     size_t number = 1;
-    for (char *line; (line = strsep(&text, ends)); number++) {
+    for (char *line = text; line; line = text, number++) {
+        if ((text = strchr(line, ending))) *text++ = '\0';
         line[strcspn(line, "\r")] = '\0';
         exercise.claim = line += strspn(line, " \t");
         if (*line && *line != '#' && strcasecmp(line, "claim") != 0)
@@ -102,7 +104,8 @@ static void mark_row(homework *work, const gw_table *table, size_t row) {
 
 /* Formulas are full of commas, semicolons and bars, so only the header can tell the separator. */
 static char separator_of_header(const char *text) {
-    for (const char *at = text; (at = strcasestr(at, "claim")); at++) {
+    for (const char *at = text; *at; at++) {
+        if (strncasecmp(at, "claim", strlen("claim")) != 0) continue;
         const char *before = at, *after = at + strlen("claim");
         while (before > text && strchr("\" ", before[-1])) before--;
         after += strspn(after, "\" ");
@@ -115,7 +118,7 @@ static char separator_of_header(const char *text) {
 
 static bool mark_table(homework *work, const char *path, char *text) {
     gw_failure failure = {0};
-    FILE *stream = fmemopen(text, strlen(text), "r");
+    FILE *stream = gw_open_text(text);
     if (!stream) return !cli_fail("out of memory");
     gw_table *table = gw_table_read(path,
                                     &(gw_table_options){.stream = stream,

@@ -2,8 +2,8 @@
 
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "system/command.h"
 
 enum { INSPECTED_BYTES = 1 << 16 };
 
@@ -15,17 +15,18 @@ const char *cli_output_path(const char *path) {
     return path && !strcmp(path, "-") ? "/dev/fd/1" : path;
 }
 
-static bool is_same_file(const struct stat *file, const char *path) {
-    struct stat other;
-    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
-           other.st_ino == file->st_ino;
+static bool is_same_file(const char *first, const char *second) {
+    const gw_file_facts a = gw_facts_of_file(first), b = gw_facts_of_file(second);
+    return a.exists && b.exists && a.volume == b.volume && a.number == b.number;
 }
 
+static bool is_standard_output(const char *path) { return is_same_file(path, "/dev/stdout"); }
+
 bool cli_spares_inputs(const char *output, size_t n, const char *const *inputs) {
-    struct stat file;
-    if (stat(cli_output_path(output), &file) != 0 || !S_ISREG(file.st_mode)) return true;
+    const char *path = cli_output_path(output);
+    if (!gw_facts_of_file(path).is_plain) return true;
     for (size_t i = 0; i < n; i++) {
-        if (!is_same_file(&file, cli_input_path(inputs[i]))) continue;
+        if (!inputs[i] || !is_same_file(path, cli_input_path(inputs[i]))) continue;
         cli_fail("%s is also an input, and will not be overwritten; choose another name",
                  strcmp(output, "-") ? output : "the output");
         return false;
@@ -38,13 +39,12 @@ static bool would_replace(const char *path) {
     static const char *const descriptors[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/", NULL};
     for (const char *const *start = descriptors; *start; start++)
         if (!strncmp(path, *start, strlen(*start))) return false;
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
+    const gw_file_facts file = gw_facts_of_file(path);
+    return file.is_plain && !file.is_empty;
 }
 
 static const char *extension_of(const char *path) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
+    const char *name = gw_file_name(path), *dot = strrchr(name, '.');
     return dot && dot > name ? dot : strchr(name, '\0');
 }
 
@@ -78,14 +78,17 @@ static const file_signature *signature_for(const char *path, cli_file_kind kind)
 
 static bool has_signature(const char *path, const file_signature *signature) {
     char start[INSPECTED_BYTES];
-    FILE *file = fopen(path, "rb");
+    FILE *file = gw_open_to_read(path);
     if (!file) return false;
     const size_t size = fread(start, 1, signature->within, file);
     (void)fclose(file);
     /* Text may speak of a model; only a model begins with a binary length and a header. */
     if (signature->kind == CLI_MODEL && (size < 9 || memcmp(start + 4, "\0\0\0\0", 4) != 0))
         return false;
-    return memmem(start, size, signature->mark, strlen(signature->mark)) != NULL;
+    const size_t length = strlen(signature->mark);
+    for (size_t at = 0; at + length <= size; at++)
+        if (memcmp(start + at, signature->mark, length) == 0) return true;
+    return false;
 }
 
 bool cli_may_write(const char *output, cli_file_kind kind, size_t n, const char *const *inputs) {
@@ -93,14 +96,13 @@ bool cli_may_write(const char *output, cli_file_kind kind, size_t n, const char 
     const char *path = cli_output_path(output);
     const file_signature *signature = signature_for(path, kind);
     gw_failure failure = {0};
-    struct stat terminal;
     if (gw_check_writable(path, &failure) != GW_OK)
         cli_fail("%s", failure.message);
     else if (signature && would_replace(path) && !has_signature(path, signature))
         cli_fail("%s is not %s, and will not be overwritten; choose another name, or remove it",
                  path, signature->name);
-    else if ((kind == CLI_MODEL || kind == CLI_ONNX) && isatty(STDOUT_FILENO) &&
-             fstat(STDOUT_FILENO, &terminal) == 0 && is_same_file(&terminal, path))
+    else if ((kind == CLI_MODEL || kind == CLI_ONNX) && gw_terminal_columns(stdout) &&
+             is_standard_output(path))
         cli_fail("a model would be lost on a terminal; send it to a file or a pipe");
     else
         return true;
@@ -110,11 +112,8 @@ bool cli_may_write(const char *output, cli_file_kind kind, size_t n, const char 
 cli_path cli_reserve_output(const char *output) {
     cli_path path;
     (void)snprintf(path.text, sizeof path.text, "%s", cli_output_path(output));
-    struct stat out;
-    if (fstat(STDOUT_FILENO, &out) != 0 || S_ISCHR(out.st_mode) || !is_same_file(&out, path.text))
-        return path;
-    (void)snprintf(path.text, sizeof path.text, "/dev/fd/%d", dup(STDOUT_FILENO));
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (is_standard_output(path.text) && !gw_facts_of_file(path.text).is_device)
+        (void)snprintf(path.text, sizeof path.text, "/dev/fd/%d", gw_move_standard_output());
     return path;
 }
 
@@ -126,7 +125,7 @@ cli_path cli_interrupted_path(const char *path) {
         char number[16] = "";
         if (copy > 1) (void)snprintf(number, sizeof number, "-%u", copy);
         if (snprintf(unused.text, sizeof unused.text, "%.*s-interrupted%s%s",
-                     (int)(extension - path), path, number, extension) >= PATH_MAX)
+                     (int)(extension - path), path, number, extension) >= GW_PATH_BYTES)
             *unused.text = '\0';
     }
     return unused;

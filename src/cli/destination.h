@@ -5,11 +5,12 @@
 #include <limits.h>
 
 #include "cli/cli.h"
+#include "system/system.h"
 
 typedef enum { CLI_MODEL, CLI_C_SOURCE, CLI_ONNX, CLI_PICTURE } cli_file_kind;
 
 typedef struct {
-    char text[PATH_MAX];
+    char text[GW_PATH_BYTES];
 } cli_path;
 
 /* The path for the library, where the user may have typed "-". NULL stays NULL. */

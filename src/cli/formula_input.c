@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/formulas.h"
+#include "system/system.h"
 
 enum { SHOWN_AROUND_ERROR = 60 };
 
@@ -45,16 +46,29 @@ void cli_report_text_error(const gw_graph *graph, const char *what, const char *
                     stderr);
 }
 
-char *cli_read_text(const char *path) {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
+/* To the file's end, or a little past its first zero byte. */
+static char *read_until_zero(FILE *file, size_t *length) {
     char *text = NULL;
-    size_t capacity = 0;
-    const ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
-    const bool whole = length > 0 && text[length - 1] != '\0';
-    if (length > 0 && !whole)
-        cli_fail("%s holds a zero byte; save the formula as UTF-8 text", path);
+    for (size_t room = BUFSIZ;; room *= 2) {
+        char *grown = cli_allocate(room + 1, 1);
+        if (text) memcpy(grown, text, *length);
+        free(text);
+        text = grown;
+        *length += fread(text + *length, 1, room - *length, file);
+        if (strlen(text) < room) return text;
+    }
+}
+
+char *cli_read_text(const char *path) {
+    FILE *file = strcmp(path, "-") == 0 ? stdin : gw_open_to_read(path);
+    size_t length = 0;
+    char *text = file ? read_until_zero(file, &length) : NULL;
+    const bool failed = !file || ferror(file);
+    const bool whole = !failed && length > 0 && strlen(text) == length;
+    if (failed || length == 0)
+        cli_fail("cannot read %s: %s", path, failed ? strerror(errno) : "it is empty");
     else if (!whole)
-        cli_fail("cannot read %s: %s", path, file && feof(file) ? "it is empty" : strerror(errno));
+        cli_fail("%s holds a zero byte; save the formula as UTF-8 text", path);
     if (file && file != stdin) (void)fclose(file);
     if (whole) return text;
     free(text);

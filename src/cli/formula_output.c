@@ -3,21 +3,15 @@
 #include <string.h>
 
 #include "cli/formulas.h"
+#include "system/command.h"
 
-typedef struct {
-    FILE *stream;
-    char *text;
-    size_t size;
-} text_stream;
-
-static FILE *open_text(text_stream *text) {
-    text->stream = open_memstream(&text->text, &text->size);
-    if (!text->stream) exit((int)cli_fail("out of memory"));
+static FILE *open_text(gw_text_stream *text) {
+    if (!gw_begin_text_stream(text)) exit((int)cli_fail("out of memory"));
     return text->stream;
 }
 
-static char *close_text(text_stream *text) {
-    if (fclose(text->stream) != 0) exit((int)cli_fail("out of memory"));
+static char *close_text(gw_text_stream *text) {
+    if (!gw_end_text_stream(text)) exit((int)cli_fail("out of memory"));
     return text->text;
 }
 
@@ -32,7 +26,7 @@ static void write_as_read(FILE *stream, gw_node node) {
 
 char *cli_formula_text(gw_node node, bool with_statements) {
     enum { MOST_NODES_SHOWN = 2000 };
-    text_stream text;
+    gw_text_stream text;
     FILE *stream = open_text(&text);
     bool *used = cli_allocate((size_t)node.index + 1, sizeof *used);
     if (with_statements) gw_mark_ancestors(1, &node, used);
@@ -48,13 +42,13 @@ char *cli_formula_text(gw_node node, bool with_statements) {
 }
 
 char *cli_derivative_text(gw_node y, gw_node x, bool latex) {
-    text_stream text;
+    gw_text_stream text;
     gw_derivative_to_stream(y, x, open_text(&text), &(gw_formula_options){.latex = latex});
     return close_text(&text);
 }
 
 void cli_json_steps(gw_node y, size_t n, const gw_node *xs, gw_formula_options options) {
-    text_stream text;
+    gw_text_stream text;
     gw_steps_to_stream(y, n, xs, open_text(&text), &options);
     cli_json_string(stdout, close_text(&text));
     free(text.text);

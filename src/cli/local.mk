@@ -1,5 +1,5 @@
 bin_PROGRAMS += gradweave
-gradweave_LDADD = libgradweave.la
+gradweave_LDADD = libgradweave.la libsystem.la
 gradweave_SOURCES = \
 	src/cli/cli.h src/cli/commands.h \
 	src/cli/check.c src/cli/grad.c src/cli/marking.h src/cli/marking.c \

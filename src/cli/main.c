@@ -1,10 +1,10 @@
 /* The gradweave command: finds the subcommand and runs it. */
 #include <errno.h>
-#include <locale.h>
 #include <string.h>
 
 #include "cli/cli.h"
 #include "cli/commands.h"
+#include "system/command.h"
 
 static const cli_command *const commands[] = {
     &cli_grad, &cli_check, &cli_train, &cli_predict, &cli_test, &cli_export, &cli_draw, NULL,
@@ -38,7 +38,8 @@ static cli_status dispatch(int count, char **words) {
 
 int main(int argc, char **argv) {
     /* Text is UTF-8 and numbers have a point, whatever the user's locale. */
-    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    argv = gw_begin_command(&argc, argv);
+    if (!argv) return (int)cli_fail("out of memory");
     const cli_status status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout))
         return (int)cli_fail("cannot write the output: %s", strerror(errno));

@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
 #include "cli/cli.h"
+#include "system/command.h"
 
 cli_status cli_fail(const char *format, ...) {
     va_list values;
@@ -24,19 +24,7 @@ void *cli_allocate(size_t count, size_t width) {
     return block;
 }
 
-size_t cli_width(const char *text) {
-    size_t width = 0;
-    for (size_t left = strlen(text); left > 0;) {
-        wchar_t character;
-        const int length = mbtowc(&character, text, left);
-        const int columns = length > 0 ? wcwidth(character) : 1;
-        const size_t step = length > 0 ? (size_t)length : 1;
-        width += columns < 0 ? 1 : (size_t)columns;
-        text += step;
-        left -= step;
-    }
-    return width;
-}
+size_t cli_width(const char *text) { return gw_text_columns(text); }
 
 void cli_write_number(FILE *out, double value) {
     char digits[32] = "nan";

@@ -3,11 +3,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "cli/tables.h"
+#include "system/command.h"
 
 enum { BAR_WIDTH = 16, SECONDS_BETWEEN_LINES = 5 };
 
@@ -15,19 +13,11 @@ static volatile sig_atomic_t interrupted;
 
 static void note_interrupt(int number) { interrupted = number; }
 
-static double clock_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 void cli_progress_begin(cli_progress *progress, bool is_exact) {
-    *progress = (cli_progress){
-        .on_terminal = isatty(STDERR_FILENO), .is_exact = is_exact, .start = clock_seconds()};
-    const struct sigaction stop = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &stop, NULL);
-    sigaction(SIGTERM, &stop, NULL);
-    (void)signal(SIGPIPE, SIG_IGN);
+    *progress = (cli_progress){.on_terminal = gw_terminal_columns(stderr) > 0,
+                               .is_exact = is_exact,
+                               .start = gw_clock_seconds()};
+    gw_catch_interrupts(note_interrupt);
 }
 
 static double *grow_losses(double *losses, size_t count, size_t capacity) {
@@ -80,14 +70,12 @@ static void print_bar(FILE *line, const cli_progress *progress, const gw_progres
 
 /* Cut to the terminal's width, since a line that wraps cannot be redrawn. */
 static void show_bar(const cli_progress *progress, const gw_progress *now) {
-    char text[160] = "";
-    FILE *line = fmemopen(text, sizeof text - 1, "w");
-    if (!line) return;
-    print_bar(line, progress, now);
-    (void)fclose(line);
-    struct winsize size = {0};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    (void)fprintf(stderr, "\r%.*s\033[K", size.ws_col ? size.ws_col - 1 : 79, text);
+    gw_text_stream line;
+    if (!gw_begin_text_stream(&line)) return;
+    print_bar(line.stream, progress, now);
+    if (!gw_end_text_stream(&line)) return;
+    (void)fprintf(stderr, "\r%.*s\033[K", (int)gw_terminal_columns(stderr) - 1, line.text);
+    free(line.text);
 }
 
 /* 1 to 10, 20 to 100 by tens, and so on. */
@@ -98,7 +86,7 @@ static bool is_round_epoch(size_t epoch) {
 
 bool cli_progress_step(const gw_progress *now, void *data) {
     cli_progress *progress = data;
-    const double seconds = clock_seconds() - progress->start,
+    const double seconds = gw_clock_seconds() - progress->start,
                  since = seconds - progress->last_shown;
     const bool ends_epoch = now->fraction == 1;
     progress->seconds = seconds;
@@ -121,7 +109,7 @@ bool cli_progress_step(const gw_progress *now, void *data) {
 }
 
 void cli_progress_end(cli_progress *progress) {
-    progress->seconds = clock_seconds() - progress->start;
+    progress->seconds = gw_clock_seconds() - progress->start;
     if (progress->on_terminal) (void)fputs("\r\033[K", stderr);
 }
 

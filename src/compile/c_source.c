@@ -246,7 +246,7 @@ gw_status gw_program_write_c(gw_program *program, const char *name, FILE *stream
 /* The caller did not name the header, so one that we did not write is spared. */
 static bool is_foreign_header(const char *path) {
     char start[sizeof C_FIRST_WORDS] = "";
-    FILE *file = fopen(path, "rb");
+    FILE *file = gw_open_to_read(path);
     if (!file) return false;
     const size_t size = fread(start, 1, sizeof start - 1, file);
     (void)fclose(file);
@@ -257,7 +257,7 @@ static bool is_foreign_header(const char *path) {
 static gw_status save_c_files(const c_export *e, const char *path, gw_failure *failure) {
     const size_t length = strlen(path);
     const bool has_header = length > 2 && strcmp(path + length - 2, ".c") == 0;
-    char header_path[PATH_MAX];
+    char header_path[GW_PATH_BYTES];
     gw_format(header_path, sizeof header_path, "%.*sh", (int)length - 1, path);
     if (has_header && is_foreign_header(header_path))
         return gw_failure_set(failure, GW_ERROR_ARGUMENT,

@@ -2,19 +2,19 @@
 #include "compile/program.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/failure.h"
 #include "graph/evaluate.h"
+#include "system/system.h"
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as loops are nested */
 void gw_plan_release(gw_plan *plan) {
     if (!plan || --plan->users > 0) return;
     for (size_t i = 0; i < plan->n_scans; i++) gw_plan_release(plan->scans[i].body);
     const gw_allocator allocator = plan->allocator;
-    if (plan->native.pages) munmap(plan->native.pages, plan->native.page_bytes);
+    if (plan->native.pages) gw_unmap_code(plan->native.pages, plan->native.page_bytes);
     if (plan->tensors.pass_code.pages)
-        munmap(plan->tensors.pass_code.pages, plan->tensors.pass_code.page_bytes);
+        gw_unmap_code(plan->tensors.pass_code.pages, plan->tensors.pass_code.page_bytes);
     gw_release(&plan->allocator, plan->tensors.passes);
     gw_free_tensor_plan(&plan->tensors, &allocator);
     gw_arena_free(&plan->labels, &allocator);

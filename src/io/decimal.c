@@ -60,9 +60,9 @@ static const char *ungroup_digits(const char *in, char mark, char **out) {
     const char group = in[leading];
     const bool grouped = leading >= 1 && leading <= 3 && *in != '0' && group && group != mark &&
                          strchr(".,' ", group);
-    *out = mempcpy(*out, in, leading);
+    *out = (char *)memcpy(*out, in, leading) + leading;
     for (in += leading; grouped && *in == group && digits_at(in + 1) == 3; in += 4)
-        *out = mempcpy(*out, in + 1, 3);
+        *out = (char *)memcpy(*out, in + 1, 3) + 3;
     return in;
 }
 

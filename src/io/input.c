@@ -1,10 +1,10 @@
 #include "io/input.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/failure.h"
 #include "base/memory.h"
+#include "system/system.h"
 
 enum { INPUT_LEAST_READ = 1 << 16 };
 
@@ -20,7 +20,7 @@ gw_status gw_input_open(gw_input *input, const char *path, FILE *stream,
         return gw_failure_set(failure, GW_ERROR_ARGUMENT, "the path to read is NULL");
     input->name = gw_copy_string(allocator, path ? path : "the stream");
     if (!input->name) return gw_input_no_memory(input, failure);
-    if (!stream) input->stream = fopen(path, "rbe");
+    if (!stream) input->stream = gw_open_to_read(path);
     if (!input->stream) return gw_failure_errno(failure, "cannot read", path);
     return gw_input_fill(input, 1, failure);
 }
@@ -50,10 +50,6 @@ gw_status gw_input_fill(gw_input *input, size_t wanted, gw_failure *failure) {
 
 uint64_t gw_input_most_left(const gw_input *input) {
     if (input->ended) return gw_input_unread(input);
-    struct stat file;
-    const off_t position = ftello(input->stream);
-    if (position < 0 || fstat(fileno(input->stream), &file) != 0 || !S_ISREG(file.st_mode) ||
-        file.st_size < position)
-        return UINT64_MAX;
-    return (uint64_t)(file.st_size - position) + gw_input_unread(input);
+    const uint64_t left = gw_bytes_left(input->stream);
+    return left == UINT64_MAX ? left : left + gw_input_unread(input);
 }

@@ -76,17 +76,22 @@ static void compose_header(gw_text *header, size_t n, const gw_named_array *arra
     gw_text_printf(header, "}%*s", (int)(7 - header->length % 8), "");
 }
 
-static void put_little_endian(uint64_t bits, size_t width, FILE *stream) {
-    for (size_t i = 0; i < width; i++) (void)putc_unlocked((int)(bits >> 8 * i & 0xFF), stream);
+static unsigned char *put_little_endian(uint64_t bits, size_t width, unsigned char *at) {
+    for (size_t i = 0; i < width; i++) *at++ = (unsigned char)(bits >> 8 * i);
+    return at;
 }
 
 static void put_elements(const gw_named_array *array, gw_type type, FILE *stream) {
+    unsigned char block[4096], *end = block;
     for (size_t i = 0, size = elements_in(array->shape); i < size; i++) {
         uint64_t wide;
         uint32_t narrow;
         memcpy(&wide, &array->values[i], sizeof wide);
         memcpy(&narrow, &(float){(float)array->values[i]}, sizeof narrow);
-        put_little_endian(type == GW_FLOAT ? narrow : wide, stored_width(type), stream);
+        end = put_little_endian(type == GW_FLOAT ? narrow : wide, stored_width(type), end);
+        if (end < block + sizeof block && i + 1 < size) continue;
+        (void)fwrite(block, 1, (size_t)(end - block), stream);
+        end = block;
     }
 }
 
@@ -99,7 +104,9 @@ static gw_status put_weights_file(const char *path, const gw_text *header, size_
     gw_atomic_file file;
     const gw_status status = gw_atomic_open(&file, path, failure);
     if (status != GW_OK) return status;
-    put_little_endian(header->length, 8, file.stream);
+    unsigned char length[8];
+    put_little_endian(header->length, sizeof length, length);
+    (void)fwrite(length, 1, sizeof length, file.stream);
     (void)fwrite(header->bytes, 1, header->length, file.stream);
     for (size_t i = 0; i < n; i++) put_elements(&arrays[i], type, file.stream);
     return gw_atomic_commit(&file, failure);

@@ -28,8 +28,6 @@ libcore_la_SOURCES += \
 	src/kernels/tile.h \
 	src/kernels/uniform.h \
 	src/kernels/uniform_hash.h \
-	src/kernels/usable_threads.c \
-	src/kernels/usable_threads.h \
 	src/kernels/variant.h \
 	src/kernels/variants/avx2_double.c \
 	src/kernels/variants/avx2_float.c \
@@ -53,5 +51,5 @@ libcore_la_SOURCES += \
 EXTRA_DIST += tests/kernels/fit_coefficients.py
 
 if HAVE_CHECK
-check_PROGRAMS += tests/kernels/kernels_test tests/kernels/math_test tests/kernels/usable_threads_test
+check_PROGRAMS += tests/kernels/kernels_test tests/kernels/math_test
 endif

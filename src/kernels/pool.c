@@ -1,13 +1,11 @@
 #include "kernels/pool.h"
 
 #include <fenv.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "kernels/cpu.h"
+#include "system/system.h"
 
 /* Long enough to bridge the serial parts of a training step; then the thread sleeps. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
@@ -17,14 +15,14 @@ enum { SPINS_BEFORE_SLEEP = 4000 };
 /* Each thread gets the same share of every job, so its data stays in its own cache. It takes
  * tasks from the front of that share, and others steal from the back. */
 typedef struct {
+    gw_thread base;
     _Atomic uint64_t share; /* first task << 32 | end */
     gw_pool *pool;
-    pthread_t id;
     char own_cache_lines[2 * GW_ALIGNMENT];
 } pool_thread;
 
 typedef struct {
-    pthread_cond_t changed;
+    gw_monitor monitor;
     atomic_size_t sleepers;
 } pool_signal;
 
@@ -36,46 +34,41 @@ struct gw_pool {
     atomic_size_t unfinished;
     char own_cache_lines[GW_ALIGNMENT];
     atomic_bool stopping;
-    pthread_mutex_t lock;
     pool_signal work, done;
     gw_allocator allocator;
-    pid_t process;
+    long process;
     size_t count, started;
     pool_thread threads[];
 };
 
 static bool share_is_empty(uint64_t share) { return share >> 32 == (uint32_t)share; }
 
-static bool has_work(pool_thread *thread) {
+static bool has_work(gw_thread *base) {
+    pool_thread *thread = (pool_thread *)base;
     return !share_is_empty(thread->share) || thread->pool->stopping;
 }
 
-static bool job_is_done(pool_thread *thread) { return thread->pool->unfinished == 0; }
+static bool job_is_done(gw_thread *base) { return ((pool_thread *)base)->pool->unfinished == 0; }
 
-static void wait_until(bool (*ready)(pool_thread *), pool_thread *thread, pool_signal *signal) {
+static void wait_until(bool (*ready)(gw_thread *), gw_thread *thread, pool_signal *signal) {
     for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
         if (ready(thread)) return;
         gw_cpu_relax();
     }
-    pthread_mutex_lock(&thread->pool->lock);
     signal->sleepers++;
-    while (!ready(thread)) pthread_cond_wait(&signal->changed, &thread->pool->lock);
+    gw_monitor_wait(&signal->monitor, ready, thread);
     signal->sleepers--;
-    pthread_mutex_unlock(&thread->pool->lock);
 }
 
 static void wake_sleepers(gw_pool *pool, pool_signal *signal) {
-    if (signal->sleepers == 0 || pool->process != getpid()) return;
-    pthread_mutex_lock(&pool->lock);
-    pthread_cond_broadcast(&signal->changed);
-    pthread_mutex_unlock(&pool->lock);
+    if (signal->sleepers > 0 && pool->process == gw_process_id()) gw_monitor_wake(&signal->monitor);
 }
 
 static bool claim_task(pool_thread *owner, bool from_front, size_t *task) {
     uint64_t share = owner->share;
     while (!share_is_empty(share)) {
         const uint64_t rest = from_front ? share + ((uint64_t)1 << 32) : share - 1;
-        *task = from_front ? share >> 32 : (uint32_t)rest;
+        *task = from_front ? (uint32_t)(share >> 32) : (uint32_t)rest;
         if (atomic_compare_exchange_weak(&owner->share, &share, rest)) return true;
     }
     return false;
@@ -97,24 +90,27 @@ static void work_while_tasks_last(gw_pool *pool, size_t self) {
         wake_sleepers(pool, &pool->done);
 }
 
-static void *serve_pool(void *argument) {
-    pool_thread *thread = argument;
+static void serve_pool(gw_thread *base) {
+    pool_thread *thread = (pool_thread *)base;
     gw_pool *pool = thread->pool;
     while (!pool->stopping) {
         work_while_tasks_last(pool, (size_t)(thread - pool->threads));
-        wait_until(has_work, thread, &pool->work);
+        wait_until(has_work, base, &pool->work);
     }
-    return NULL;
+}
+
+size_t gw_usable_threads(size_t at_most) {
+    if (at_most == 1) return 1;
+    return gw_smaller(gw_smaller(gw_usable_cpus(), GW_MAX_THREADS), at_most ? at_most : SIZE_MAX);
 }
 
 gw_pool *gw_pool_new(const gw_allocator *allocator, size_t threads) {
     gw_pool *pool = gw_allocate_zeros(allocator, 1, sizeof *pool + threads * sizeof(pool_thread));
     if (!pool) return NULL;
     pool->allocator = *allocator;
-    pool->process = getpid();
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->work.changed, NULL);
-    pthread_cond_init(&pool->done.changed, NULL);
+    pool->process = gw_process_id();
+    gw_monitor_init(&pool->work.monitor);
+    gw_monitor_init(&pool->done.monitor);
     pool->count = threads;
     for (size_t i = 0; i < threads; i++) pool->threads[i].pool = pool;
     return pool;
@@ -122,28 +118,23 @@ gw_pool *gw_pool_new(const gw_allocator *allocator, size_t threads) {
 
 void gw_pool_start(gw_pool *pool) {
     if (!pool || pool->started) return;
-    pool->process = getpid();
-    /* Signals belong to the user's own threads. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pool->process = gw_process_id();
     for (pool->started = 1; pool->started < pool->count; pool->started++) {
-        pool_thread *thread = &pool->threads[pool->started];
-        if (pthread_create(&thread->id, NULL, serve_pool, thread) != 0) break;
+        gw_thread *thread = &pool->threads[pool->started].base;
+        thread->run = serve_pool;
+        if (!gw_thread_start(thread)) break;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 void gw_pool_free(gw_pool *pool) {
     if (!pool) return;
     /* The child of a fork has the pool without its threads. */
-    if (pool->process == getpid()) {
+    if (pool->process == gw_process_id()) {
         pool->stopping = true;
         wake_sleepers(pool, &pool->work);
-        for (size_t i = 1; i < pool->started; i++) pthread_join(pool->threads[i].id, NULL);
-        pthread_cond_destroy(&pool->work.changed);
-        pthread_cond_destroy(&pool->done.changed);
-        pthread_mutex_destroy(&pool->lock);
+        for (size_t i = 1; i < pool->started; i++) gw_thread_join(&pool->threads[i].base);
+        gw_monitor_destroy(&pool->work.monitor);
+        gw_monitor_destroy(&pool->done.monitor);
     }
     const gw_allocator allocator = pool->allocator;
     gw_release(&allocator, pool);
@@ -166,6 +157,6 @@ void gw_pool_run(gw_pool *pool, size_t tasks, gw_pool_task *run, const void *job
         pool->threads[i].share = tasks * i / count << 32 | tasks * (i + 1) / count;
     wake_sleepers(pool, &pool->work);
     work_while_tasks_last(pool, 0);
-    wait_until(job_is_done, &pool->threads[0], &pool->done);
+    wait_until(job_is_done, &pool->threads[0].base, &pool->done);
     if (pool->raised) (void)feraiseexcept(atomic_exchange(&pool->raised, 0));
 }

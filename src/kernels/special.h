@@ -4,12 +4,13 @@
 
 #include <math.h>
 
+#include "system/system.h"
+
 /* Compiles the code, and keeps it as a string. */
 #define GW_WITH_TEXT(name, ...)                                                                    \
     __VA_ARGS__ __attribute__((unused)) static const char name[] = #__VA_ARGS__
 
-/* lgamma would write the global signgam. */
-static inline double log_gamma(double x) { return lgamma_r(x, &(int){0}); }
+static inline double log_gamma(double x) { return gw_log_gamma(x); }
 __attribute__((unused)) static const char log_gamma_text[] =
     "static inline double log_gamma(double x) { return lgamma(x); }";
 

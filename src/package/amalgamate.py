@@ -35,6 +35,9 @@ PROLOGUE = """
 #pragma STDC FP_CONTRACT OFF
 #else
 #pragma GCC optimize("fp-contract=off")
+#if defined(__i386__)
+#pragma GCC target("sse2,fpmath=sse")
+#endif
 #endif
 
 /* Clang excuses an unused inline function only in a header. */

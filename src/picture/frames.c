@@ -4,15 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "base/failure.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "picture/render.h"
+#include "system/system.h"
 
 typedef struct {
-    char path[PATH_MAX + 1]; /* if it is cut, it is still too long to open */
+    char path[GW_PATH_BYTES + 1]; /* if it is cut, it is still too long to open */
     char ending[64];
     size_t length;   /* of the ending */
     size_t replaces; /* the bytes of the picture's own ending */
@@ -44,7 +44,7 @@ static frame_file frame_file_of(const char *path, size_t number) {
     const char *extension = gw_picture_extension(path);
     frame_file frame = {0};
     gw_format(frame.path, sizeof frame.path, "%.*s-%03zu%s",
-              (int)gw_smaller((size_t)(extension - path), PATH_MAX), path, number, extension);
+              (int)gw_smaller((size_t)(extension - path), GW_PATH_BYTES), path, number, extension);
     const bool svg = strcasecmp(extension, ".svg") == 0, pdf = strcasecmp(extension, ".pdf") == 0;
     if (strcasecmp(extension, ".png") == 0)
         end_png_frame(&frame, number);
@@ -70,9 +70,8 @@ gw_status gw_render_frame(const gw_text *dot, const char *path, size_t number,
 }
 
 static bool holds_frame(const frame_file *frame) {
-    struct stat facts;
     FILE *file =
-        lstat(frame->path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(frame->path, "rb") : NULL;
+        gw_file_kind_at(frame->path) == GW_PLAIN_FILE ? gw_open_to_read(frame->path) : NULL;
     if (!file) return false;
     char ending[sizeof frame->ending];
     const bool holds = fseek(file, -(long)frame->length, SEEK_END) == 0 &&
@@ -85,7 +84,7 @@ static bool holds_frame(const frame_file *frame) {
 gw_status gw_remove_frames_after(const char *path, size_t last, gw_failure *failure) {
     for (size_t number = last + 1; number <= GW_MOST_FRAMES; number++) {
         const frame_file frame = frame_file_of(path, number);
-        if (holds_frame(&frame) && remove(frame.path) != 0)
+        if (holds_frame(&frame) && !gw_remove_file(frame.path))
             return gw_failure_errno(failure, "cannot remove the earlier frame", frame.path);
     }
     return GW_OK;

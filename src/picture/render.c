@@ -1,13 +1,9 @@
 #include "picture/render.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/atomic_file.h"
 #include "base/failure.h"
@@ -30,11 +26,11 @@ static const picture_format picture_formats[] = {
 };
 
 /* dot's standard streams are files: unlike pipes, they can neither fill up nor raise SIGPIPE. */
-enum { DOT_STREAMS = 3 };
+enum { DOT_INPUT, DOT_OUTPUT, DOT_ERRORS, DOT_STREAMS };
 
 const char *gw_picture_extension(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
+    const char *dot = strrchr(gw_file_name(path), '.');
+    return dot ? dot : path + strlen(path);
 }
 
 /* A page holds SVG. */
@@ -66,99 +62,68 @@ gw_status gw_save_picture_text(const gw_text *text, const char *path, gw_failure
     return gw_atomic_commit(&file, failure);
 }
 
-/* Returns 0 or an error number. */
-static int start_dot(const picture_format *format, char *layout, FILE *const *streams,
-                     pid_t *child) {
-    char *command[] = {"dot", layout, format->flags[0], format->flags[1], format->flags[2], NULL};
-    posix_spawn_file_actions_t actions;
-    int error = posix_spawn_file_actions_init(&actions);
-    if (error) return error;
-    for (int i = 0; i < DOT_STREAMS && !error; i++)
-        error = posix_spawn_file_actions_adddup2(&actions, fileno(streams[i]), i);
-    if (!error) error = posix_spawnp(child, command[0], &actions, NULL, command, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
 /* Reads the start of what dot wrote to a stream, without the last line break. */
 static size_t read_dot_stream(FILE *stream, char *buffer, size_t size) {
-    const ssize_t count = pread(fileno(stream), buffer, size - 1, 0);
-    const size_t length = count > 0 ? (size_t)count : 0;
-    buffer[length - (length > 0 && buffer[length - 1] == '\n')] = '\0';
+    const size_t length = fseek(stream, 0, SEEK_SET) == 0 ? fread(buffer, 1, size - 1, stream) : 0;
+    size_t end = length;
+    while (end > 0 && strchr("\r\n", buffer[end - 1])) end--;
+    buffer[end] = '\0';
     return length;
 }
 
 static gw_status report_missing_dot(const char *reason, const char *path, gw_failure *failure) {
     return gw_failure_set(failure, GW_ERROR_SYSTEM,
-                          "cannot draw %s: cannot run dot (%s). Install Graphviz (Debian and "
-                          "Ubuntu: apt install graphviz), or draw to a .dot file",
+                          "cannot draw %s: cannot run dot (%s). Install Graphviz (" GW_GET_GRAPHVIZ
+                          "), or draw to a .dot file",
                           path, reason);
 }
 
-static gw_status await_dot(pid_t child, FILE *const *streams, const char *path,
+static gw_status judge_dot(gw_program_end ending, FILE *const *streams, const char *path,
                            gw_failure *failure) {
-    int ending = 0;
-    pid_t waited;
-    do waited = waitpid(child, &ending, 0);
-    while (waited < 0 && errno == EINTR);
-
     char message[320], start[2];
-    const bool complained = read_dot_stream(streams[STDERR_FILENO], message, sizeof message) > 0;
-    const bool drew = read_dot_stream(streams[STDOUT_FILENO], start, sizeof start) > 0;
-    /* A program that ignores SIGCHLD never learns how its children ended. */
-    const bool succeeded = waited < 0 ? !strstr(message, "Error") : ending == 0;
+    const bool complained = read_dot_stream(streams[DOT_ERRORS], message, sizeof message) > 0;
+    const bool drew = read_dot_stream(streams[DOT_OUTPUT], start, sizeof start) > 0;
+    const bool succeeded =
+        ending.how == GW_ENDED_SOMEHOW ? !strstr(message, "Error") : ending.number == 0;
     if (succeeded && drew) return GW_OK;
 
-    /* POSIX lets posix_spawnp report a missing program in this way too. */
-    if (WIFEXITED(ending) && WEXITSTATUS(ending) == 127 && !complained)
+    /* Some C libraries report a missing program in this way. */
+    if (ending.how == GW_EXITED && ending.number == 127 && !complained)
         return report_missing_dot("not found", path, failure);
     const char *colon = complained ? ": " : "";
-    if (ending == 0)
+    if (ending.number == 0)
         return gw_failure_set(failure, GW_ERROR_SYSTEM, "cannot draw %s: dot gave no picture%s%s",
                               path, colon, message);
-    const bool killed = WIFSIGNALED(ending);
     return gw_failure_set(failure, GW_ERROR_SYSTEM, "cannot draw %s: dot %s %d%s%s", path,
-                          killed ? "was stopped by signal" : "failed with status",
-                          killed ? WTERMSIG(ending) : WEXITSTATUS(ending), colon, message);
+                          ending.how == GW_KILLED ? "was stopped by signal" : "failed with status",
+                          ending.number, colon, message);
 }
 
 static gw_status run_dot(const gw_text *dot, char *layout, FILE *const *streams, const char *path,
                          gw_failure *failure) {
-    FILE *input = streams[STDIN_FILENO];
+    FILE *input = streams[DOT_INPUT];
     if (fwrite(dot->bytes, 1, dot->length, input) < dot->length || fseek(input, 0, SEEK_SET) != 0)
         return gw_failure_errno(failure, "cannot write a temporary file for", path);
-    pid_t child;
-    const int error = start_dot(picture_format_of(path), layout, streams, &child);
-    if (!error) return await_dot(child, streams, path, failure);
-    return report_missing_dot(strerror(error), path, failure);
-}
-
-/* As tmpfile, which ignores TMPDIR. */
-static FILE *open_scratch_file(gw_failure *failure) {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder) folder = "/tmp";
-    char name[PATH_MAX];
-    gw_format(name, sizeof name, "%s/gradweave-XXXXXX", folder);
-    const int descriptor = mkstemp(name);
-    FILE *file = descriptor >= 0 && unlink(name) == 0 ? fdopen(descriptor, "w+") : NULL;
-    if (file) return file;
-    gw_failure_errno(failure, "cannot make a temporary file in", folder);
-    if (descriptor >= 0) close(descriptor);
-    return NULL;
+    const picture_format *format = picture_format_of(path);
+    char *command[] = {"dot", layout, format->flags[0], format->flags[1], format->flags[2], NULL};
+    gw_program_end ending;
+    if (gw_run_program(command, streams, &ending)) return judge_dot(ending, streams, path, failure);
+    return report_missing_dot(strerror(errno), path, failure);
 }
 
 static gw_status read_dot_output(FILE *stream, gw_text *picture, const char *path,
                                  gw_failure *failure) {
     char block[4096];
-    ssize_t count;
-    for (off_t at = 0; (count = pread(fileno(stream), block, sizeof block, at)) > 0; at += count) {
-        /* Within a page, an SVG goes without its XML preamble. */
-        const char *svg =
-            at == 0 && gw_is_slides_path(path) ? memmem(block, (size_t)count, "<svg", 4) : NULL;
-        const char *start = svg ? svg : block;
+    const bool rewound = fseek(stream, 0, SEEK_SET) == 0;
+    /* Within a page, an SVG goes without its XML preamble. */
+    bool skips = gw_is_slides_path(path);
+    for (size_t count; (count = fread(block, 1, sizeof block - 1, stream)) > 0; skips = false) {
+        block[count] = '\0';
+        const char *svg = skips ? strstr(block, "<svg") : NULL, *start = svg ? svg : block;
         gw_text_append(picture, start, (size_t)(block + count - start));
     }
-    return count == 0 ? GW_OK : gw_failure_errno(failure, "cannot read back the picture for", path);
+    if (rewound && !ferror(stream)) return GW_OK;
+    return gw_failure_errno(failure, "cannot read back the picture for", path);
 }
 
 /* `layout` is a flag for dot, which overrides what the text says. */
@@ -167,10 +132,12 @@ static gw_status render_through_dot(const gw_text *dot, char *layout, gw_text *p
     /* Opened in order, so that no dup2 overwrites a later one when the caller's own are closed. */
     FILE *streams[DOT_STREAMS];
     size_t opened = 0;
-    while (opened < DOT_STREAMS && (streams[opened] = open_scratch_file(failure)) != NULL) opened++;
-    gw_status status =
-        opened < DOT_STREAMS ? GW_ERROR_SYSTEM : run_dot(dot, layout, streams, path, failure);
-    if (status == GW_OK) status = read_dot_output(streams[STDOUT_FILENO], picture, path, failure);
+    char folder[GW_PATH_BYTES];
+    while (opened < DOT_STREAMS && (streams[opened] = gw_open_scratch_file(folder))) opened++;
+    gw_status status = opened < DOT_STREAMS
+                           ? gw_failure_errno(failure, "cannot make a temporary file in", folder)
+                           : run_dot(dot, layout, streams, path, failure);
+    if (status == GW_OK) status = read_dot_output(streams[DOT_OUTPUT], picture, path, failure);
     while (opened > 0) fclose(streams[--opened]);
     return status;
 }

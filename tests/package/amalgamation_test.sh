@@ -4,6 +4,6 @@ set -eu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$SOURCE_DIR"
-find src -name '*.c' ! -path 'src/cli/*' -print0 | sort -z |
+find src -name '*.c' ! -path 'src/cli/*' ! -name '*_command.c' -print0 | sort -z |
     xargs -0 python3 -B src/package/amalgamate.py . "$scratch"
 ${CC:-cc} -Wall -Werror -fsyntax-only "$scratch/gradweave.c"

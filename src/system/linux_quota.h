@@ -1,8 +1,8 @@
-/* The limit behind gw_usable_threads. */
-#ifndef GW_KERNELS_USABLE_THREADS_H
-#define GW_KERNELS_USABLE_THREADS_H
+/* The limit that Linux puts on the CPU time of a container. */
+#ifndef GW_SYSTEM_LINUX_QUOTA_H
+#define GW_SYSTEM_LINUX_QUOTA_H
 
-#include <gradweave/base.h>
+#include "system/system.h"
 
 /* The CPUs' worth of time that the process is allowed, rounded up; SIZE_MAX without a limit.
  * `root` is the folder that holds proc and sys: "" for the system's own. */

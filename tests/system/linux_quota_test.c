@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "kernels/usable_threads.h"
+#include "system/linux_quota.h"
 
 #define V1 "sys/fs/cgroup/cpu/"
 #define V2 "sys/fs/cgroup/"
