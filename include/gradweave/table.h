@@ -1,4 +1,4 @@
-/* Tables from CSV, TSV and IDX files, whole or a piece at a time. */
+/* Tables from text files such as CSV, and from IDX files, whole or a piece at a time. */
 #ifndef GRADWEAVE_TABLE_H
 #define GRADWEAVE_TABLE_H
 
@@ -15,13 +15,17 @@ typedef struct gw_table gw_table;
 
 typedef enum gw_header { GW_HEADER_DETECT, GW_HEADER_PRESENT, GW_HEADER_ABSENT } gw_header;
 
+/* How a model reads a date such as 01/02/2024. */
+typedef enum gw_date_order { GW_DATES_DETECT, GW_DAY_FIRST, GW_MONTH_FIRST } gw_date_order;
+
 typedef struct gw_table_options {
     FILE *stream;       /* read this, and leave it open; the path then only names it in messages */
     const char *labels; /* the path of the IDX labels that go with IDX images */
-    char separator;     /* ',', ';', '\t' or '|'; 0 detects it */
+    char separator;     /* ',', ';', '\t', '|' or ' '; 0 detects it */
     char decimal;       /* '.' or ','; 0 detects it */
     gw_header header;
     gw_allocator allocator;
+    gw_date_order dates;
 } gw_table_options;
 
 /* Reads every row. NULL on failure. */
@@ -40,6 +44,7 @@ typedef struct gw_table_info {
     size_t pixels;  /* in each IDX image, which fills the first columns; else 0 */
     bool has_names; /* otherwise the columns are "column 1", "column 2" and so on */
     gw_shape image; /* of each IDX image, as in the file; rank 0 for CSV, or for too many axes */
+    gw_date_order dates; /* as in the options */
 } gw_table_info;
 
 gw_table_info gw_table_inspect(const gw_table *table);
@@ -61,7 +66,7 @@ typedef enum gw_cell_kind { GW_CELL_MISSING, GW_CELL_NUMBER, GW_CELL_TEXT } gw_c
 typedef struct gw_cell {
     gw_cell_kind kind;
     double number;    /* finite, or NaN for the other kinds */
-    const char *text; /* NULL for a number, unless it is a code such as +1 or 007 */
+    const char *text; /* NULL for a number, unless it is spelled like +1, 007 or 35% */
     size_t zeros;     /* that end the decimals of a short number that is not whole: 1 for 1.10 */
 } gw_cell;
 

@@ -16,8 +16,8 @@ static const char letter_accents[] =
     "4466XX112277<<<<  446677XX<<226677WW22  334466XX7   22WW 11WW<< "
     "   11WW<<   4466;;  11WW<<1122WW<<WW<<  334466::;;XX222281177<< ";
 
-/* Marks on a character, above the bits of Unicode. */
-enum { FOLD_CAPITAL = 1 << 24, FOLD_AFTER_SPACE = 1 << 25 };
+/* A mark on a character, above the bits of Unicode. */
+enum { FOLD_AFTER_SPACE = 1 << 25 };
 
 typedef struct {
     const char *at, *end;
@@ -54,6 +54,19 @@ static bool is_accented_capital(uint32_t c) {
     return c % 2 == ((c > 0x138 && c < 0x149) || c > 0x178);
 }
 
+static inline uint32_t fold_character(uint32_t c, uint32_t *accent) {
+    c = gw_is_space(c) ? ' ' : gw_plain_character(c);
+    if (c < 0xC0 || c > 0x17F || accented_letters[c - 0xC0] == ' ')
+        return small_letter(c) | (small_letter(c) != c && c != 0x3C2 ? GW_FOLD_CAPITAL : 0);
+    *accent = 0x300 + (uint32_t)(letter_accents[c - 0xC0] - '0');
+    return (uint32_t)accented_letters[c - 0xC0] | (is_accented_capital(c) ? GW_FOLD_CAPITAL : 0);
+}
+
+uint32_t gw_fold_character(uint32_t character, uint32_t *accent) {
+    *accent = 0;
+    return fold_character(character, accent);
+}
+
 /* A small letter, marked if it was a capital, and next its accent. 0 at the end. */
 static uint32_t next_fold_character(fold_cursor *cursor) {
     uint32_t c = cursor->accent;
@@ -63,14 +76,10 @@ static uint32_t next_fold_character(fold_cursor *cursor) {
     const size_t length =
         c < 0x80 ? 1 : gw_utf8_decode(cursor->at, (size_t)(cursor->end - cursor->at), &c);
     cursor->at += length ? length : 1;
-    c = gw_is_space(c) ? ' ' : gw_plain_character(c);
-    if (c < 0xC0 || c > 0x17F || accented_letters[c - 0xC0] == ' ')
-        return small_letter(c) | (small_letter(c) != c && c != 0x3C2 ? FOLD_CAPITAL : 0);
-    cursor->accent = 0x300 + (uint32_t)(letter_accents[c - 0xC0] - '0');
-    return (uint32_t)accented_letters[c - 0xC0] | (is_accented_capital(c) ? FOLD_CAPITAL : 0);
+    return fold_character(c, &cursor->accent);
 }
 
-static uint32_t without_case(uint32_t c) { return c & ~(uint32_t)FOLD_CAPITAL; }
+static uint32_t without_case(uint32_t c) { return c & ~(uint32_t)GW_FOLD_CAPITAL; }
 
 static bool is_word_character(uint32_t c) {
     c = without_case(c);
@@ -78,11 +87,15 @@ static bool is_word_character(uint32_t c) {
     return c < 0x2000 || c > 0x2BFF; /* between lie punctuation and symbols */
 }
 
-static bool is_two_letter_word(uint32_t first, uint32_t second) {
+const uint32_t *gw_two_letter_word(size_t i) {
     static const uint32_t words[][2] = {{'n', 'o'}, {'o', 'k'}, {'o', 'n'},    {'o', 'f'},
                                         {'u', 'p'}, {'j', 'a'}, {0x434, 0x430}};
-    for (size_t i = 0; i < GW_LENGTH(words); i++)
-        if (words[i][0] == first && words[i][1] == second) return true;
+    return i < GW_LENGTH(words) ? words[i] : NULL;
+}
+
+static bool is_two_letter_word(uint32_t first, uint32_t second) {
+    for (size_t i = 0; gw_two_letter_word(i); i++)
+        if (gw_two_letter_word(i)[0] == first && gw_two_letter_word(i)[1] == second) return true;
     return false;
 }
 
@@ -151,4 +164,22 @@ bool gw_folded_equal(gw_folding folding, const char *a, size_t a_length, const c
 bool gw_fold_equal_names(const char *a, const char *b) {
     return fold_alike((fold_cursor){.at = a, .end = a + strlen(a), .is_name = true},
                       (fold_cursor){.at = b, .end = b + strlen(b), .is_name = true});
+}
+
+const char *gw_missing_word(size_t i) {
+    static const char *const words[] = {"?",       "NA",     "N/A",   "NaN",   "-nan",
+                                        "null",    "<NA>",   "\\N",   "#N/A",  "#DIV/0!",
+                                        "#VALUE!", "#NAME?", "#NUM!", "#REF!", "#NULL!"};
+    return i < GW_LENGTH(words) ? words[i] : NULL;
+}
+
+bool gw_means_missing(const char *text, size_t length) {
+    if (length == 0) return true;
+    const uint32_t first = small_letter((unsigned char)*text);
+    if (length > 7 || (first >= 'a' && first <= 'z' && first != 'n')) return false;
+    for (size_t i = 0; gw_missing_word(i); i++)
+        if (gw_folded_equal(GW_FOLD_ALL, text, length, gw_missing_word(i),
+                            strlen(gw_missing_word(i))))
+            return true;
+    return false;
 }

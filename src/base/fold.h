@@ -9,6 +9,12 @@ bool gw_is_space(uint32_t character);
 /* The ASCII form of a full-width character, typographic minus or apostrophe; else itself. */
 uint32_t gw_plain_character(uint32_t character);
 
+enum { GW_FOLD_CAPITAL = 1 << 24 };
+
+/* The small, plain letter, plus GW_FOLD_CAPITAL if it was a capital. `accent` gets its accent as a
+ * combining character, or 0. */
+uint32_t gw_fold_character(uint32_t character, uint32_t *accent);
+
 /* The differences that do not count. Each kind includes those below it. */
 typedef enum {
     GW_FOLD_ALL,     /* all case and all spaces */
@@ -22,5 +28,13 @@ bool gw_folded_equal(gw_folding folding, const char *a, size_t a_length, const c
 
 /* For names, where underscores and hyphens stand for spaces. */
 bool gw_fold_equal_names(const char *a, const char *b);
+
+/* Whether the text stands for no value: nothing, NA, null, ? or a spreadsheet's error. */
+bool gw_means_missing(const char *text, size_t length);
+
+/* For exported C: those texts, and the words of two letters whose case does not count. Each is NULL
+ * past the last. */
+const char *gw_missing_word(size_t i);
+const uint32_t *gw_two_letter_word(size_t i);
 
 #endif

@@ -45,9 +45,24 @@ static bool is_spelled(const gw_labels *labels, size_t label, const label_key *k
            !memcmp(gw_labels_text(labels, label), key->text, key->length);
 }
 
+/* 2 for 007, and none for 0 or 0.5. */
+static size_t padding_zeros(const char *text, size_t length) {
+    size_t zeros = 0;
+    while (zeros + 1 < length && text[zeros] == '0' && text[zeros + 1] >= '0' &&
+           text[zeros + 1] <= '9')
+        zeros++;
+    return zeros;
+}
+
+static bool is_padded_alike(const gw_labels *labels, size_t label, const label_key *key) {
+    return padding_zeros(gw_labels_text(labels, label), labels->items[label].length) ==
+           padding_zeros(key->text, key->length);
+}
+
 static bool is_that_number(const gw_labels *labels, size_t label, const label_key *key) {
     const gw_label *item = &labels->items[label];
     return item->number == key->number &&
+           (labels->folding != GW_FOLD_ENCODING || is_padded_alike(labels, label, key)) &&
            (labels->folding == GW_FOLD_ALL ||
             gw_trailing_zeros(gw_labels_text(labels, label), item->length, item->number) ==
                 gw_trailing_zeros(key->text, key->length, key->number));
@@ -65,12 +80,12 @@ static inline size_t find_label(const gw_labels *labels, const label_key *key) {
     return GW_NO_LABEL;
 }
 
-static bool spell_label(gw_labels *labels, size_t label, const label_key *key) {
+static bool spell_label(gw_labels *labels, size_t label, size_t uses, const label_key *key) {
     const size_t offset = labels->pool.length;
     gw_text_append(&labels->pool, key->text, key->length);
     gw_text_append(&labels->pool, "", 1);
     if (labels->pool.failed) return false;
-    labels->items[label] = (gw_label){offset, key->length, 1, key->number};
+    labels->items[label] = (gw_label){{offset}, key->length, uses, 1, key->number};
     return true;
 }
 
@@ -81,18 +96,20 @@ size_t gw_labels_add(gw_labels *labels, const char *text, size_t length) {
         const gw_allocator *allocator = labels->pool.allocator;
         if (!GW_RESERVE(allocator, labels->items, labels->capacity, labels->count + 1) ||
             !gw_hash_reserve(&labels->index, allocator) ||
-            !spell_label(labels, labels->count, &key))
+            !spell_label(labels, labels->count, 1, &key))
             return GW_NO_LABEL;
         gw_hash_add(&labels->index, key.hash, labels->count);
         return labels->count++;
     }
+    const size_t uses = ++labels->items[label].uses;
     if (is_spelled(labels, label, &key)) {
         labels->items[label].lead++;
         return label;
     }
     labels->respelled = true;
+    labels->repadded |= !is_padded_alike(labels, label, &key);
     if (labels->items[label].lead == 0)
-        return spell_label(labels, label, &key) ? label : GW_NO_LABEL;
+        return spell_label(labels, label, uses, &key) ? label : GW_NO_LABEL;
     labels->items[label].lead--;
     return label;
 }
@@ -119,18 +136,31 @@ const char *gw_labels_lookalike(const gw_labels *labels, const char *text) {
     return NULL;
 }
 
-static int compare_labels(const void *first, const void *second, void *pool) {
+static int compare_labels(const void *first, const void *second) {
     const gw_label *a = first, *b = second;
     const bool a_is_word = isnan(a->number), b_is_word = isnan(b->number);
     if (a_is_word != b_is_word) return a_is_word - b_is_word;
     if (!a_is_word && a->number != b->number) return a->number > b->number ? 1 : -1;
-    return strcmp((const char *)pool + a->offset, (const char *)pool + b->offset);
+    return strcmp(a->while_sorted, b->while_sorted);
 }
 
 void gw_labels_sort(gw_labels *labels) {
     if (!labels->count) return;
-    qsort_r(labels->items, labels->count, sizeof *labels->items, compare_labels,
-            labels->pool.bytes);
+    gw_label *items = labels->items;
+    const char *pool = labels->pool.bytes;
+    for (size_t i = 0; i < labels->count; i++) items[i].while_sorted = pool + items[i].offset;
+    qsort(items, labels->count, sizeof *items, compare_labels);
+    for (size_t i = 0; i < labels->count; i++)
+        items[i].offset = (size_t)(items[i].while_sorted - pool);
+    gw_labels_refold(labels, labels->folding);
+}
+
+void gw_labels_drop_rare(gw_labels *labels, size_t least) {
+    size_t kept = 0;
+    for (size_t i = 0; i < labels->count; i++)
+        if (labels->items[i].uses >= least) labels->items[kept++] = labels->items[i];
+    if (labels->count) gw_hash_clear(&labels->index);
+    labels->count = kept;
     gw_labels_refold(labels, labels->folding);
 }
 

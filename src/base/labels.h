@@ -1,6 +1,6 @@
 /* A set of labels, numbered in order of arrival. Labels that fold alike are one, and so are
  * spellings of one number, such as 1, +1 and 1.0. Only GW_FOLD_ALL joins 1.1 and 1.10, which may be
- * two versions. */
+ * two versions, and only GW_FOLD_ENCODING parts 007 from 7. */
 #ifndef GW_BASE_LABELS_H
 #define GW_BASE_LABELS_H
 
@@ -13,9 +13,14 @@
 #define GW_NO_LABEL SIZE_MAX
 
 typedef struct {
-    size_t offset, length; /* of its spelling in the pool */
-    size_t lead;           /* of that spelling over the others, so that a majority wins */
-    double number;         /* NaN for a word */
+    union {
+        size_t offset; /* of its spelling in the pool */
+        const char *while_sorted;
+    };
+    size_t length;
+    size_t uses;   /* how often it was added */
+    size_t lead;   /* of that spelling over the others, so that a majority wins */
+    double number; /* NaN for a word */
 } gw_label;
 
 /* Start from {.pool.allocator = ..., .folding = ...}. */
@@ -26,6 +31,7 @@ typedef struct {
     gw_hash_table index;
     gw_folding folding;
     bool respelled; /* some label came in two spellings */
+    bool repadded;  /* some number came with more or fewer zeros before it, as 007 and 7 */
 } gw_labels;
 
 /* The label's number; GW_NO_LABEL when out of memory. */
@@ -58,6 +64,9 @@ static inline const char *gw_labels_text(const gw_labels *labels, size_t label) 
 
 /* Numbers them anew: numbers by value, then words by their bytes. */
 void gw_labels_sort(gw_labels *labels);
+
+/* Takes out those whose `uses` are below `least`. */
+void gw_labels_drop_rare(gw_labels *labels, size_t least);
 
 /* Changes how labels are compared, and keeps them all. False if two of them are now alike. */
 bool gw_labels_refold(gw_labels *labels, gw_folding folding);

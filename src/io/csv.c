@@ -14,7 +14,7 @@ enum {
     CSV_SAMPLE_BYTES = 1 << 18,
     CSV_SAMPLE_LINES = 16,
     CSV_LONGEST_ROW = 1 << 24,
-    CSV_MOST_CODES = 4096
+    CSV_MOST_CODES = UINT16_MAX - GW_FIRST_CODE
 };
 
 static gw_status check_utf8(const gw_table *table, const char *text, size_t length, size_t line,
@@ -56,8 +56,10 @@ static gw_status decode_field(gw_table *table, gw_field *field, size_t line, gw_
         return status;
     gw_text *unquoted = &table->csv.unquoted;
     unquoted->length = 0;
-    for (size_t i = 0; i < field->length; i += field->text[i] == '"' ? 2 : 1)
-        gw_text_append(unquoted, field->text + i, 1);
+    for (const char *at = field->text; at < field->text + field->length; at++) {
+        at += *at == '"' || (field->escaped && *at == '\\' && at[1] == '"');
+        gw_text_append(unquoted, at, 1);
+    }
     field->text = unquoted->bytes;
     field->length = unquoted->length;
     return unquoted->failed ? gw_input_no_memory(&table->input, failure) : GW_OK;
@@ -81,6 +83,7 @@ static double number_in_notation(gw_scanner *scanner, const gw_field *field) {
 }
 
 static bool is_code(const gw_field *field) {
+    if (field->text[field->length - 1] == '%') return true;
     if (field->length < 2 || (*field->text != '+' && *field->text != '0')) return false;
     for (size_t i = 1; i < field->length; i++)
         if (!gw_is_digit(field->text[i])) return false;
@@ -89,7 +92,7 @@ static bool is_code(const gw_field *field) {
 
 /* For the cells that the fast path has left. */
 static gw_status store_cell(gw_table *table, gw_column_store *column, gw_field field, size_t line,
-                            double *cell, gw_failure *failure) {
+                            double *cell, size_t *spelling, gw_failure *failure) {
     const gw_status status = decode_field(table, &field, line, failure);
     if (status != GW_OK) return status;
     size_t label = 0;
@@ -101,6 +104,7 @@ static gw_status store_cell(gw_table *table, gw_column_store *column, gw_field f
         ++*(missing ? &column->missing : &column->texts);
     } else if (is_code(&field) && column->codes.count < CSV_MOST_CODES) {
         label = gw_labels_add(&column->codes, field.text, field.length);
+        *spelling = GW_FIRST_CODE + label;
     }
     return label == GW_NO_LABEL ? gw_input_no_memory(&table->input, failure) : GW_OK;
 }
@@ -125,22 +129,24 @@ size_t gw_csv_line(const gw_csv *csv, size_t row) {
 
 static gw_status wrong_width(const gw_table *table, size_t width, size_t line,
                              gw_failure *failure) {
-    const bool has_extra = width > table->column_count;
+    const char *advice = table->csv.scanner.aligned ? "; between spaces, write NA for a gap" : "";
+    if (width > table->column_count) advice = "; a cell that holds the separator needs quotes";
     return gw_failure_set(failure, GW_ERROR_FORMAT,
                           "%s, line %zu, column %zu: the line has %zu cell%s, and the table has "
                           "%zu column%s%s",
                           table->name, line, gw_smaller(width, table->column_count) + 1, width,
                           width == 1 ? "" : "s", table->column_count,
-                          table->column_count == 1 ? "" : "s",
-                          has_extra ? "; a cell that holds the separator needs quotes" : "");
+                          table->column_count == 1 ? "" : "s", advice);
 }
 
-static bool note_zeros(gw_table *table, size_t cell, size_t zeros) {
+static bool note_spelling(gw_table *table, size_t cell, size_t spelling) {
     gw_csv *csv = &table->csv;
-    if (!GW_RESERVE(&table->allocator, csv->zeros, csv->zero_capacity, cell + 1)) return false;
-    memset(csv->zeros + csv->zero_count, 0, cell - csv->zero_count);
-    csv->zeros[cell] = (unsigned char)zeros;
-    csv->zero_count = cell + 1;
+    if (!GW_RESERVE(&table->allocator, csv->spellings, csv->spelling_capacity, cell + 1))
+        return false;
+    memset(csv->spellings + csv->spelling_count, 0,
+           (cell - csv->spelling_count) * sizeof *csv->spellings);
+    csv->spellings[cell] = (uint16_t)spelling;
+    csv->spelling_count = cell + 1;
     return true;
 }
 
@@ -157,14 +163,17 @@ static gw_status store_row(gw_table *table, size_t line, gw_failure *failure) {
         return gw_input_no_memory(&table->input, failure);
     double *cells = csv->cells + table->rows * columns;
     for (size_t i = 0; i < columns; i++) {
+        size_t spelling = 0;
         cells[i] = fields[i].number;
         if (isnan(cells[i])) {
+            size_t code = 0;
             const gw_status status =
-                store_cell(table, &table->columns[i], fields[i], line, &cells[i], failure);
+                store_cell(table, &table->columns[i], fields[i], line, &cells[i], &code, failure);
             if (status != GW_OK) return status;
+            spelling = code;
         }
-        const size_t zeros = gw_trailing_zeros(fields[i].text, fields[i].length, cells[i]);
-        if (zeros && !note_zeros(table, table->rows * columns + i, zeros))
+        if (!spelling) spelling = gw_trailing_zeros(fields[i].text, fields[i].length, cells[i]);
+        if (spelling && !note_spelling(table, table->rows * columns + i, spelling))
             return gw_input_no_memory(&table->input, failure);
     }
     table->rows++;
@@ -173,30 +182,31 @@ static gw_status store_row(gw_table *table, size_t line, gw_failure *failure) {
 
 gw_status gw_csv_next(gw_table *table, size_t rows, gw_failure *failure) {
     gw_status status = GW_OK;
-    table->rows = table->csv.run_count = table->csv.zero_count = 0;
+    table->rows = table->csv.run_count = table->csv.spelling_count = 0;
     while (status == GW_OK && table->rows < rows) {
         const size_t line = table->csv.scanner.line;
         status = next_record(table, failure);
         if (status != GW_OK || !table->csv.fields.count) break;
-        status = store_row(table, line, failure);
+        if (!table->csv.fields.is_comment) status = store_row(table, line, failure);
     }
     return status;
 }
 
-static gw_status read_names(gw_table *table, gw_failure *failure) {
+static gw_status read_names(gw_table *table, size_t unnamed, gw_failure *failure) {
     gw_csv *csv = &table->csv;
     const size_t line = csv->scanner.line;
     gw_status status = next_record(table, failure);
     if (status != GW_OK) return status;
-    if (csv->fields.count < table->column_count)
+    if (csv->fields.count + unnamed < table->column_count)
         return wrong_width(table, csv->fields.count, line, failure);
     gw_field *first = csv->fields.items;
-    if (first->length > 2 && !strncmp(first->text, "# ", 2)) { /* as NumPy writes a header */
-        first->text += 2;
-        first->length -= 2;
+    const size_t mark = csv->scanner.aligned ? 1 : 2; /* NumPy writes # before a header */
+    if (first->length > mark && !strncmp(first->text, "# ", mark)) {
+        first->text += mark;
+        first->length -= mark;
     }
-    for (size_t i = 0; i < table->column_count; i++) {
-        gw_field field = csv->fields.items[i];
+    for (size_t i = unnamed; i < table->column_count; i++) {
+        gw_field field = csv->fields.items[i - unnamed];
         status = decode_field(table, &field, line, failure);
         if (status != GW_OK) return status;
         if (!field.length) continue;
@@ -243,13 +253,13 @@ gw_status gw_csv_open(gw_table *table, const gw_table_options *options, gw_failu
     table->csv.scanner = layout.start;
     table->has_names = layout.has_header;
     if (!gw_table_add_columns(table, layout.columns)) return gw_input_no_memory(input, failure);
-    return layout.has_header ? read_names(table, failure) : GW_OK;
+    return layout.has_header ? read_names(table, layout.lacks_corner, failure) : GW_OK;
 }
 
 void gw_csv_free(gw_table *table) {
     gw_release(&table->allocator, table->csv.fields.items);
     gw_release(&table->allocator, table->csv.cells);
-    gw_release(&table->allocator, table->csv.zeros);
+    gw_release(&table->allocator, table->csv.spellings);
     gw_release(&table->allocator, table->csv.runs);
     gw_text_free(&table->csv.unquoted);
 }

@@ -67,7 +67,7 @@ static const char *ungroup_digits(const char *in, char mark, char **out) {
 }
 
 static double read_with_mark(const char *in, char mark) {
-    char plain[LONGEST_NUMBER + 1], *out = plain;
+    char plain[LONGEST_NUMBER + sizeof "e-2"], *out = plain;
     if (*in == '-') *out++ = '-';
     if (*in == '-' || *in == '+') in++;
     if (!gw_is_digit(*in) && *in != mark) return NAN;
@@ -86,8 +86,13 @@ static double read_with_mark(const char *in, char mark) {
 }
 
 gw_readings gw_read_cell_number(const char *text, size_t length) {
-    char ascii[LONGEST_NUMBER + 1];
-    if (!number_to_ascii(text, length, ascii)) return (gw_readings){NAN, NAN};
+    char ascii[LONGEST_NUMBER + sizeof "e-2"];
+    const bool is_percent = length && text[length - 1] == '%';
+    if (!number_to_ascii(text, length - is_percent, ascii)) return (gw_readings){NAN, NAN};
+    if (is_percent) {
+        char *end = strchr(ascii, '\0');
+        memcpy(end - (end[-1] == ' '), "e-2", sizeof "e-2");
+    }
     const double point = read_with_mark(ascii, '.');
     return (gw_readings){point, strpbrk(ascii, ".,") ? read_with_mark(ascii, ',') : point};
 }

@@ -40,13 +40,27 @@ static size_t agreeing_rows(const gw_sample *sample) {
     return most;
 }
 
+typedef struct {
+    gw_scanner scanner;
+    size_t rows;  /* that agree */
+    size_t words; /* in the later rows, as titles come first */
+} separator_trial;
+
+static separator_trial try_separator(gw_sample *sample, gw_scanner scanner, char separator,
+                                     bool aligned, bool *out_of_memory) {
+    scanner.separator = separator;
+    scanner.aligned = aligned;
+    gw_sample_take(sample, scanner);
+    *out_of_memory |= sample->stop == GW_SPLIT_NO_MEMORY;
+    return (separator_trial){scanner, agreeing_rows(sample) + (sample->stop == GW_SPLIT_TOO_WIDE),
+                             gw_sample_words(sample, sample->count / 2)};
+}
+
 /* A name without a comma over lines such as 1,5 is one column, with decimal commas. */
-static bool is_one_number_column(gw_sample *sample, gw_scanner scanner) {
-    scanner.separator = ',';
-    gw_sample_take(sample, scanner);
+static bool is_one_number_column(gw_sample *sample, gw_scanner scanner, bool *out_of_memory) {
+    try_separator(sample, scanner, ',', false, out_of_memory);
     if (sample->count < 2 || sample->rows[0].width > 1) return false;
-    scanner.separator = '\n';
-    gw_sample_take(sample, scanner);
+    try_separator(sample, scanner, '\n', false, out_of_memory);
     for (size_t row = 1; row < sample->count; row++) {
         const gw_field *field = gw_sample_fields(sample, row);
         if (isnan(gw_read_cell_number(field->text, field->length).comma)) return false;
@@ -54,22 +68,43 @@ static bool is_one_number_column(gw_sample *sample, gw_scanner scanner) {
     return sample->stop != GW_SPLIT_AFTER_QUOTE && isnan(gw_sample_fields(sample, 0)->number);
 }
 
+/* A run of spaces is one separator, unless the rows agree only when it holds empty cells. */
+static separator_trial try_spaces(gw_sample *sample, gw_scanner scanner, bool *out_of_memory) {
+    const separator_trial single = try_separator(sample, scanner, ' ', false, out_of_memory),
+                          aligned = try_separator(sample, scanner, ' ', true, out_of_memory);
+    return single.rows > aligned.rows && single.rows + 1 >= sample->count &&
+                   !gw_sample_lacks_corner(sample, 0)
+               ? single
+               : aligned;
+}
+
+/* Spaces also occur within cells, so they must do clearly better than any other separator. The
+ * sample is the one that they split. */
+static bool spaces_win(const gw_sample *sample, separator_trial spaces, separator_trial other) {
+    if (spaces.rows <= 2 * other.rows)
+        return spaces.rows >= other.rows && spaces.words <= other.words &&
+               (spaces.rows > other.rows || spaces.words < other.words);
+    const bool is_list_of_names = sample->count && sample->rows[0].width == 1 &&
+                                  gw_sample_words(sample, 0) == sample->fields.count &&
+                                  !gw_sample_lacks_corner(sample, 0);
+    return !is_list_of_names;
+}
+
 /* Commas come last and so lose ties, because they also occur within numbers and titles. */
-static char detect_separator(gw_sample *sample, gw_scanner scanner, bool *out_of_memory) {
-    char best = ',';
-    size_t best_score = 0;
+static gw_scanner detect_separator(gw_sample *sample, gw_scanner scanner, bool *out_of_memory) {
+    separator_trial best = {scanner, 0, 0};
+    best.scanner.separator = ',';
     for (const char *separator = "\t;|,"; *separator; separator++) {
-        scanner.separator = *separator;
-        gw_sample_take(sample, scanner);
-        *out_of_memory |= sample->stop == GW_SPLIT_NO_MEMORY;
-        const size_t score = agreeing_rows(sample) + (sample->stop == GW_SPLIT_TOO_WIDE);
-        if (score <= best_score) continue;
-        best = *separator;
-        best_score = score;
+        const separator_trial trial =
+            try_separator(sample, scanner, *separator, false, out_of_memory);
+        if (trial.rows > best.rows) best = trial;
     }
-    if (best == ',' && !*out_of_memory && is_one_number_column(sample, scanner)) best = '\n';
-    *out_of_memory |= sample->stop == GW_SPLIT_NO_MEMORY;
-    return best;
+    if (best.scanner.separator == ',' && is_one_number_column(sample, scanner, out_of_memory)) {
+        scanner.separator = '\n';
+        return scanner;
+    }
+    const separator_trial spaces = try_spaces(sample, scanner, out_of_memory);
+    return spaces_win(sample, spaces, best) ? spaces.scanner : best.scanner;
 }
 
 /* The mark that most cells leave no doubt about, or 0. It looks further than the sample does. */
@@ -105,15 +140,17 @@ static size_t count_columns(const gw_sample *sample, size_t first) {
 static gw_status find_header(const gw_input *input, const gw_sample *sample, gw_header header,
                              gw_table_layout *layout, gw_failure *failure) {
     const size_t first = gw_sample_table_start(sample);
-    const gw_first_row kind = gw_sample_judge(sample, first);
+    layout->lacks_corner = header != GW_HEADER_ABSENT && gw_sample_lacks_corner(sample, first);
+    const gw_first_row kind =
+        layout->lacks_corner ? GW_FIRST_IS_HEADER : gw_sample_judge(sample, first);
     layout->start = sample->rows[first].start;
-    layout->columns = count_columns(sample, first);
+    layout->columns = count_columns(sample, first + layout->lacks_corner);
     layout->has_header = header ? header == GW_HEADER_PRESENT : kind == GW_FIRST_IS_HEADER;
     if (!header && kind == GW_FIRST_IS_UNCLEAR)
         return gw_failure_set(failure, GW_ERROR_FORMAT,
                               "%s, line %zu: this could be a header with numbers as names, or a "
-                              "row of data; mend the row if a word stands where a number belongs, "
-                              "or say which with --header yes or --header no",
+                              "row of data. Say which with --header yes or --header no, or "
+                              "correct the row if it has a word in place of a number",
                               input->name, layout->start.line);
     const bool plain_header = layout->has_header && kind != GW_FIRST_IS_DATA;
     for (size_t row = 0; row < first && !plain_header; row++) {
@@ -134,8 +171,12 @@ static gw_status detect_with_sample(const gw_input *input, const gw_table_option
                           .ended = input->ended,
                           .line = 1,
                           .separator = options->separator};
+
     bool out_of_memory = false;
-    if (!scanner.separator) scanner.separator = detect_separator(sample, scanner, &out_of_memory);
+    if (!scanner.separator)
+        scanner = detect_separator(sample, scanner, &out_of_memory);
+    else if (scanner.separator == ' ')
+        scanner = try_spaces(sample, scanner, &out_of_memory).scanner;
     gw_sample_take(sample, scanner);
     if (out_of_memory || sample->stop == GW_SPLIT_NO_MEMORY)
         return gw_input_no_memory(input, failure);

@@ -10,6 +10,7 @@
 typedef struct {
     gw_scanner start; /* at the header, or at the first row when there is none */
     bool has_header;
+    bool lacks_corner; /* the header has no cell for the first column */
     size_t columns;
 } gw_table_layout;
 

@@ -35,20 +35,39 @@ static gw_field trimmed_field(const char *text, const char *end, bool quoted) {
         if (space_length(last, (size_t)(end - last)) != (size_t)(end - last)) break;
         end = last;
     }
-    return (gw_field){text, (size_t)(end - text), NAN, quoted};
+    return (gw_field){text, (size_t)(end - text), NAN, quoted, false};
 }
 
-static gw_split_result split_quoted(gw_scanner *scanner, gw_field *field) {
+static bool ends_aligned_field(const gw_scanner *scanner, const char *at) {
+    return ends_field(scanner, at) || (scanner->aligned && *at == '\t');
+}
+
+static gw_split_result split_quoted_as(gw_scanner *scanner, bool escaped, gw_field *field) {
     const char *const text = scanner->at + 1, *at = text;
-    for (; *at != '"' || at[1] == '"'; at += *at == '"' ? 2 : 1) {
+    size_t line = scanner->line;
+    for (; *at != '"' || at[1] == '"'; at++) {
         if (at == scanner->end) return scanner->ended ? GW_SPLIT_OPEN_QUOTE : GW_SPLIT_NEEDS_MORE;
-        scanner->line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+        if (*at == '"' || (*at == '\\' && escaped && at[1] == '"')) at++;
     }
-    *field = (gw_field){text, (size_t)(at - text), NAN, true};
+    *field = (gw_field){text, (size_t)(at - text), NAN, true, false};
     if (gw_scan_decimal(text, scanner->decimal, &field->number) != at)
         *field = trimmed_field(text, at, true);
-    scanner->at = skip_padding(scanner, at + 1);
-    return ends_field(scanner, scanner->at) ? GW_SPLIT_RECORD : GW_SPLIT_AFTER_QUOTE;
+    field->escaped = escaped;
+    at = scanner->aligned ? at + 1 : skip_padding(scanner, at + 1);
+    if (!ends_aligned_field(scanner, at)) return GW_SPLIT_AFTER_QUOTE;
+    scanner->at = at;
+    scanner->line = line;
+    return GW_SPLIT_RECORD;
+}
+
+/* Between spaces, \" is usually a quote; in CSV, it is usually the end of a path. */
+static gw_split_result split_quoted(gw_scanner *scanner, gw_field *field) {
+    const bool usually_escaped = scanner->separator == ' ';
+    const gw_split_result result = split_quoted_as(scanner, usually_escaped, field);
+    if (result == GW_SPLIT_RECORD || result == GW_SPLIT_NEEDS_MORE) return result;
+    const gw_split_result other = split_quoted_as(scanner, !usually_escaped, field);
+    return other == GW_SPLIT_RECORD || other == GW_SPLIT_NEEDS_MORE ? other : result;
 }
 
 static gw_split_result split_field(gw_scanner *scanner, char mark, gw_field *field) {
@@ -56,7 +75,7 @@ static gw_split_result split_field(gw_scanner *scanner, char mark, gw_field *fie
     double number;
     const char *at = gw_scan_decimal(text, mark, &number);
     if (at) {
-        *field = (gw_field){text, (size_t)(at - text), number, false};
+        *field = (gw_field){text, (size_t)(at - text), number, false, false};
         scanner->at = skip_padding(scanner, at);
         if (ends_field(scanner, scanner->at)) return GW_SPLIT_RECORD;
     }
@@ -76,30 +95,79 @@ static const char *split_bare_numbers(const char *at, char separator, char mark,
         double number;
         const char *end = gw_scan_decimal(at, mark, &number);
         if (!end || *end != separator) break;
-        *field = (gw_field){at, (size_t)(end - at), number, false};
+        *field = (gw_field){at, (size_t)(end - at), number, false, false};
         at = end + 1;
     }
     fields->count = (size_t)(field - fields->items);
     return at;
 }
 
+static const char *skip_blanks(const char *at) {
+    while (*at == ' ' || *at == '\t') at++;
+    return at;
+}
+
+/* Leaves the scanner at the next field, or at the end of the line. */
+static gw_split_result split_aligned_field(gw_scanner *scanner, gw_field *field) {
+    const char *const text = scanner->at = skip_blanks(scanner->at);
+    gw_split_result result = GW_SPLIT_RECORD;
+    if (*text == '"') {
+        result = split_quoted(scanner, field);
+    } else {
+        double number = NAN;
+        const char *const scanned = gw_scan_decimal(text, scanner->decimal, &number);
+        const char *end = scanned ? scanned : text;
+        while (!ends_aligned_field(scanner, end)) end++;
+        *field = (gw_field){text, (size_t)(end - text), .number = end == scanned ? number : NAN};
+        scanner->at = end;
+    }
+    scanner->at = skip_blanks(scanner->at);
+    return result;
+}
+
+static gw_split_result add_field(gw_fields *fields, size_t limit) {
+    if (fields->count == limit) return GW_SPLIT_TOO_WIDE;
+    return GW_RESERVE(fields->allocator, fields->items, fields->capacity, fields->count + 1)
+               ? GW_SPLIT_RECORD
+               : GW_SPLIT_NO_MEMORY;
+}
+
+static gw_split_result split_aligned(gw_scanner *scanner, gw_fields *fields) {
+    const char *const first = skip_blanks(scanner->at), *const after = first + strspn(first, "#");
+    fields->is_comment = after > first && ends_aligned_field(scanner, after);
+    if (fields->is_comment) scanner->at = after;
+    const size_t limit = fields->count + GW_MAX_COLUMNS;
+    gw_split_result result;
+    do {
+        result = add_field(fields, limit);
+        if (result == GW_SPLIT_RECORD)
+            result = split_aligned_field(scanner, &fields->items[fields->count++]);
+    } while (result == GW_SPLIT_RECORD && !ends_field(scanner, scanner->at));
+    return result;
+}
+
+static gw_split_result split_separated(gw_scanner *scanner, gw_fields *fields) {
+    /* A decimal comma that is also the separator can only stand between quotes. */
+    char mark = scanner->decimal;
+    if (mark == scanner->separator) mark = '\0';
+    for (const size_t limit = fields->count + GW_MAX_COLUMNS;; scanner->at++) {
+        gw_split_result result = add_field(fields, limit);
+        if (result != GW_SPLIT_RECORD) return result;
+        if (scanner->separator != '\n')
+            scanner->at = split_bare_numbers(scanner->at, scanner->separator, mark, fields,
+                                             gw_smaller(fields->capacity, limit));
+        result = split_field(scanner, mark, &fields->items[fields->count++]);
+        if (result != GW_SPLIT_RECORD || *scanner->at != scanner->separator || *scanner->at == '\n')
+            return result;
+    }
+}
+
 gw_split_result gw_split_record(gw_scanner *scanner, gw_fields *fields) {
     gw_scanner next = *scanner;
     if (next.at == next.end) return next.ended ? GW_SPLIT_END : GW_SPLIT_NEEDS_MORE;
-    /* A decimal comma that is also the separator can only stand between quotes. */
-    char mark = next.decimal;
-    if (mark == next.separator) mark = '\0';
-    for (const size_t limit = fields->count + GW_MAX_COLUMNS;; next.at++) {
-        if (fields->count == limit) return GW_SPLIT_TOO_WIDE;
-        if (!GW_RESERVE(fields->allocator, fields->items, fields->capacity, fields->count + 1))
-            return GW_SPLIT_NO_MEMORY;
-        if (next.separator != '\n')
-            next.at = split_bare_numbers(next.at, next.separator, mark, fields,
-                                         gw_smaller(fields->capacity, limit));
-        const gw_split_result result = split_field(&next, mark, &fields->items[fields->count++]);
-        if (result != GW_SPLIT_RECORD) return result;
-        if (*next.at != next.separator || *next.at == '\n') break;
-    }
+    const gw_split_result result =
+        next.aligned ? split_aligned(&next, fields) : split_separated(&next, fields);
+    if (result != GW_SPLIT_RECORD) return result;
     /* The field may go on, or a CR be half of a CR LF. */
     if (!next.ended && next.at + (*next.at == '\r') == next.end) return GW_SPLIT_NEEDS_MORE;
     next.at += *next.at == '\r';
@@ -112,14 +180,4 @@ gw_split_result gw_split_record(gw_scanner *scanner, gw_fields *fields) {
 size_t gw_filled_width(const gw_field *fields, size_t count) {
     while (count && !fields[count - 1].length) count--;
     return count;
-}
-
-bool gw_means_missing(const char *text, size_t length) {
-    static const char *const words[] = {"?",       "NA",     "N/A",   "NaN",   "-nan",
-                                        "null",    "<NA>",   "\\N",   "#N/A",  "#DIV/0!",
-                                        "#VALUE!", "#NAME?", "#NUM!", "#REF!", "#NULL!"};
-    if (length == 0) return true;
-    for (size_t i = 0; length <= 7 && i < GW_LENGTH(words); i++)
-        if (gw_folded_equal(GW_FOLD_ALL, text, length, words[i], strlen(words[i]))) return true;
-    return false;
 }

@@ -9,6 +9,7 @@ typedef struct {
     size_t length;
     double number; /* NaN unless the fast path read it */
     bool quoted;
+    bool escaped; /* its inner quotes may also be written \", as R writes them */
 } gw_field;
 
 /* Start from {.allocator = ...}. Each split appends its fields. */
@@ -16,6 +17,7 @@ typedef struct {
     const gw_allocator *allocator;
     gw_field *items;
     size_t count, capacity;
+    bool is_comment; /* the last record was aligned, and began with a # that is not a field */
 } gw_fields;
 
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct {
     size_t line;          /* that of `at` */
     char separator;       /* '\n' for a single column */
     char decimal;         /* 0 while unknown */
+    bool aligned;         /* any run of spaces and tabs is one separator */
 } gw_scanner;
 
 typedef enum {
@@ -41,8 +44,5 @@ gw_split_result gw_split_record(gw_scanner *scanner, gw_fields *fields);
 
 /* The number of fields up to the last that is not empty. */
 size_t gw_filled_width(const gw_field *fields, size_t count);
-
-/* Whether the text stands for no value: nothing, NA, null, ? or a spreadsheet's error. */
-bool gw_means_missing(const char *text, size_t length);
 
 #endif

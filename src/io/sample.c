@@ -50,6 +50,12 @@ static size_t count_in_row(const gw_sample *sample, size_t row, bool (*is_kind)(
     return count;
 }
 
+size_t gw_sample_words(const gw_sample *sample, size_t row) {
+    size_t words = 0;
+    for (; row < sample->count; row++) words += count_in_row(sample, row, is_word_field);
+    return words;
+}
+
 static bool recurs_below(const gw_sample *sample, size_t row, size_t column) {
     const gw_field word = sample_cell(sample, row, column);
     while (++row < sample->count) {
@@ -78,6 +84,30 @@ static bool is_comment_row(const gw_sample *sample, size_t row) {
     return *sample->rows[row].start.at == '#';
 }
 
+static bool is_fraction_field(gw_field field) {
+    return is_number_field(field) && field.number != floor(field.number);
+}
+
+/* Row names never repeat. Between commas they need quotes, or the extra cell could be the second
+ * half of a number with a decimal comma. */
+bool gw_sample_lacks_corner(const gw_sample *sample, size_t row) {
+    if (row + 1 >= sample->count || sample->rows[row + 1].width != sample->rows[row].width + 1 ||
+        is_comment_row(sample, row) || count_in_row(sample, row, is_word_field) == 0 ||
+        gw_sample_judge(sample, row + 1) == GW_FIRST_IS_HEADER)
+        return false;
+    const bool needs_quotes = sample->rows[row].start.separator == ',';
+    bool fills_last = false;
+    for (size_t other = row + 1; other < sample->count; other++) {
+        const gw_field name = sample_cell(sample, other, 0);
+        if ((!name.quoted && (needs_quotes || is_fraction_field(name))) ||
+            recurs_below(sample, other, 0))
+            return false;
+        fills_last |= is_filled_field(sample_cell(sample, other, sample->rows[row].width));
+    }
+    /* Otherwise it is a title, or the rows end in a spare separator. */
+    return fills_last && (sample->rows[row].width > 1 || sample_cell(sample, row, 0).quoted);
+}
+
 /* A row without numbers is only a title or comment when the header is still to come. */
 static bool precedes_header(const gw_sample *sample, size_t row, size_t usual) {
     if (row + 2 >= sample->count || count_in_row(sample, row + 1, is_number_field)) return false;
@@ -99,7 +129,10 @@ size_t gw_sample_table_start(const gw_sample *sample) {
         /* An index column has no name. */
         const size_t filled = count_in_row(sample, row, is_filled_field) +
                               (usual == 2 && !sample_cell(sample, row, 0).length);
-        const bool full = sample->rows[row].width >= usual && 2 * filled > usual;
+        const size_t width = sample->rows[row].width;
+        /* Spaces cut a title into any number of cells. */
+        const bool fits = sample->rows[row].start.aligned ? width == usual : width >= usual;
+        const bool full = (fits && 2 * filled > usual) || gw_sample_lacks_corner(sample, row);
         if (full && !precedes_header(sample, row, usual)) break;
     }
     return row;
@@ -107,6 +140,9 @@ size_t gw_sample_table_start(const gw_sample *sample) {
 
 bool gw_sample_is_title(const gw_sample *sample, size_t row) {
     if (is_comment_row(sample, row)) return true;
+    if (sample->rows[row].start.aligned)
+        return 2 * count_in_row(sample, row, is_word_field) > sample->rows[row].width &&
+               !recurs_below(sample, row, 0);
     return count_in_row(sample, row, is_filled_field) == 1 &&
            is_word_field(sample_cell(sample, row, 0)) && !recurs_below(sample, row, 0);
 }
@@ -152,10 +188,6 @@ static size_t count_place_names(const gw_sample *sample, size_t row) {
             return 0;
     }
     return count;
-}
-
-static bool is_fraction_field(gw_field field) {
-    return is_number_field(field) && field.number != floor(field.number);
 }
 
 static bool names_a_target(gw_field field) {

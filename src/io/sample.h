@@ -29,6 +29,12 @@ static inline const gw_field *gw_sample_fields(const gw_sample *sample, size_t r
     return sample->fields.items + sample->rows[row].first;
 }
 
+/* The cells in the rows from `row` on that are neither numbers nor missing. */
+size_t gw_sample_words(const gw_sample *sample, size_t row);
+
+/* Whether the row is a header as R writes it, with no cell above the column of row names. */
+bool gw_sample_lacks_corner(const gw_sample *sample, size_t row);
+
 /* The first row that is not a title or comment. */
 size_t gw_sample_table_start(const gw_sample *sample);
 

@@ -13,21 +13,22 @@
 
 bool gw_table_add_columns(gw_table *table, size_t count) {
     table->columns = gw_allocate_zeros(&table->allocator, count, sizeof *table->columns);
-    table->by_name = gw_allocate(&table->allocator, count, sizeof *table->by_name);
+    table->by_name =
+        (gw_column_store **)gw_allocate(&table->allocator, count, sizeof(gw_column_store *));
     if (!table->columns || !table->by_name) return false;
     table->column_count = count;
     for (size_t i = 0; i < count; i++) {
         table->columns[i].labels.pool.allocator = &table->allocator;
         table->columns[i].labels.folding = GW_FOLD_ENCODING;
-        table->columns[i].codes.pool.allocator = &table->allocator;
-        table->by_name[i] = i;
+        table->columns[i].codes = table->columns[i].labels;
+        table->by_name[i] = &table->columns[i];
     }
     return true;
 }
 
-static int compare_column_names(const void *first, const void *second, void *columns) {
-    const gw_column_store *all = columns;
-    return strcmp(all[*(const size_t *)first].name, all[*(const size_t *)second].name);
+static int compare_column_names(const void *first, const void *second) {
+    return strcmp((*(gw_column_store *const *)first)->name,
+                  (*(gw_column_store *const *)second)->name);
 }
 
 static gw_status index_column_names(gw_table *table, gw_failure *failure) {
@@ -38,16 +39,18 @@ static gw_status index_column_names(gw_table *table, gw_failure *failure) {
         table->columns[i].name = gw_copy_string(&table->allocator, name);
         if (!table->columns[i].name) return gw_input_no_memory(&table->input, failure);
     }
-    size_t *order = table->by_name;
-    qsort_r(order, table->column_count, sizeof *order, compare_column_names, table->columns);
-    for (size_t i = 1; i < table->column_count; i++)
-        if (!compare_column_names(&order[i - 1], &order[i], table->columns))
-            return gw_failure_set(failure, GW_ERROR_FORMAT,
-                                  "%s: columns %zu and %zu are both named \"%s\"; rename one, or "
-                                  "give --header no if the first row is data",
-                                  table->name, gw_smaller(order[i - 1], order[i]) + 1,
-                                  gw_larger(order[i - 1], order[i]) + 1,
-                                  table->columns[order[i]].name);
+    gw_column_store **order = table->by_name;
+    qsort((void *)order, table->column_count, sizeof(gw_column_store *), compare_column_names);
+    for (size_t i = 1; i < table->column_count; i++) {
+        if (strcmp(order[i - 1]->name, order[i]->name) != 0) continue;
+        const size_t a = (size_t)(order[i - 1] - table->columns),
+                     b = (size_t)(order[i] - table->columns);
+        return gw_failure_set(failure, GW_ERROR_FORMAT,
+                              "%s: columns %zu and %zu are both named \"%s\"; rename one, or "
+                              "give --header no if the first row is data",
+                              table->name, gw_smaller(a, b) + 1, gw_larger(a, b) + 1,
+                              order[i]->name);
+    }
     return GW_OK;
 }
 
@@ -70,10 +73,12 @@ static gw_status refuse_other_formats(const gw_table *table, gw_failure *failure
 
 static gw_status open_table(gw_table *table, const char *path, const gw_table_options *options,
                             gw_failure *failure) {
-    if (!strchr(",;\t|", options->separator) || !strchr(".,", options->decimal) ||
-        (unsigned)options->header > GW_HEADER_ABSENT)
+    if (!strchr(",;\t| ", options->separator) || !strchr(".,", options->decimal) ||
+        (unsigned)options->header > GW_HEADER_ABSENT || (unsigned)options->dates > GW_MONTH_FIRST)
         return gw_failure_set(failure, GW_ERROR_ARGUMENT,
-                              "the table's options hold an unknown separator, decimal or header");
+                              "the table's options have an unknown separator, decimal, header or "
+                              "order of dates");
+    table->dates = options->dates;
     gw_status status =
         gw_input_open(&table->input, path, options->stream, &table->allocator, failure);
     table->name = table->input.name;
@@ -138,7 +143,7 @@ void gw_table_free(gw_table *table) {
     forget_column_cells(table);
     for (size_t i = 0; i < table->column_count; i++) gw_release(&allocator, table->columns[i].name);
     gw_release(&allocator, table->columns);
-    gw_release(&allocator, table->by_name);
+    gw_release(&allocator, (void *)table->by_name);
     gw_csv_free(table);
     gw_input_close(&table->input);
     gw_input_close(&table->images.input);
@@ -150,7 +155,8 @@ gw_table_info gw_table_inspect(const gw_table *table) {
     if (!table) return (gw_table_info){0};
     return (gw_table_info){table->name,         table->rows,
                            table->column_count, table->images.item_size,
-                           table->has_names,    table->images.item_shape};
+                           table->has_names,    table->images.item_shape,
+                           table->dates};
 }
 
 gw_column gw_table_column(const gw_table *table, size_t column) {
@@ -167,8 +173,8 @@ size_t gw_table_find(const gw_table *table, const char *name) {
     if (!table || !name) return GW_NO_COLUMN;
     for (size_t low = 0, high = table->column_count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        const int order = strcmp(name, table->columns[table->by_name[middle]].name);
-        if (order == 0) return table->by_name[middle];
+        const int order = strcmp(name, table->by_name[middle]->name);
+        if (order == 0) return (size_t)(table->by_name[middle] - table->columns);
         if (order < 0)
             high = middle;
         else
@@ -198,10 +204,10 @@ gw_cell gw_table_cell(const gw_table *table, size_t row, size_t column) {
         const char *text = gw_labels_text(&store->labels, gw_unbox_label(cell, &missing));
         return (gw_cell){missing ? GW_CELL_MISSING : GW_CELL_TEXT, NAN, text, 0};
     }
-    const size_t code = gw_labels_find_number(&store->codes, cell);
-    return (gw_cell){GW_CELL_NUMBER, cell,
-                     code == GW_NO_LABEL ? NULL : gw_labels_text(&store->codes, code),
-                     place < table->csv.zero_count ? table->csv.zeros[place] : 0};
+    const size_t spelling = place < table->csv.spelling_count ? table->csv.spellings[place] : 0;
+    if (spelling < GW_FIRST_CODE) return (gw_cell){GW_CELL_NUMBER, cell, NULL, spelling};
+    return (gw_cell){GW_CELL_NUMBER, cell, gw_labels_text(&store->codes, spelling - GW_FIRST_CODE),
+                     0};
 }
 
 gw_status gw_table_row(const gw_table *table, size_t row, double *numbers) {

@@ -15,8 +15,11 @@ typedef struct {
     bool has_name;
     size_t texts, missing;
     gw_labels labels; /* every cell that is not a number */
-    gw_labels codes;  /* spellings such as +1 and 007 */
+    gw_labels codes;  /* numbers with a spelling of their own, such as +1, 007 and 35% */
 } gw_column_store;
+
+/* A number's spelling below this counts its last zeros; from here on, it is one of the codes. */
+enum { GW_FIRST_CODE = 8 };
 
 /* From `row` on, rows stand on consecutive lines. */
 typedef struct {
@@ -29,8 +32,8 @@ typedef struct {
     gw_text unquoted;
     double *cells; /* [rows][columns]; see gw_box_label */
     size_t cell_capacity;
-    unsigned char *zeros; /* of each cell, up to the last that has any; see gw_cell */
-    size_t zero_count, zero_capacity;
+    uint16_t *spellings; /* of each cell, up to the last that is not 0; see GW_FIRST_CODE */
+    size_t spelling_count, spelling_capacity;
     gw_line_run *runs;
     size_t run_count, run_capacity;
 } gw_csv;
@@ -48,9 +51,10 @@ struct gw_table {
     gw_input input; /* of CSV; IDX moves it to `images` */
     const char *name;
     gw_column_store *columns;
-    size_t *by_name; /* the columns in the order of their names */
+    gw_column_store **by_name; /* the columns in the order of their names */
     size_t rows, column_count;
     size_t earlier_rows; /* those that gw_table_next has replaced */
+    gw_date_order dates;
     bool has_names, is_idx, broken;
     gw_csv csv;
     gw_idx images, labels; /* the rows are the first unread bytes of their inputs */

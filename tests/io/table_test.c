@@ -41,6 +41,14 @@ static const char *const same_table[] = {
     "Colours, by me, 2nd try\n\nx,y,kind\n1.5,-2,red\n1234.25,3,blue\n0.5,4,red\n",
     "Colours;;\n;;\nx;y;kind\n1,5;-2;red\n1234,25;3;blue\n0,5;4;red\n",
     "sep=|\nx|y|kind\n1.5|-2|red\n1234.25|3|blue\n0.5|4|red\n",
+    "x y kind\n1.5 -2 red\n1234.25 3 blue\n0.5 4 red\n",
+    "      x   y  kind \n    1.5  -2   red\n1234.25 \t 3  blue\r\n\n    0.5   4\t\"red\"  ",
+    "# made by me, today\n# x y kind\n1.5e+00 -2 red\n# 9 9 no\n1234.25 3 blue\n0.5 4 red\n# end\n",
+    "#x y kind\n1,5 -2 red\n1234,25 3 blue\n0,5 4 red\n",
+    "The colours of three things\nx y kind\n1.5 -2 red\n1234.25 3 blue\n0.5 4 red\n",
+    "Some colours\nx y kind\n1.5 -2 red\n1234.25 3 blue\n0.5 4 red\n",
+    "x\ty\tkind\n1.5\t\t-2\tred\n1234.25\t3\tblue\n0.5\t4\tred\n",
+    "x,y,kind\n150%,-200 %,red\n123425%,3,blue\n50.0%,4,red\n",
     "# made today\n# by a, b, c\n# x,y,kind\n1.5,-2,red\n1234.25,3,blue\n0.5,4,red\n",
 };
 
@@ -72,6 +80,20 @@ static const char *const other_tables[][2] = {
     {"0,1,a\n0.5,1.5,b\n2.5,3.5,a\n", "column 1|column 2|column 3/0|1|a/0.5|1.5|b/2.5|3.5|a"},
     {"0,1,a\n0,0,b\n1,0,b\n1,1,b\n", "column 1|column 2|column 3/0|1|a/0|0|b/1|0|b/1|1|b"},
     {"0.0,1.0\n0.5,0.9\n", "column 1|column 2/0|1/0.5|0.9"},
+    {"\"x\" \"t\"\n\"1\" 5 \"a \\\"b\\\" c\"\n\"2\" NA \"5\\\"\"\n",
+     "column 1|x|t/1|5|a \"b\" c/2|missing:NA|5\""},
+    {"\"x\",\"t\"\n\"a\",5,\"\\\"b\\\"\"\n\"b\",6,\"C:\\\"\n", "column 1|x|t/a|5|\"b\"/b|6|C:\\"},
+    {"x\ty\n7\t1.5\t2\n3\t2.5\t2\n", "column 1|x|y/7|1.5|2/3|2.5|2"},
+    {"  x y\nAudi 1 2\nFiat 3 4\n", "column 1|x|y/Audi|1|2/Fiat|3|4"},
+    {"\"x\"\n\"1\" 5\n\"2\" 6\n", "column 1|x/1|5/2|6"},
+    {"x\ty\n1\t2\t\n3\t4\t\n", "x|y/1|2/3|4"},
+    {"x y z\n1  3\n 5 6\n7 8 9\n", "x|y|z/1|missing:|3/missing:|5|6/7|8|9"},
+    {"# a comment\n1.0e+00 2.0e+00 nan\n3 4 5\n",
+     "column 1|column 2|column 3/1|2|missing:nan/3|4|5"},
+    {"city\nNew York\nSan Jose\n", "city/New York/San Jose"},
+    {"full name,age\nAnn Lee,3\nBo Wu,4\n", "full name|age/Ann Lee|3/Bo Wu|4"},
+    {"at,x\n2024-01-02 10:00,3\n2024-01-03 11:00,4\n",
+     "at|x/2024-01-02 10:00|3/2024-01-03 11:00|4"},
     {"x;y\n1.234;0,5\n2;3\n", "x|y/1234|0.5/2|3"},
 };
 
@@ -86,6 +108,7 @@ static const char *const faulty_tables[][2] = {
     {"x,y\n1,2\n3\n4,5\n", "line 3, column 2: the line has 1 cell, and the table has 2"},
     {"x,y\n1,2\n\n3,4,5\n4,5\n", "line 4, column 3: the line has 3 cells"},
     {"x,y\n1,2,3\n4,5,6\n", "line 1, column 3: the line has 2 cells"},
+    {"x y z\n1 2 3\n4 5\n6 7 8\n9 9 9\n", "line 3, column 3: the line has 2 cells"},
     {"x,y\n1,2\n3,\"a\n4,5\n", "line 3, column 2: a quote is opened"},
     {"x,y\n1,2\n3,\"a\"b\n", "line 3, column 2: text follows"},
     {"x,y\n1,2\r3,caf\xE9\n", "line 3: byte 0xE9 is not UTF-8 text; save the file as UTF-8"},
@@ -131,12 +154,15 @@ START_TEST(options_settle_what_is_ambiguous) {
 END_TEST
 
 START_TEST(names_match_loosely_unless_that_is_ambiguous) {
-    gw_table *table = table_from("Sepal Length,ab,AB\n+1,007,3\n");
+    gw_table *table = table_from("Sepal Length,ab,AB\n+1,007,3\n1,7,35%\n1,07,3\n");
     ck_assert_uint_eq(gw_table_find(table, "sepal_length"), 0);
     ck_assert_uint_eq(gw_table_find(table, "AB"), 2);
     ck_assert_uint_eq(gw_table_find(table, "Ab"), GW_NO_COLUMN);
     ck_assert_str_eq(gw_table_cell(table, 0, 0).text, "+1");
     ck_assert_str_eq(gw_table_cell(table, 0, 1).text, "007");
+    ck_assert_ptr_null(gw_table_cell(table, 1, 1).text);
+    ck_assert_str_eq(gw_table_cell(table, 2, 1).text, "07");
+    ck_assert_str_eq(gw_table_cell(table, 1, 2).text, "35%");
     gw_table_free(table);
 }
 END_TEST
@@ -321,6 +347,7 @@ static void fail_each_allocation(const char *bytes, size_t size, const char *lab
 
 START_TEST(every_allocation_may_fail) {
     fail_each_allocation(BYTES("Title\nx,,t\n+1,2.5,\"a\"\"\"\n\n3,,b\n4,5,B\n"), NULL);
+    fail_each_allocation(BYTES("\"x\" \"t\"\n\"1\" 5% \"\\\"\"\n\"2\" 1.10 b\n"), NULL);
     const scratch_file labels = scratch_with(BYTES(TWO_LABELS));
     fail_each_allocation(BYTES(TWO_IMAGES), labels.path);
     unlink(labels.path);
