@@ -7,12 +7,15 @@
 /* The first options of each command that reads a table. */
 enum { CLI_LABELS, CLI_SEPARATOR, CLI_DECIMAL, CLI_HEADER, CLI_FILL, CLI_TABLE_OPTION_COUNT };
 
-#define CLI_TABLE_OPTIONS                                                                          \
+#define CLI_READING_OPTIONS                                                                        \
     [CLI_LABELS] = {"labels", "FILE", "the IDX labels, when the table is IDX images"},             \
     [CLI_SEPARATOR] = {"separator", "NAME", "comma, semicolon, tab or bar (default: detected)"},   \
     [CLI_DECIMAL] = {"decimal", "NAME", "point or comma (default: detected)"},                     \
-    [CLI_HEADER] = {"header", "yes|no", "whether the columns have names (default: detected)"},     \
-    [CLI_FILL] = {"fill", NULL, "take missing numbers as the mean, and unknown labels as none"}
+    [CLI_HEADER] = {"header", "yes|no", "whether the columns have names (default: detected)"}
+#define CLI_TABLE_OPTIONS                                                                          \
+    CLI_READING_OPTIONS, [CLI_FILL] = {                                                            \
+                             "fill", NULL,                                                         \
+                             "take missing numbers as the mean, and unknown labels as none"}
 
 /* tables.c. Those that fail print why. */
 

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/tables.h"
+#include "system/system.h"
 
 enum {
     TRAIN_OUT = CLI_TABLE_OPTION_COUNT,
@@ -113,13 +113,10 @@ static bool read_model_options(train_job *job) {
 }
 
 static bool read_training_options(train_job *job) {
-    static const char *const methods[] = {[GW_ADAM] = "adam",
-                                          [GW_ADAMW] = "adamw",
-                                          [GW_SGD] = "sgd",
-                                          [GW_MOMENTUM] = "momentum",
-                                          [GW_NESTEROV] = "nesterov",
-                                          [GW_RMSPROP] = "rmsprop",
-                                          NULL};
+    static const char *const methods[] = {[GW_ADAM] = "adam",         [GW_ADAMW] = "adamw",
+                                          [GW_SGD] = "sgd",           [GW_MOMENTUM] = "momentum",
+                                          [GW_NESTEROV] = "nesterov", [GW_RMSPROP] = "rmsprop",
+                                          [GW_LBFGS] = "lbfgs",       NULL};
     const cli_call *call = job->call;
     gw_model_training *training = &job->training;
     size_t method = 0, seed = 0;
@@ -162,9 +159,14 @@ static const char **read_column_list(const train_job *job, size_t option) {
          given++) {
         if (given->option != option) continue;
         const bool is_one = gw_table_find(job->table, given->value) != GW_NO_COLUMN;
-        char *rest = text;
-        text = stpcpy(text, given->value) + 1;
-        while (rest) names[count++] = strsep(&rest, is_one ? "" : ",");
+        names[count++] = text;
+        for (const char *at = given->value; *at; at++, text++) {
+            if (*at == ',' && !is_one)
+                names[count++] = text + 1;
+            else
+                *text = *at;
+        }
+        text++;
     }
     return names;
 }
@@ -300,7 +302,7 @@ static bool train_model(train_job *job) {
         return false;
     gw_model_fill_gaps(job->model, cli_given(call, CLI_FILL));
     if (!cli_given(call, TRAIN_JSON)) cli_describe_model(job->model);
-    if (job->training.checkpoint && access(job->training.checkpoint, F_OK) == 0)
+    if (job->training.checkpoint && gw_file_kind_at(job->training.checkpoint) != GW_NO_FILE)
         (void)fprintf(stderr, "Reading the checkpoint %s\n", job->training.checkpoint);
     gw_model_report report;
     cli_progress_begin(&job->progress, job->training.epochs > 0);
@@ -355,7 +357,7 @@ const cli_command cli_train = {
                                   "relu (default), tanh, sigmoid, leaky_relu, gelu ..."},
             [TRAIN_LOSS] = {"loss", "NAME", "cross-entropy (default for classes) or squared"},
             [TRAIN_OPTIMIZER] = {"optimizer", "NAME",
-                                 "adam (default), adamw, sgd, momentum, nesterov, rmsprop"},
+                                 "adam (default), adamw, sgd, momentum, nesterov, rmsprop, lbfgs"},
             [TRAIN_DECAY] = {"decay", "NUMBER", "the weight decay; 0 for none"},
             [TRAIN_CHECKPOINT] = {"checkpoint", "FILE",
                                   "save the run as it goes; go on from FILE if it exists"},

@@ -1,13 +1,12 @@
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/atomic_file.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "model/format.h"
+#include "system/system.h"
 
 const char *gw_model_key_name(gw_model_key key) {
     static const char *const names[GW_KEY_COUNT] = {
@@ -125,9 +124,7 @@ gw_status gw_model_save(const gw_model *model, const char *path, gw_failure *fai
 
 gw_status gw_check_writable(const char *path, gw_failure *failure) {
     /* To open a named pipe and close it would end its reader. */
-    struct stat old;
-    if (path && stat(path, &old) == 0 && S_ISFIFO(old.st_mode) && access(path, W_OK) == 0)
-        return GW_OK;
+    if (path && gw_file_kind_at(path) == GW_WRITABLE_PIPE) return GW_OK;
     gw_atomic_file file;
     const gw_status status = gw_atomic_open(&file, path, failure);
     if (status == GW_OK) gw_atomic_abandon(&file);
