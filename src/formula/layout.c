@@ -70,7 +70,7 @@ static node_fraction lay_out_number(gw_graph *graph, double value) {
 
 static gw_node lay_out_power(gw_node base, double exponent) {
     double above, below;
-    if (exponent == 1) return base;
+    if (exponent == 1 || !base.graph) return base;
     if (exponent == 2 || exponent == 0.5) return (exponent == 2 ? gw_square : gw_sqrt)(base);
     if (!as_fraction(exponent, &above, &below) || below == 1 || below > 4)
         return gw_power(base, gw_round_to_digits(exponent, DBL_DIG));

@@ -32,6 +32,8 @@ GW_ALWAYS_INLINE void prefetch_streams(const epilogue_streams *streams, size_t r
 /* `rows` rows of a strip, from where `strip` points. */
 static void multiply_rows(const tile *strip, size_t rows) {
     tile t = *strip;
+    real panel[GW_PRODUCT_RUN * NARROW_TILE_ROWS];
+    const bool packs_a = should_pack_panels(strip, rows);
     for (size_t row = 0, count; row < rows; row += count) {
         /* Two middling tiles beat a full one and a sliver. */
         const size_t left = rows - row;
@@ -40,7 +42,8 @@ static void multiply_rows(const tile *strip, size_t rows) {
             (left == NARROW_TILE_ROWS || left > NARROW_TILE_ROWS + 2))
             count = NARROW_TILE_ROWS;
 
-        t.a = strip->a + row * t.a_row;
+        t.a = strip->a + row * t.a_row, t.a_col = strip->a_col;
+        if (packs_a) pack_panel(&t, left, panel);
         for (size_t col = 0; col < strip->cols; col += TILE_COLS) {
             t.cols = gw_smaller(strip->cols - col, TILE_COLS);
             t.b = strip->b + col;

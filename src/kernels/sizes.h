@@ -9,15 +9,15 @@ enum {
     GW_SLOT_RECORD_BYTES = 32,   /* where one slot of a loop is, for the current block */
     GW_STRIP_BYTES = 256,        /* a product works through c in strips of columns this wide */
     GW_STAGED_ROWS = 24,         /* rows of a strip that wait together for a product's epilogue */
-    GW_STREAMED_BYTES = 1 << 16, /* an epilogue's arrays of this size are seldom in the cache */
+    GW_STREAMED_BYTES = 1 << 18, /* an epilogue's arrays of this size are seldom in the cache */
     GW_PRODUCT_RUN = 256,        /* terms that a long product adds to c at a time */
     GW_FACTORING_BLOCK = 32,     /* columns that a factorization eliminates together */
     GW_FOLD_LEVELS = 4,          /* of partial totals */
     GW_FOLD_TERMS = 32,          /* that a level takes from the one below */
     GW_FOLD_PARTS = 8,           /* that threads may share of a long fold */
                                  /* Below these, waking a thread costs more than it saves. */
-    GW_THREADED_MAP_WORK = 1 << 17,
-    GW_THREADED_PRODUCT_WORK = 1 << 20
+    GW_THREADED_MAP_WORK = 1 << 15,
+    GW_THREADED_PRODUCT_WORK = 1 << 18
 };
 
 static inline size_t gw_divide_up(size_t n, size_t step) { return (n + step - 1) / step; }
