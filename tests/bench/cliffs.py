@@ -76,7 +76,7 @@ def float_ops() -> Iterator[str]:
     shown = max(SLOWEST_OPS_SHOWN, sum(t > target.bound * times["tanh"] for t in times.values()))
     yield (
         f"The slowest of the {len(names)} elementwise ops, run eagerly on 8,192 floats. Every op "
-        "that misses the target is listed."
+        "that takes over three times as long as `tanh` is listed."
     )
     rows = [ratio_row(f"`{name}`", (times[name], times["tanh"]), target) for name in names[:shown]]
     yield table(["ns an element", "the op", "`tanh`", "ratio", *VERDICT], rows)
@@ -87,7 +87,7 @@ def small_tensors() -> Iterator[str]:
     ours, scalars = (time / run("small_tensors")["nodes"] for time in times)
     cells = [number(scalars, " µs"), *Target(0.3, " µs", True).judge(ours)]
     header = ["an eager node", "as 14 scalars", "as a tensor", *VERDICT]
-    yield table(header, [["14 elements, built and swept", *cells]])
+    yield table(header, [["14 elements, with the backward pass", *cells]])
 
 
 def growth() -> Iterator[str]:
@@ -110,7 +110,7 @@ def growth() -> Iterator[str]:
         rows.append(ratio_row(label, both("microseconds", name, f"{name} 1000"), LINEAR, 1e3))
     yield (
         "The gradient of sums and products needs at most four times their operations. Leibniz's "
-        "rule gives the nth derivative of exp(sin x) in about n² steps, and the target allows n³."
+        "rule gives the nth derivative of exp(sin x) in about n² steps."
     )
     yield table(["growth", "first", "second", "ratio", *VERDICT], rows)
 

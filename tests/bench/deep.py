@@ -75,15 +75,14 @@ def networks() -> Iterator[str]:
         memory = Target(40, " MB", True).judge(one["megabytes"])
         costs.append([name, *ready, *memory, *Target(1.7).judge(alone / shared)])
     yield (
-        "The networks of [examples.md](examples.md), through `gw_trainer_steps`: float, Adam, one "
-        "core. JAX runs one jitted step with donated buffers, and has the channels last. PyTorch "
-        "is eager, with its fused Adam, `nn.LSTM` and `scaled_dot_product_attention`. The ratio is "
-        "the faster peer's time over gradweave's."
+        "The networks of [examples.md](examples.md) train by Adam in float, through "
+        "`gw_trainer_steps`. JAX runs one jitted step with donated buffers, and has the channels "
+        "last. PyTorch is eager, with its fused Adam, `nn.LSTM` and `scaled_dot_product_attention`."
     )
     yield table(["ms a step", "gradweave", *DEEP_PEERS, "ratio", *VERDICT], steps)
     yield (
-        "Getting ready is building, deriving and compiling, and whatever the first step takes "
-        "beyond the best step. The memory is the whole process's peak, with 16 batches of rows."
+        "“Getting ready” is the time to build, derive and compile, plus the extra time of the "
+        "first step. The memory is the peak of the whole process, which holds 16 batches of rows."
     )
     header = ["getting ready", *VERDICT, "memory", *VERDICT, "two cores against one", *VERDICT]
     yield table(["network", *header], costs)

@@ -7,7 +7,7 @@ EXTRA_PROGRAMS += $(BENCHMARKS)
 CLEANFILES += $(BENCHMARKS) tests/bench/peers/*
 EXTRA_DIST += docs/performance.md \
 	tests/bench/bench.h tests/bench/cells.py tests/bench/cliffs.py \
-	tests/bench/peers.py tests/bench/report.py \
+	tests/bench/page.py tests/bench/peers.py tests/bench/report.py \
 	tests/bench/runner.py tests/bench/sections.py tests/bench/network_fann.c \
 	tests/bench/network_jax.py tests/bench/network_peer.py tests/bench/network_problem.h \
 	tests/bench/network_torch.py tests/bench/network_wiring.h tests/bench/scalar_adolc.cpp \

@@ -8,10 +8,9 @@ import textwrap
 from pathlib import Path
 
 import peers
-from runner import SOURCES, TRIAL, complain, complaints, gradweave, log, measure
+from page import write_section, write_summary
+from runner import TRIAL, complain, complaints, gradweave, log, measure
 from sections import SECTIONS
-
-PAGE = SOURCES.parent.parent / "docs/performance.md"
 
 
 def cpu() -> str:
@@ -37,16 +36,6 @@ def measured(section: str) -> str:
     )
 
 
-def write_section(section: str, text: str) -> None:
-    begin, end = f"<!-- bench:{section} -->", f"<!-- /bench:{section} -->"
-    before, _, rest = PAGE.read_text(encoding="utf-8").partition(begin)
-    _, found, after = rest.partition(end)
-    if found:
-        PAGE.write_text(f"{before}{begin}\n{text}\n{end}{after}", encoding="utf-8")
-    else:
-        complain(f"{PAGE} lacks {begin} or {end}")
-
-
 def main(sections: list[str]) -> int:
     if not set(sections) <= set(SECTIONS):
         log(f"ONLY takes any of: {' '.join(SECTIONS)}")
@@ -60,6 +49,7 @@ def main(sections: list[str]) -> int:
         print(f"\n## {section}\n\n{text}\n", flush=True)
         if not TRIAL and len(complaints) == earlier:
             write_section(section, text)
+            write_summary(cpu())
     if TRIAL:
         log("BENCH_SECONDS is set, so this was a trial and the docs are as they were.")
     if complaints:

@@ -35,7 +35,7 @@ def record() -> Iterator[str]:
     chain = measure(gradweave("chain"))
     cells = [number(chain.time / 1e3), *Target(48, "", True).judge(chain["bytes_a_node"])]
     yield table(
-        ["built, swept and freed", "ms", "peak resident bytes a node", *VERDICT],
+        ["build, backward pass and free", "ms", "peak resident bytes a node", *VERDICT],
         [["a chain of ten million nodes", *cells]],
     )
     yield (
@@ -73,11 +73,11 @@ def scalar_table(targets: dict[str, float]) -> str:
 def compiled() -> Iterator[str]:
     attempts = ", or else ".join(f"`{o}` within {s} s" for o, s in peers.GENERATED_C_ATTEMPTS)
     yield (
-        "The value and the whole gradient, in double, on one core. The ratio is the fastest "
-        "peer's time over that of `gw_run`. “Interpreter” leaves out native code, and “many rows” "
-        "is one row's share of a `gw_run_rows` call on 256. CppAD's tape is optimized. CasADi's "
-        f"generated C is called directly, and compiled with `-march=native` at {attempts}; "
-        "a dash means that neither finished."
+        "Each call computes the value and the whole gradient, in double. The ratio is the fastest "
+        "peer's time divided by that of `gw_run`. “Interpreter” is `gw_run` without native code. "
+        "“Many rows” is the time for each row when `gw_run_rows` gets 256. CppAD's tape is "
+        "optimized. CasADi's generated C is called directly. It is compiled with `-march=native` "
+        f"at {attempts}, and a dash means that the compiler did not finish."
     )
     yield scalar_table({name: 3 if name == "ode" else 2 for name in SCALAR_WORKLOADS})
     rows = []
@@ -148,15 +148,16 @@ def training() -> Iterator[str]:
             verdicts.append(["", "against one core", *Target(1.8).judge(*gains)])
         verdicts.append(["", "getting ready", *Target(10, " ms", True).judge(*ready)])
     yield (
-        "Float, sigmoid layers, squared error, SGD, and fresh rows each step. “Trainer” is "
-        "`gw_mlp_trainer`; “by hand” is the same net wired from nodes and compiled. JAX runs the "
-        "whole epoch under `jit` and `lax.scan`, at batch 1 with XLA told to make the loop one "
-        f"kernel. PyTorch is eager. The peak is {number(peak_gflops())} GFLOP/s a core."
+        "These MLPs have sigmoid layers and squared error, and train by SGD in float, on new rows "
+        "at each step. “Trainer” is `gw_mlp_trainer`. “By hand” is the same network, built from "
+        "nodes and compiled. JAX runs the whole epoch under `jit` and `lax.scan`; at batch 1, XLA "
+        "is told to make the loop one kernel. PyTorch is eager. One core's peak is "
+        f"{number(peak_gflops())} GFLOP/s."
     )
     yield table(["µs a step", "trainer", "by hand", *NETWORK_PEERS, "trainer, of peak"], rows)
     yield (
-        "Getting ready is deriving and compiling, and whatever the first step takes beyond "
-        "the best step. AVX2 holds for JAX and for the peak too."
+        "“Getting ready” is the time to derive and compile, plus the extra time of the first step. "
+        "In the AVX2 rows, JAX and the peak are limited to AVX2 too."
     )
     yield table(["network", "figure", "trainer", "by hand", *VERDICT], verdicts + avx2_verdicts())
 
@@ -185,10 +186,9 @@ def untuned() -> Iterator[str]:
         ours, *theirs = agreed_times(results, EXACT if "double" in arguments else ROUNDED)
         rows.append([label, *numbers(ours, *theirs), *Target(1).judge(fastest(theirs) / ours)])
     yield (
-        "A training step as above, on one core, but for what the row names. The ratio is the "
-        "fastest peer's time over gradweave's. An eager step builds the graph, sweeps it and "
-        "descends, as PyTorch does. AVX2 holds for the peers too. The recurrent net reads a "
-        "sequence of 10."
+        "Each row is a training step as above, with the changes that it names. An eager step "
+        "builds the graph, runs the backward pass and updates the weights, as PyTorch does. In the "
+        "AVX2 row the peers are limited to AVX2 too. The recurrent network reads 10 values in turn."
     )
     yield table(["µs a step", "gradweave", *NETWORK_PEERS, "ratio", *VERDICT], rows)
     yield (
@@ -227,7 +227,7 @@ def scaling() -> Iterator[str]:
     times = [*numbers(usual.time / 1e6, large.time / 1e6), *LINEAR.judge(large.time / usual.time)]
     yield table(
         ["seconds", "a million terms", "ten million", "growth", *VERDICT],
-        [["a formula, parsed and swept", *times]],
+        [["parsing a formula, and its backward pass", *times]],
     )
 
     rows = []
