@@ -9,7 +9,7 @@ from pathlib import Path
 
 import peers
 from page import write_section, write_summary
-from runner import TRIAL, complain, complaints, gradweave, log, measure
+from runner import TRIAL, complaints, gradweave, log, measure
 from sections import SECTIONS
 
 
