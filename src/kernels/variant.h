@@ -16,7 +16,10 @@
 #endif
 
 /* Asked for here, so that the library needs no compiler flags and runs on any CPU. */
-#if defined(KERNEL_AVX512) && defined(__clang__)
+#if defined(KERNEL_AVX512) && __clang_major__ >= 18 && __clang_major__ <= 21
+#pragma clang attribute push(                                                                      \
+    __attribute__((target("avx512f,avx512dq,avx512vl,evex512,avx2,fma"))), apply_to = function)
+#elif defined(KERNEL_AVX512) && defined(__clang__)
 #pragma clang attribute push(__attribute__((target("avx512f,avx512dq,avx512vl,avx2,fma"))),        \
                              apply_to = function)
 #elif defined(KERNEL_AVX2) && defined(__clang__)
