@@ -1,6 +1,5 @@
 /* Steps over rows as they come. One that goes wrong is undone, and those before it are kept. */
-#include <fenv.h>
-
+#include "base/fault_flags.h"
 #include "base/memory.h"
 #include "nn/outcome.h"
 #include "nn/trainer.h"
@@ -55,17 +54,15 @@ static void replay_journal(gw_trainer *trainer) {
     }
 }
 
-/* Arithmetic that turns finite numbers into others raises one of these flags. A short call that
- * raises none therefore need not look at the weights. */
+/* A short call that raises no fault flag need not look at the weights. */
 static bool steps_succeed(gw_trainer *trainer, step_sequence *sequence) {
-    const int watched = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
     fexcept_t callers_flags;
-    fegetexceptflag(&callers_flags, watched);
-    const bool were_raised = fetestexcept(watched);
-    if (were_raised) feclearexcept(watched);
+    fegetexceptflag(&callers_flags, GW_FAULT_FLAGS);
+    const bool were_raised = fetestexcept(GW_FAULT_FLAGS);
+    if (were_raised) feclearexcept(GW_FAULT_FLAGS);
     const bool ran = attempt_steps(trainer, sequence, sequence->rest);
-    const bool raised = fetestexcept(watched);
-    if (were_raised || raised) fesetexceptflag(&callers_flags, watched);
+    const bool raised = !GW_FAULT_FLAGS || fetestexcept(GW_FAULT_FLAGS);
+    if (were_raised || raised) fesetexceptflag(&callers_flags, GW_FAULT_FLAGS);
     if (!ran) return false;
     return (!raised && !trainer->fails_quietly &&
             gw_journal_add(&trainer->journal, trainer->feed, sequence->rest.rows,
@@ -93,6 +90,9 @@ static gw_status keep_steps_before_failure(gw_trainer *trainer, step_sequence *s
 
 gw_status gw_trainer_steps(gw_trainer *trainer, const gw_rows *rows, double *loss) {
     if (!trainer) return GW_ERROR_HANDLE;
+    if (trainer->options.optimizer.method == GW_LBFGS)
+        return GW_REFUSE(trainer->graph, GW_ERROR_ARGUMENT,
+                         "gw_trainer_steps: L-BFGS takes no single steps; use gw_trainer_fit");
     gw_feed *feed = trainer->feed;
     gw_status status = gw_feed_check(feed, rows, "training");
     if (status == GW_OK) status = gw_trainer_follow_graph(trainer);
