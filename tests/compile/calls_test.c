@@ -82,7 +82,8 @@ START_TEST(engines_agree_on_layers_of_calls) {
                                 &(gw_compile_options){first, updates, 0, engines[e]});
             ASSERT_NO_ERROR(g);
             if (e == 0)
-                ck_assert(gw_program_inspect(program).native == (gw_choose_isa() >= GW_ISA_AVX2));
+                ck_assert(gw_program_inspect(program).native ==
+                          (gw_choose_isa() != GW_ISA_PORTABLE));
             ck_assert_int_eq(gw_run(program, in + first, got), GW_OK);
             gw_program_state(program, first, got + n);
             for (size_t i = 0; i < n + first; i++)
@@ -141,7 +142,8 @@ START_TEST(a_long_chain_of_custom_ops_takes_a_few_instructions_each) {
     gw_node y = x;
     for (size_t i = 0; i < LENGTH; i++) y = gw_custom(&turn_op, &y);
     gw_program *program = gw_compile(1, &x, 1, &y);
-    ck_assert_uint_le(gw_program_inspect(program).instructions, 5 * (size_t)LENGTH);
+    const size_t each = gw_choose_isa() == GW_ISA_NEON ? 7 : 5; /* a far address takes two there */
+    ck_assert_uint_le(gw_program_inspect(program).instructions, each * LENGTH);
     double value = 1;
     ck_assert_int_eq(gw_run(program, &value, &value), GW_OK);
     ASSERT_CLOSE(value, gw_value(y), 0);

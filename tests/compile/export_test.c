@@ -16,8 +16,9 @@ static int shell(const char *command) {
 
 static void leave_folder(void) {
     gw_graph_free(g);
-    ck_assert(shell("rm -f sum.c sum.h main.c a.out") == 0 && chdir("/") == 0 &&
-              rmdir(folder) == 0);
+    const char *const files[] = {"sum.c", "sum.h", "main.c", "a.out"};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) unlink(files[i]);
+    ck_assert(chdir("/") == 0 && rmdir(folder) == 0);
 }
 
 static void write_file(const char *path, const char *text) {

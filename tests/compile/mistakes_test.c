@@ -1,8 +1,7 @@
 /* What programs refuse, and the floating-point environment that they leave alone. */
 #include "support.h"
 
-#include <fenv.h>
-
+#include "base/fault_flags.h"
 #include "base/memory.h"
 #include "base/random.h"
 
@@ -140,7 +139,8 @@ END_TEST
 
 /* Each group of like scalars lies between inputs that would overflow or divide by zero. */
 START_TEST(unused_lanes_raise_no_flags) {
-    enum { FALSE_FLAGS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW, MOST = 36 };
+    SKIP_UNLESS(GW_FAULT_FLAGS, "this machine keeps no floating-point flags");
+    enum { MOST = 36 };
     for (size_t n = 1; n < MOST / 2; n++) {
         gw_graph_free(g);
         g = gw_graph_new_with(&(gw_graph_options){.type = (gw_type)_i});
@@ -158,11 +158,11 @@ START_TEST(unused_lanes_raise_no_flags) {
         gw_program *program = gw_compile(MOST, xs, MOST, ys);
         feclearexcept(FE_ALL_EXCEPT);
         gw_run(program, in, out);
-        ck_assert_msg(!fetestexcept(FALSE_FLAGS), "%zu like scalars", n);
+        ck_assert_msg(!fetestexcept(GW_FAULT_FLAGS), "%zu like scalars", n);
 #ifdef __GLIBC__
-        feenableexcept(FALSE_FLAGS);
+        feenableexcept(GW_FAULT_FLAGS);
         gw_run(program, in, out);
-        fedisableexcept(FALSE_FLAGS);
+        fedisableexcept(GW_FAULT_FLAGS);
 #endif
         ASSERT_CLOSE(out[n - 1], gw_value(ys[n - 1]), 1e-5);
         gw_program_free(program);

@@ -4,7 +4,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <time.h>
 
 #include "base/memory.h"
@@ -375,6 +374,9 @@ START_TEST(compile_names_what_is_wrong) {
 }
 END_TEST
 
+#ifdef __linux__
+#include <sys/prctl.h>
+
 static size_t count_mappings(const char *rights) {
     char line[512];
     size_t count = 0;
@@ -391,7 +393,7 @@ START_TEST(native_pages_are_never_writable_and_may_be_refused) {
     for (bool refused = false;; refused = true) {
         gw_program *program = gw_compile(1, &x, 1, &y);
         ck_assert(gw_program_inspect(program).native ==
-                  (gw_choose_isa() >= GW_ISA_AVX2 && !refused));
+                  (gw_choose_isa() != GW_ISA_PORTABLE && !refused));
         ck_assert_uint_eq(count_mappings(" rwx"), writable_code);
         double value = 1;
         gw_run(program, &value, &value);
@@ -401,6 +403,12 @@ START_TEST(native_pages_are_never_writable_and_may_be_refused) {
     }
 }
 END_TEST
+#else
+START_TEST(native_pages_are_never_writable_and_may_be_refused) {
+    report_skip("only Linux lists a process's pages");
+}
+END_TEST
+#endif
 
 START_TEST(like_scalars_share_their_instructions) {
     gw_node xs[64], ys[64];
@@ -409,9 +417,10 @@ START_TEST(like_scalars_share_their_instructions) {
     gw_program *packed = gw_compile(64, xs, 64, ys);
     gw_program *single =
         gw_compile_with(64, xs, 64, ys, &(gw_compile_options){.without = GW_PASS_LANES});
+    const size_t thirds = gw_choose_isa() == GW_ISA_NEON ? 2 : 1; /* it has only two lanes */
     if (gw_program_inspect(packed).native)
         ck_assert_uint_le(3 * gw_program_inspect(packed).instructions,
-                          gw_program_inspect(single).instructions);
+                          thirds * gw_program_inspect(single).instructions);
     /* Such code runs row by row on the threads, where other code runs across the rows. */
     enum { ROWS = 1500 };
     double *in = wave((size_t)64 * ROWS, 0.1), *out = wave((size_t)64 * ROWS, 0), *results[64];

@@ -14,31 +14,44 @@ typedef struct {
     uint32_t at;
 } gw_location;
 
+static inline gw_location gw_in_memory(gw_base base, size_t at) {
+    return (gw_location){GW_IN_MEMORY, (uint8_t)base, false, (uint32_t)at};
+}
+
 typedef struct {
     gw_vector_code *code;
     uint8_t *bytes;
     size_t length, capacity, instructions;
-    size_t failed_at, exit_at; /* in the code, for the back end itself */
+    size_t body_at, failed_at, exit_at; /* in the code, for the back end itself */
     uint32_t spare_at; /* in GW_BASE_MEMORY: room for two registers, for the back end itself */
 } gw_assembly;
 
+void gw_emit_bytes(gw_assembly *out, const void *bytes, size_t count);
+
+static inline gw_location gw_place_constant(gw_assembly *out, const void *bytes, size_t size) {
+    return gw_in_memory(GW_BASE_CONSTANTS, gw_vector_constant(out->code, bytes, size));
+}
+
 typedef struct {
-    size_t registers; /* for the allocator, numbered from 0 */
+    size_t registers;  /* for the allocator, numbered from 0 */
+    bool reads_memory; /* one operand of `apply` may be in memory */
     bool shuffles_two;
     void (*begin)(gw_assembly *out);
     /* The constants will lie this many bytes before the code. */
     void (*end)(gw_assembly *out, size_t constants_before);
     void (*move)(gw_assembly *out, uint8_t to, gw_location from, size_t lanes);
     void (*store)(gw_assembly *out, gw_location to, uint8_t from, size_t lanes);
-    /* Arithmetic, shuffles and checks. At most one operand is in memory. */
+    /* Arithmetic, shuffles and checks. */
     void (*apply)(gw_assembly *out, const gw_vector_op *op, uint8_t to, const gw_location *in);
-    /* A function has its operands in registers 0 and 1, and its result in 0. One of the plan's
-     * calls works on memory, and ends the code if it fails. All other registers are lost. */
-    void (*call)(gw_assembly *out, const gw_vector_op *op);
-    /* Around the body of a gw_loop_pass. The first returns the place that the second jumps back to.
-     */
-    size_t (*begin_pass)(gw_assembly *out, size_t n_arrays);
-    void (*end_pass)(gw_assembly *out, size_t n_arrays, size_t body);
+    /* A call loses all registers. A function has its operands in registers 0 and 1. Its result is
+     * in 0, as is a custom op's. A routine is one of the plan's calls: it works on memory, and ends
+     * the code if it fails. */
+    void (*call_function)(gw_assembly *out, const gw_vector_op *op);
+    void (*call_custom)(gw_assembly *out, const gw_custom_op *op, gw_location operands);
+    void (*call_routine)(gw_assembly *out, uint32_t index);
+    /* Around the body of a gw_loop_pass. */
+    void (*begin_pass)(gw_assembly *out, size_t n_arrays);
+    void (*end_pass)(gw_assembly *out, size_t n_arrays);
 } gw_emitter;
 
 /* NULL for an instruction set that has none. */

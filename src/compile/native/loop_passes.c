@@ -104,9 +104,9 @@ static void make_passes_of_step(pass_maker *maker, gw_assembly *assembly, const 
         if (length < 2) continue;
         maker->plan->passes[step->first_code + maker->first] = maker->pass;
         entries[step->first_code + maker->first] = assembly->length;
-        const size_t body = emitter->begin_pass(assembly, maker->pass.n_arrays);
+        emitter->begin_pass(assembly, maker->pass.n_arrays);
         gw_allocate_registers(assembly, emitter, 0);
-        emitter->end_pass(assembly, maker->pass.n_arrays, body);
+        emitter->end_pass(assembly, maker->pass.n_arrays);
     }
 }
 

@@ -1,21 +1,35 @@
 /* From scalar IR to a function in memory. Its pages are written, then made executable, and are
  * never both. A new CPU needs only an emitter, and its line in gw_emitter_for. */
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "compile/native/emitter.h"
+#include "system/system.h"
 
 /* Keeps every offset and the code's length within 31 bits. */
 enum { MOST_NATIVE_VALUES = 1 << 23 };
 
-extern const gw_emitter gw_avx2_emitter, gw_avx512_emitter;
+extern const gw_emitter gw_avx2_emitter, gw_avx512_emitter, gw_aarch64_emitter;
 
 const gw_emitter *gw_emitter_for(gw_isa_id isa) {
-    return isa == GW_ISA_AVX512 ? &gw_avx512_emitter : isa == GW_ISA_AVX2 ? &gw_avx2_emitter : NULL;
+    static const gw_emitter *const emitters[GW_ISA_COUNT] = {
+        [GW_ISA_PORTABLE] = NULL,
+#if defined(__x86_64__)
+        [GW_ISA_AVX2] = &gw_avx2_emitter,
+        [GW_ISA_AVX512] = &gw_avx512_emitter,
+#elif defined(__aarch64__)
+        [GW_ISA_NEON] = &gw_aarch64_emitter,
+#endif
+    };
+    return emitters[isa];
 }
 
 bool gw_has_emitter(gw_isa_id isa) { return gw_emitter_for(isa) != NULL; }
+
+void gw_emit_bytes(gw_assembly *out, const void *bytes, size_t count) {
+    if (!GW_IR_ROOM(out->code->ir, out->bytes, out->length + count, out->capacity)) return;
+    memcpy(out->bytes + out->length, bytes, count);
+    out->length += count;
+}
 
 uint32_t gw_vector_constant(gw_vector_code *code, const void *bytes, size_t size) {
     uint32_t key[1 + GW_ALIGNMENT / sizeof(uint32_t)] = {(uint32_t)size};
@@ -33,26 +47,18 @@ uint32_t gw_vector_constant(gw_vector_code *code, const void *bytes, size_t size
 }
 
 size_t gw_constant_pages(const gw_vector_code *code) {
-    return gw_round_up(code->constant_bytes, (size_t)sysconf(_SC_PAGESIZE));
+    return gw_round_up(code->constant_bytes, gw_page_size());
 }
 
 void gw_install_code(const gw_assembly *assembly, gw_native *native) {
     const size_t constants_before = gw_constant_pages(assembly->code);
-    const size_t size = constants_before + assembly->length;
-    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED) return;
-    char *entry = pages + constants_before;
-    if (constants_before) memcpy(pages, assembly->code->constants, assembly->code->constant_bytes);
-    memcpy(entry, assembly->bytes, assembly->length);
-    __builtin___clear_cache(entry, entry + assembly->length);
-    if (mprotect(pages, constants_before, PROT_READ) != 0 ||
-        mprotect(entry, assembly->length, PROT_READ | PROT_EXEC) != 0) {
-        munmap(pages, size);
-        return;
-    }
+    char *pages = gw_map_code(assembly->code->constants, assembly->code->constant_bytes,
+                              constants_before, assembly->bytes, assembly->length);
+    if (!pages) return;
+    const char *entry = pages + constants_before;
     memcpy(&native->run, &entry, sizeof entry);
     native->pages = pages;
-    native->page_bytes = size;
+    native->page_bytes = constants_before + assembly->length;
     native->instructions = assembly->instructions;
 }
 

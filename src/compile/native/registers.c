@@ -43,8 +43,8 @@ static void save_value(allocator_state *a, uint32_t value) {
     }
     v->home.base = GW_BASE_MEMORY;
     v->has_home = v->owns_slot = true;
-    a->emitter->store(a->out, (gw_location){GW_IN_MEMORY, GW_BASE_MEMORY, false, v->home.at},
-                      v->home.reg, a->ops[value].lanes);
+    a->emitter->store(a->out, gw_in_memory(GW_BASE_MEMORY, v->home.at), v->home.reg,
+                      a->ops[value].lanes);
 }
 
 static void leave_register(allocator_state *a, uint32_t value) {
@@ -92,6 +92,22 @@ static void finish_operand(allocator_state *a, uint32_t value, uint32_t position
     v->owns_slot = false;
 }
 
+static void emit_plan_call(const allocator_state *a, uint32_t index) {
+    const gw_plan *plan = a->out->code->plan;
+    const gw_scalar_call *call = &plan->scalars.calls[index];
+    if (!call->is_direct || !GW_NATIVE_ABI_IS_C) {
+        a->emitter->call_routine(a->out, index);
+        return;
+    }
+    const size_t slot = call->arrays->slot, input = slot - plan->state_span;
+    a->emitter->call_custom(a->out, call->operation.custom,
+                            input < plan->in_size
+                                ? gw_in_memory(GW_BASE_IN, input * sizeof(double))
+                                : gw_in_memory(GW_BASE_MEMORY, slot * sizeof(double)));
+    a->emitter->store(a->out, gw_in_memory(GW_BASE_MEMORY, call->result_slot * sizeof(double)), 0,
+                      1);
+}
+
 static void allocate_call(allocator_state *a, const gw_vector_op *op) {
     const size_t n = gw_vector_operands(op);
     for (uint8_t reg = 0; reg < a->emitter->registers; reg++)
@@ -105,13 +121,17 @@ static void allocate_call(allocator_state *a, const gw_vector_op *op) {
         a->emitter->move(a->out, k, a->values[op->in[k]].home, a->ops[op->in[k]].lanes);
     for (uint8_t reg = 0; reg < a->emitter->registers; reg++)
         if (!(a->free_registers >> reg & 1)) leave_register(a, a->held[reg]);
-    a->emitter->call(a->out, op);
+    if (op->kind == GW_VECTOR_COMPUTE)
+        a->emitter->call_function(a->out, op);
+    else
+        emit_plan_call(a, op->at);
 }
 
 /* Loads the operands, but for one that may as well be read where it is. */
 static void locate_operands(allocator_state *a, const gw_vector_op *op, uint32_t position,
                             gw_location *in) {
     const size_t n = gw_vector_operands(op);
+    const bool reads_memory = a->emitter->reads_memory && op->kind != GW_VECTOR_STORE;
     uint32_t stays = GW_NONE, stays_until = position + SOON;
     for (size_t k = 0; k < n; k++) {
         const value_state *v = &a->values[op->in[k]];
@@ -119,7 +139,7 @@ static void locate_operands(allocator_state *a, const gw_vector_op *op, uint32_t
         const bool once = (k == 0 || op->in[k] != op->in[0]) &&
                           (k + 1 == n || op->in[k] != op->in[n - 1]) &&
                           (n < 3 || k == 1 || op->in[k] != op->in[1]);
-        if (op->kind != GW_VECTOR_STORE && v->home.reg == GW_IN_MEMORY && once &&
+        if (reads_memory && v->home.reg == GW_IN_MEMORY && once &&
             a->ops[op->in[k]].lanes >= op->lanes && v->next_use >= stays_until)
             stays = op->in[k], stays_until = v->next_use;
     }
@@ -151,8 +171,7 @@ static void allocate_op(allocator_state *a, uint32_t value, uint32_t position) {
         a->emitter->apply(a->out, op, to, in);
     } else if (op->kind == GW_VECTOR_STORE) {
         locate_operands(a, op, position, in);
-        a->emitter->store(a->out, (gw_location){GW_IN_MEMORY, op->base, false, op->at}, in[0].reg,
-                          op->lanes);
+        a->emitter->store(a->out, gw_in_memory(op->base, op->at), in[0].reg, op->lanes);
     } else {
         locate_operands(a, op, position, in);
         /* Writing over an operand that dies here spares a fused multiply-add its copy. */

@@ -47,7 +47,7 @@ static size_t register_bytes(const gw_assembly *out, size_t lanes) {
     return gw_larger(16, lanes * out->code->width);
 }
 static void emit_byte(gw_assembly *out, unsigned byte) {
-    gw_x86_bytes(out, &(uint8_t){(uint8_t)byte}, 1);
+    gw_emit_bytes(out, &(uint8_t){(uint8_t)byte}, 1);
 }
 
 /* The packed form, or the scalar form for one lane. */
@@ -123,11 +123,6 @@ static gw_location as_last_operand(gw_assembly *out, gw_location from, size_t la
                : from;
 }
 
-static gw_location constant_at(gw_assembly *out, const void *bytes, size_t size) {
-    return (gw_location){GW_IN_MEMORY, GW_BASE_CONSTANTS, false,
-                         gw_vector_constant(out->code, bytes, size)};
-}
-
 /* A register's worth of one number, with its bits inverted on request. */
 static gw_location filled_constant(gw_assembly *out, double number, bool inverted, size_t lanes) {
     gw_one_element element;
@@ -135,7 +130,7 @@ static gw_location filled_constant(gw_assembly *out, double number, bool inverte
     uint8_t bytes[GW_ALIGNMENT];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = ((const uint8_t *)&element)[i & (out->code->width - 1)] ^ (inverted ? 0xFF : 0);
-    return constant_at(out, bytes, register_bytes(out, lanes));
+    return gw_place_constant(out, bytes, register_bytes(out, lanes));
 }
 
 static void emit_binary(gw_assembly *out, uint8_t opcode, size_t lanes, uint8_t to, gw_location a,
@@ -230,7 +225,7 @@ static void emit_shuffle(gw_assembly *out, const gw_vector_op *op, uint8_t to,
     uint8_t regs[2] = {in[0].reg, in[1].reg};
     for (size_t k = 0; k <= merges; k++)
         if (regs[k] == GW_IN_MEMORY) x86_move(out, regs[k] = second, in[k], op->lanes);
-    x86_move(out, spare, constant_at(out, indices, bytes), op->lanes);
+    x86_move(out, spare, gw_place_constant(out, indices, bytes), op->lanes);
     gw_x86_instruction shuffle = {GW_X86_66, GW_X86_0F38, .bytes = bytes, .reads = bytes,
                                   .reg = merges ? spare : to};
     if (at_once)
@@ -324,7 +319,7 @@ static void emit_call(gw_assembly *out, gw_code *function) {
 
 /* libm and users' code may use SSE, which is slow while upper halves are in use. */
 static void emit_plain_call(gw_assembly *out, gw_code *function) {
-    gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
+    gw_emit_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
     emit_call(out, function);
 }
 
@@ -340,13 +335,13 @@ static void fill_register(gw_assembly *out, uint8_t reg, size_t lanes) {
     emit_byte(out, lanes * out->code->width == 16 ? 0 : 0x44);
 }
 
-static void call_function(gw_assembly *out, const gw_vector_op *op) {
+static void x86_call_function(gw_assembly *out, const gw_vector_op *op) {
     const gw_kernels *kernels = out->code->plan->kernels;
     if (op->lanes == 1 && kernels->on_scalar[op->primitive]) {
         emit_plain_call(out, kernels->on_scalar[op->primitive]);
         return;
     }
-    const gw_location spare = {GW_IN_MEMORY, GW_BASE_MEMORY, false, out->spare_at};
+    const gw_location spare = gw_in_memory(GW_BASE_MEMORY, out->spare_at);
     for (size_t k = 0; k < gw_vector_operands(op); k++) {
         gw_location to = spare;
         to.at += (uint32_t)(k * kernels->lanes * out->code->width);
@@ -361,40 +356,24 @@ static void call_function(gw_assembly *out, const gw_vector_op *op) {
 
 /* The call's index is in esi. */
 static void emit_general_call(gw_assembly *out) {
-    gw_x86_bytes(out, "\x48\x8B\x3C\x24\x4C\x89\xF2", 7); /* mov rdi, [rsp]; mov rdx, r14 */
+    gw_emit_bytes(out, "\x48\x8B\x3C\x24\x4C\x89\xF2", 7); /* mov rdi, [rsp]; mov rdx, r14 */
     emit_plain_call(out, (gw_code *)gw_run_scalar_call);
 }
 
-static void call_custom_op(gw_assembly *out, const gw_scalar_call *call) {
-    const gw_plan *plan = out->code->plan;
-    const gw_custom_op *op = call->operation.custom;
-    const size_t slot = call->arrays->slot, input = slot - plan->state_span;
-    if (input < plan->in_size)
-        gw_x86_with_word(out, "\x49\x8D\xBE", input * sizeof(double)); /* lea rdi, [r14 + ...] */
-    else
-        gw_x86_with_word(out, "\x48\x8D\xBB", slot * sizeof(double)); /* lea rdi, [rbx + ...] */
-    /* mov rsi, [rbp + ...] */
+static void x86_call_custom(gw_assembly *out, const gw_custom_op *op, gw_location operands) {
+    /* lea rdi, [r14 + ...] or [rbx + ...]; mov rsi, [rbp + ...] */
+    gw_x86_with_word(out, operands.base == GW_BASE_IN ? "\x49\x8D\xBE" : "\x48\x8D\xBB",
+                     operands.at);
     gw_x86_with_word(out, "\x48\x8B\xB5",
                      gw_vector_constant(out->code, &op->data, sizeof op->data));
     emit_plain_call(out, (gw_code *)op->scalar);
-    x86_store(out,
-              (gw_location){GW_IN_MEMORY, GW_BASE_MEMORY, false,
-                            (uint32_t)(call->result_slot * sizeof(double))},
-              0, 1);
 }
 
-static void x86_call(gw_assembly *out, const gw_vector_op *op) {
-    const gw_scalar_call *calls = out->code->plan->scalars.calls;
-    if (op->kind == GW_VECTOR_COMPUTE) {
-        call_function(out, op);
-    } else if (calls[op->at].is_direct && GW_NATIVE_ABI_IS_C) {
-        call_custom_op(out, &calls[op->at]);
-    } else {
-        gw_x86_with_word(out, "\xBE", op->at); /* mov esi */
-        emit_general_call(out);
-        gw_x86_bytes(out, "\x85\xC0", 2); /* test eax, eax */
-        gw_x86_jump(out, X86_IF_NOT_ZERO, out->exit_at);
-    }
+static void x86_call_routine(gw_assembly *out, uint32_t index) {
+    gw_x86_with_word(out, "\xBE", index); /* mov esi */
+    emit_general_call(out);
+    gw_emit_bytes(out, "\x85\xC0", 2); /* test eax, eax */
+    gw_x86_jump(out, X86_IF_NOT_ZERO, out->exit_at);
 }
 
 /* clang-format off */
@@ -412,29 +391,31 @@ static const uint8_t x86_epilogue[] = {
 
 /* The way out after a failure comes before the body, so that jumps to it know their length. */
 static void x86_begin(gw_assembly *out) {
-    gw_x86_bytes(out, x86_prologue, sizeof x86_prologue);
+    gw_emit_bytes(out, x86_prologue, sizeof x86_prologue);
     if (out->code->plan->scalars.n_calls == 0) return;
-    gw_x86_bytes(out, "\xEB\x00", 2); /* jmp to the body */
+    gw_emit_bytes(out, "\xEB\x00", 2); /* jmp to the body */
     out->failed_at = out->length;
     emit_general_call(out);
     out->exit_at = out->length;
-    gw_x86_bytes(out, x86_epilogue, sizeof x86_epilogue);
+    gw_emit_bytes(out, x86_epilogue, sizeof x86_epilogue);
     if (gw_ir_ok(out->code->ir))
         out->bytes[out->failed_at - 1] = (uint8_t)(out->length - out->failed_at);
 }
 
 static void x86_end(gw_assembly *out, size_t constants_before) {
-    gw_x86_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
-    gw_x86_bytes(out, "\x31\xC0", 2); /* xor eax, eax */
-    gw_x86_bytes(out, x86_epilogue, sizeof x86_epilogue);
+    gw_emit_bytes(out, x86_vzeroupper, sizeof x86_vzeroupper);
+    gw_emit_bytes(out, "\x31\xC0", 2); /* xor eax, eax */
+    gw_emit_bytes(out, x86_epilogue, sizeof x86_epilogue);
     const int32_t distance = -(int32_t)(constants_before + sizeof x86_prologue);
     if (out->length > sizeof x86_prologue)
         memcpy(out->bytes + sizeof x86_prologue - sizeof distance, &distance, sizeof distance);
 }
 
-const gw_emitter gw_avx2_emitter = {
-    14,        false,     x86_begin, x86_end,           x86_move,
-    x86_store, x86_apply, x86_call,  gw_x86_begin_pass, gw_x86_end_pass};
-const gw_emitter gw_avx512_emitter = {
-    30,        true,      x86_begin, x86_end,           x86_move,
-    x86_store, x86_apply, x86_call,  gw_x86_begin_pass, gw_x86_end_pass};
+#define X86_EMITTER                                                                                \
+    .reads_memory = true, .begin = x86_begin, .end = x86_end, .move = x86_move,                    \
+    .store = x86_store, .apply = x86_apply, .call_function = x86_call_function,                    \
+    .call_custom = x86_call_custom, .call_routine = x86_call_routine,                              \
+    .begin_pass = gw_x86_begin_pass, .end_pass = gw_x86_end_pass
+
+const gw_emitter gw_avx2_emitter = {.registers = 14, X86_EMITTER};
+const gw_emitter gw_avx512_emitter = {.registers = 30, .shuffles_two = true, X86_EMITTER};

@@ -23,19 +23,6 @@ const uint8_t gw_x86_bases[GW_BASE_ARRAY + GW_PASS_ARRAYS] = {[GW_BASE_IN] = 14,
 
 enum { LONGEST_INSTRUCTION = 16 };
 
-static uint8_t *room_for_instruction(gw_assembly *out, size_t count) {
-    return GW_IR_ROOM(out->code->ir, out->bytes, out->length + count, out->capacity)
-               ? out->bytes + out->length
-               : NULL;
-}
-
-void gw_x86_bytes(gw_assembly *out, const void *bytes, size_t count) {
-    uint8_t *at = room_for_instruction(out, count);
-    if (!at) return;
-    memcpy(at, bytes, count);
-    out->length += count;
-}
-
 /* Register numbers are stored inverted. */
 static unsigned inverted_bit(unsigned reg, unsigned bit, unsigned place) {
     return (~reg >> bit & 1) << place;
@@ -43,8 +30,9 @@ static unsigned inverted_bit(unsigned reg, unsigned bit, unsigned place) {
 
 void gw_x86_encode(gw_assembly *out, const gw_x86_instruction *instruction) {
     const gw_x86_instruction in = *instruction;
-    uint8_t *const start = room_for_instruction(out, LONGEST_INSTRUCTION), *at = start;
-    if (!start) return;
+    if (!GW_IR_ROOM(out->code->ir, out->bytes, out->length + LONGEST_INSTRUCTION, out->capacity))
+        return;
+    uint8_t *const start = out->bytes + out->length, *at = start;
     const bool memory = in.last.reg == GW_IN_MEMORY;
     const unsigned last = memory ? gw_x86_bases[in.last.base] : in.last.reg;
     const bool scales = memory && in.last.at % in.reads == 0 && in.last.at / in.reads < 128;
@@ -84,8 +72,8 @@ void gw_x86_encode(gw_assembly *out, const gw_x86_instruction *instruction) {
 }
 
 void gw_x86_with_word(gw_assembly *out, const char *opcode, size_t word) {
-    gw_x86_bytes(out, opcode, strlen(opcode));
-    gw_x86_bytes(out, &(uint32_t){(uint32_t)word}, sizeof(uint32_t));
+    gw_emit_bytes(out, opcode, strlen(opcode));
+    gw_emit_bytes(out, &(uint32_t){(uint32_t)word}, sizeof(uint32_t));
     out->instructions++;
 }
 

@@ -24,7 +24,6 @@ typedef struct {
     gw_location last;
 } gw_x86_instruction;
 
-void gw_x86_bytes(gw_assembly *out, const void *bytes, size_t count);
 void gw_x86_encode(gw_assembly *out, const gw_x86_instruction *instruction);
 
 /* An instruction that ends in 32 bits of a number or an offset. */
@@ -39,7 +38,7 @@ void gw_x86_jump(gw_assembly *out, unsigned condition, size_t to);
 extern const uint8_t gw_x86_bases[GW_BASE_ARRAY + GW_PASS_ARRAYS];
 
 /* x86_pass.c */
-size_t gw_x86_begin_pass(gw_assembly *out, size_t n_arrays);
-void gw_x86_end_pass(gw_assembly *out, size_t n_arrays, size_t body);
+void gw_x86_begin_pass(gw_assembly *out, size_t n_arrays);
+void gw_x86_end_pass(gw_assembly *out, size_t n_arrays);
 
 #endif

@@ -20,7 +20,7 @@ static void emit_on_arrays(gw_assembly *out, unsigned opcode, size_t n_arrays,
                       first_offset + k * sizeof((gw_pass_frame *)0)->arrays[0]);
 }
 
-size_t gw_x86_begin_pass(gw_assembly *out, size_t n_arrays) {
+void gw_x86_begin_pass(gw_assembly *out, size_t n_arrays) {
     /* clang-format off */
     static const uint8_t prologue[] = {
         0xF3, 0x0F, 0x1E, 0xFA,                                     /* endbr64 */
@@ -29,13 +29,13 @@ size_t gw_x86_begin_pass(gw_assembly *out, size_t n_arrays) {
         0x49, 0x89, 0xF7,                                           /* mov r15, rsi */
         0x48, 0x89, 0xD5};                                          /* mov rbp, rdx */
     /* clang-format on */
-    gw_x86_bytes(out, prologue, sizeof prologue);
+    gw_emit_bytes(out, prologue, sizeof prologue);
     emit_on_arrays(out, X86_LOAD_WORD, n_arrays, offsetof(gw_pass_frame, arrays[0].at));
     emit_on_frame(out, X86_LOAD_WORD, X86_R12, offsetof(gw_pass_frame, vectors));
-    return out->length;
+    out->body_at = out->length;
 }
 
-void gw_x86_end_pass(gw_assembly *out, size_t n_arrays, size_t body) {
+void gw_x86_end_pass(gw_assembly *out, size_t n_arrays) {
     /* clang-format off */
     static const uint8_t epilogue[] = {
         0xC5, 0xF8, 0x77,                                           /* vzeroupper */
@@ -43,10 +43,10 @@ void gw_x86_end_pass(gw_assembly *out, size_t n_arrays, size_t body) {
         0xC3};
     /* clang-format on */
     emit_on_arrays(out, X86_ADD_WORD, n_arrays, offsetof(gw_pass_frame, arrays[0].step));
-    gw_x86_bytes(out, "\x49\xFF\xCC", 3); /* dec r12 */
-    gw_x86_jump(out, X86_IF_NOT_ZERO, body);
+    gw_emit_bytes(out, "\x49\xFF\xCC", 3); /* dec r12 */
+    gw_x86_jump(out, X86_IF_NOT_ZERO, out->body_at);
     emit_on_arrays(out, X86_ADD_WORD, n_arrays, offsetof(gw_pass_frame, arrays[0].skip));
     gw_x86_with_word(out, "\x48\xFF\x8B", offsetof(gw_pass_frame, rows)); /* dec [rbx + ...] */
-    gw_x86_jump(out, X86_IF_NOT_ZERO, body - X86_LOAD_WORD_BYTES);
-    gw_x86_bytes(out, epilogue, sizeof epilogue);
+    gw_x86_jump(out, X86_IF_NOT_ZERO, out->body_at - X86_LOAD_WORD_BYTES);
+    gw_emit_bytes(out, epilogue, sizeof epilogue);
 }
