@@ -144,6 +144,14 @@ build_check() {
     )
 }
 
+# enter_cross_build NAME CONFIGURE_ARGUMENT...: enters build-ci/NAME, built for another system with
+# the flags that compile fastest. The arguments are for Check's configure too.
+enter_cross_build() {
+    build_check "$@"
+    configure_in "$@" CFLAGS=-O1 CPPFLAGS=-DGW_UNROLL= --disable-shared "${check_variables[@]}"
+    quietly strict_make libcore.la
+}
+
 fetch_check() (
     mkdir -p "$1"/{lists/partial,cache}
     cd "$1"

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <locale.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,6 +10,19 @@ void report_skip(const char *reason) {
     printf("skipped: %s: %s\n", tcase_name(), reason);
     (void)fflush(stdout);
 }
+
+#if !HAS_PROCESSES
+static jmp_buf end_of_test;
+
+void skip_test(const char *reason) {
+    report_skip(reason);
+    longjmp(end_of_test, 1);
+}
+
+void run_until_skipped(void (*body)(int), int iteration) {
+    if (!setjmp(end_of_test)) body(iteration);
+}
+#endif
 
 bool is_close(double actual, double expected, double tolerance, double floor) {
     if (actual == expected || (isnan(actual) && isnan(expected))) return true;

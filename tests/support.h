@@ -10,6 +10,13 @@
 
 void add_tests(TCase *tests);
 
+/* Whether there are fork, signals and a shell. Without them all tests run in one process. */
+#if defined(__wasm__) || defined(_WIN32)
+#define HAS_PROCESSES 0
+#else
+#define HAS_PROCESSES 1
+#endif
+
 /* Leaves a test that cannot run here, which then counts as skipped and not as passed. Use it in the
  * test's own body, before anything needs freeing. */
 #define SKIP_UNLESS(condition, reason)                                                             \
@@ -21,6 +28,23 @@ void add_tests(TCase *tests);
     } while (0)
 
 void report_skip(const char *reason);
+
+#if !HAS_PROCESSES
+/* Skips the rest of a test from any depth. The stand-ins for what a system lacks call it. */
+_Noreturn void skip_test(const char *reason);
+void run_until_skipped(void (*body)(int), int iteration);
+
+#undef START_TEST
+#define START_TEST(name)                                                                           \
+    static void name##_body(int _i);                                                               \
+    static void name##_run(int iteration) { run_until_skipped(name##_body, iteration); }           \
+    static const TTest *const name = &(TTest){#name, name##_run, __FILE__, __LINE__};              \
+    static void name##_body(int _i CK_ATTRIBUTE_UNUSED)
+#endif
+
+#ifdef _WIN32
+#include "system/windows_support.h"
+#endif
 
 /* Equal, both NaN, or apart by at most tolerance · max(|expected|, floor). */
 bool is_close(double actual, double expected, double tolerance, double floor);

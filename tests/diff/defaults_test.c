@@ -1,8 +1,7 @@
 /* The obvious thing gives the right number, or an error that says why not. */
 #include "support.h"
 
-#include <fenv.h>
-
+#include "base/fault_flags.h"
 #include "base/memory.h"
 
 static gw_graph *g;
@@ -261,12 +260,13 @@ START_TEST(a_branch_guards_what_it_chose) {
 END_TEST
 
 START_TEST(no_false_flags_from_spare_lanes_or_unread_values) {
+    SKIP_UNLESS(GW_FAULT_FLAGS, "this machine keeps no floating-point flags");
     for (size_t n = 1; n < 40; n++) {
         const gw_node v = gw_shift(gw_matrix(g, NULL, 1 + n % 3, n, NULL), 2);
         ck_assert_int_eq(feclearexcept(FE_ALL_EXCEPT), 0);
         const gw_node total = gw_sum(gw_div(gw_log(v), v));
         ck_assert_int_eq(gw_backward(gw_tanh(gw_max(gw_div(total, total), gw_log(total)))), GW_OK);
-        ck_assert_int_eq(fetestexcept(FE_INVALID | FE_DIVBYZERO), 0);
+        ck_assert_int_eq(fetestexcept(GW_FAULT_FLAGS), 0);
     }
 }
 END_TEST

@@ -1,8 +1,7 @@
 /* Every row of the op table against finite differences, and tensor ops against known values. */
 #include "support.h"
 
-#include <fenv.h>
-
+#include "base/fault_flags.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "graph/op_table.h"
@@ -242,9 +241,10 @@ START_TEST(any_operand_of_clamp_may_have_the_full_shape) {
 END_TEST
 
 START_TEST(choosing_among_numbers_raises_no_flag) {
+    SKIP_UNLESS(GW_FAULT_FLAGS, "this machine keeps no floating-point flags");
     const double a[] = {-INFINITY, 0, INFINITY, INFINITY, 1}, b[] = {INFINITY, 0, INFINITY, 2, 1};
     const char *const names[] = {"less", "less_equal", "greater", "equal", "min", "max"};
-    feclearexcept(FE_INVALID);
+    feclearexcept(GW_FAULT_FLAGS);
     for (size_t op = 0; op < GW_LENGTH(names); op++)
         for (size_t i = 0; i < GW_LENGTH(a); i++) {
             const gw_shape shape = {i == 0, {GW_LENGTH(a)}};
@@ -252,7 +252,7 @@ START_TEST(choosing_among_numbers_raises_no_flag) {
                                  gw_tensor(g, NULL, shape, b + i)};
             ck_assert(!isnan(gw_value_at(gw_apply(names[op], 2, x), 0)));
         }
-    ck_assert(!fetestexcept(FE_INVALID));
+    ck_assert(!fetestexcept(GW_FAULT_FLAGS));
 }
 END_TEST
 

@@ -1,11 +1,11 @@
 /* Every instruction set that runs here, against plain loops and libm. */
 #include "support.h"
 
-#include <fenv.h>
 #include <float.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/fault_flags.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "kernels/sizes.h"
@@ -146,7 +146,7 @@ START_TEST(loops_follow_their_strides) {
                 random_view(&loop, v < 3 && round % 3 ? (unsigned)gw_random_below(&chance, 32) : 0);
         ck_assert_int_eq(feclearexcept(FE_ALL_EXCEPT), 0);
         run_arranged(loop, 0);
-        ck_assert_int_eq(fetestexcept(FE_INVALID | FE_DIVBYZERO), 0);
+        ck_assert_int_eq(fetestexcept(GW_FAULT_FLAGS), 0);
         for (size_t i = 0; i < size; i++)
             ASSERT_CLOSE(at_point(&loop, 3, i),
                          at_point(&loop, 2, i) - at_point(&loop, 0, i) / at_point(&loop, 1, i),

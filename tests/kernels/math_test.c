@@ -1,11 +1,11 @@
 /* The functions of every instruction set, and of scalar nodes, against libm in long double. */
 #include "support.h"
 
-#include <fenv.h>
 #include <float.h>
 #include <stdlib.h>
 #include <tgmath.h>
 
+#include "base/fault_flags.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "kernels/cpu.h"
@@ -14,7 +14,14 @@
 
 #define FUNCTIONS(X) GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)
 
-enum { VARIANTS = 2 * GW_ISA_COUNT, POINTS = 20003, TRAPPED = FE_INVALID | FE_DIVBYZERO };
+enum { VARIANTS = 2 * GW_ISA_COUNT, POINTS = 20003 };
+
+/* A function may overflow in a lane that it then discards. */
+#if GW_FAULT_FLAGS
+enum { TRAPPED = GW_FAULT_FLAGS & ~FE_OVERFLOW };
+#else
+enum { TRAPPED };
+#endif
 
 static const double edges[] = {0,     1,       2,        3,         0.5,     2.5,      88.6,
                                89.3,  103,     709.7,    710.4,     745,     800,      1e-20,
@@ -157,6 +164,7 @@ START_TEST(powers_of_the_base_have_whole_logarithms) {
 END_TEST
 
 START_TEST(functions_raise_no_flag_that_libm_does_not) {
+    SKIP_UNLESS(GW_FAULT_FLAGS, "this machine keeps no floating-point flags");
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     for (gw_primitive function = GW_DO_EXP; function < GW_PRIMITIVE_COUNT; function++) {
         choose_points(function, 0);

@@ -1,8 +1,7 @@
 /* A trainer and its graph agree at every read and write, and a failure loses no good step. */
 #include "scratch.h"
 
-#include <fenv.h>
-
+#include "base/fault_flags.h"
 #include "base/memory.h"
 #include "nn/feed.h"
 
@@ -270,21 +269,21 @@ START_TEST(the_quick_test_finds_each_number_that_is_not_finite) {
 }
 END_TEST
 
-/* They do not under Valgrind. */
-static bool programs_raise_flags(void) {
+/* Valgrind offers flags, and never raises them. */
+static bool flags_are_honest(void) {
     const gw_node leaf = gw_var(g, NULL, 0);
     const gw_update update = {leaf, gw_div(gw_const(g, 1), leaf)};
     gw_program *program = gw_compile_with(
         0, NULL, 0, NULL, &(gw_compile_options){.n_updates = 1, .updates = &update});
-    feclearexcept(FE_DIVBYZERO);
+    feclearexcept(GW_FAULT_FLAGS);
     gw_run(program, NULL, NULL);
     gw_program_free(program);
-    return fetestexcept(FE_DIVBYZERO);
+    return fetestexcept(GW_FAULT_FLAGS) || !GW_FAULT_FLAGS;
 }
 
 /* Each loss is finite at its bad row, and the gradient is not. */
 START_TEST(a_finite_loss_does_not_hide_a_bad_step) {
-    SKIP_UNLESS(_i < 2 || programs_raise_flags(), "floating-point flags are not kept");
+    SKIP_UNLESS(_i < 2 || flags_are_honest(), "floating-point flags are not kept");
     const gw_node x = gw_const(g, 0), weights = gw_vector(g, "w", WIDE, ones);
     const gw_node product = gw_mul(weights, x);
     const gw_node just_x = gw_add(gw_sub(weights, gw_stop_gradient(weights)), x);
@@ -331,10 +330,10 @@ START_TEST(short_calls_leave_the_graph_and_the_callers_flags_alone) {
     const gw_objective objective = adding(x, gw_mul(x, gw_const(g, 1)), WIDE);
     trainer = gw_trainer_new(&objective, &sgd);
     const uint64_t writes = gw_write_count(g);
-    feraiseexcept(FE_OVERFLOW);
-    const int flags = fetestexcept(FE_OVERFLOW | FE_INVALID);
+    feraiseexcept(GW_FAULT_FLAGS & -GW_FAULT_FLAGS); /* one of them */
+    const int flags = fetestexcept(GW_FAULT_FLAGS);
     for (size_t step = 0; step < ROWS; step++) gw_trainer_steps(trainer, &one_row, NULL);
-    ck_assert_int_eq(fetestexcept(FE_OVERFLOW | FE_INVALID), flags);
+    ck_assert_int_eq(fetestexcept(GW_FAULT_FLAGS), flags);
     ck_assert_uint_eq(gw_write_count(g), writes);
     ASSERT_RELATIVE(w(), ROWS, 0);
 }
