@@ -1,16 +1,14 @@
 #include "kernels/pool.h"
 
-#include <fenv.h>
 #include <stdatomic.h>
 
+#include "base/fault_flags.h"
 #include "base/memory.h"
 #include "kernels/cpu.h"
 #include "system/system.h"
 
 /* Long enough to bridge the serial parts of a training step; then the thread sleeps. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
-
-#define GW_FAULT_FLAGS (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)
 
 /* Each thread gets the same share of every job, so its data stays in its own cache. It takes
  * tasks from the front of that share, and others steal from the back. */
