@@ -41,12 +41,12 @@ static inline __attribute__((always_inline)) const char *gw_scan_decimal(const c
     const char *const first = at + negative;
     uint64_t digits = 0;
     at = gw_scan_digits(first, &digits);
-    long count = at - first, exponent = 0;
+    long count = (long)(at - first), exponent = 0;
     if (count == 0 || (count > 1 && *first == '0')) return NULL;
     if (mark && *at == mark) {
         const char *const fraction = at + 1;
         at = gw_scan_digits(fraction, &digits);
-        exponent = fraction - at;
+        exponent = (long)(fraction - at);
         count -= exponent;
     }
     /* 19 digits fit in 64 bits, and zeros before them add nothing. */
