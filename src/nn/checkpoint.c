@@ -51,8 +51,8 @@ uint64_t gw_trainer_digest_rows(const gw_trainer *trainer, const gw_rows *rows) 
 }
 
 static void describe_trainer_options(gw_text *text, const gw_trainer *trainer) {
-    static const char *const methods[] = {"adam",     "adamw",    "sgd",
-                                          "momentum", "nesterov", "rmsprop"};
+    static const char *const methods[] = {"adam",     "adamw",   "sgd",  "momentum",
+                                          "nesterov", "rmsprop", "lbfgs"};
     static const char *const schedules[] = {"constant", "cosine", "linear", "exponential",
                                             "plateau"};
     const gw_train_options *o = &trainer->options;
