@@ -171,8 +171,7 @@ void gw_say_factor(gw_report_message message, double factor) {
     if (factor == -1)
         gw_report_say(message, "it is off only by its sign");
     else
-        gw_report_say(message,
-                      "it is off only by a constant factor, being %.11g times the derivative",
+        gw_report_say(message, "it is off only by a constant factor (%.11g times the derivative)",
                       factor);
 }
 
@@ -237,7 +236,8 @@ static bool domains_fit(const gw_probe *probe, const gw_claim_options *options) 
                                 (shape.rank == 2 && shape.dims[0] == shape.dims[1])))
             continue;
         gw_fail(probe->graph, GW_ERROR_ARGUMENT,
-                "%s: domains need their leaves, and a symmetric one must be square", probe->caller);
+                "%s: to give domains, give leaves too; a symmetric leaf must be square",
+                probe->caller);
     }
     return gw_probe_ok(probe);
 }

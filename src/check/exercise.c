@@ -13,15 +13,15 @@ static const char *const choice_words[] = {
     "a sum or mean of each row as a column",
     "a vector beside a matrix as a column",
     "a power of a matrix as a matrix product",
-    "· as the product element by element",
-    "|…| the other way: as a norm, a determinant or each element's size",
+    "· as the elementwise product",
+    "|…| the other way: as a norm, a determinant or an absolute value",
     "Σ as covering the whole term after it",
     "^T the other way: as a transpose or a power",
     "axes as counted from 1",
     "subscripts as counted from 0",
     "vectors as rows",
-    "letters that touch as factors",
-    "letters that touch as one name",
+    "adjacent letters as factors",
+    "adjacent letters as one name",
 };
 
 typedef struct {

@@ -149,8 +149,9 @@ static gw_gradient_report conclude_gradient_check(const gradient_check *check) {
     else if (report.verdict == GW_REFUTED)
         gw_report_say(report.message, "the gradient is wrong at ");
     else
-        gw_report_say(report.message, "the output is flat, kinked or lost in rounding here, so try "
-                                      "another point; the least certain is ");
+        gw_report_say(report.message,
+                      "the slope cannot be measured here (it is 0, at a kink, or lost in "
+                      "rounding), so try another point; the least certain is ");
     gw_report_say(report.message, "%s: backward gives %.9g, finite differences %.9g ± %.1g",
                   gw_label_element(report.leaf, report.element).text, report.gradient,
                   report.estimate, report.uncertainty);

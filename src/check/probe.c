@@ -38,8 +38,8 @@ bool gw_probe_needs_scalar(const gw_probe *probe, gw_node node) {
 bool gw_probe_tolerance(const gw_probe *probe, double asked, double usual, double *tolerance) {
     *tolerance = asked > 0 ? asked : usual;
     if (asked >= 0 && asked < 1) return true;
-    gw_fail(probe->graph, GW_ERROR_ARGUMENT,
-            "%s: the tolerance must lie between 0 and 1, not at %g", probe->caller, asked);
+    gw_fail(probe->graph, GW_ERROR_ARGUMENT, "%s: the tolerance must be between 0 and 1, not %g",
+            probe->caller, asked);
     return false;
 }
 

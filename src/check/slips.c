@@ -56,7 +56,7 @@ static void say_missing_slope(mistake_search *search, backward_slip slip) {
         gw_report_say(marking->message, ", ");
     }
     gw_report_say(marking->message, "the derivative of %s%s", of,
-                  slip.everywhere ? ", and the like at each other one" : "");
+                  slip.everywhere ? ", and likewise at its other uses" : "");
 }
 
 static void try_slips_at(mistake_search *search, const gw_walk *walk, gw_node *twins,

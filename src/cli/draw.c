@@ -75,18 +75,18 @@ const cli_command cli_draw = {
     .most_arguments = 2,
     .summary = "Draw a model's units and weights, its boundary, or a perceptron's updates",
     .details = "FILE ends in .png, .svg or .pdf, which need Graphviz, or in .dot.\n"
-               "The weights apply to the numbers as the table has them. A boundary is .svg.\n"
+               "The weights shown apply to the table's raw numbers. Plots with --table are .svg.\n"
                "A perceptron's updates are .svg, or .html with a slider.\n\n"
                "  gradweave draw xor.model row.png --table xor.csv --row 2 --rate 0.5\n"
                "  gradweave draw --perceptron and.csv and.html\n",
     .options = {CLI_TABLE_OPTIONS, [DRAW_TITLE] = {"title", "TEXT", "a title for the picture"},
                 [DRAW_UNITS] = {"units", "N", "the most units to show in a layer (default: 10)"},
-                [DRAW_TABLE] = {"table", "TABLE", "plot these rows over the boundary or curve"},
-                [DRAW_ROW] = {"row", "N", "instead, show that row's outputs, δ and Δw"},
+                [DRAW_TABLE] = {"table", "TABLE",
+                                "plot its rows with the decision boundary or curve"},
+                [DRAW_ROW] = {"row", "N", "with --table, draw that row's outputs, δ and Δw"},
                 [DRAW_PERCEPTRON] = {"perceptron", NULL,
-                                     "MODEL is a table; plot each update on it"},
-                [DRAW_RATE] = {"rate", "R", "the rate η of those updates, or of Δw (default: 1)"},
-                [DRAW_EPOCHS] = {"epochs", "N",
-                                 "the most passes of the perceptron over the table"}},
+                                     "take a table for MODEL, and plot the updates"},
+                [DRAW_RATE] = {"rate", "R", "the learning rate η for those two (default: 1)"},
+                [DRAW_EPOCHS] = {"epochs", "N", "the most epochs for --perceptron"}},
     .run = run_draw,
 };

@@ -40,7 +40,8 @@ const cli_command cli_export = {
     .summary = "Write a model as standalone C or as ONNX, with its scaling and labels",
     .details = "C needs only libm. NAME.c comes with NAME.h, which says how to call it.\n"
                "A FILE that ends in .onnx is ONNX. - is standard input or output.\n",
-    .options = {[EXPORT_NAME] = {"name", "NAME", "in C, define NAME_run (default: from FILE)"},
+    .options = {[EXPORT_NAME] = {"name", "NAME",
+                                 "name the C function NAME_run (default: from FILE)"},
                 [EXPORT_ONNX] = {"onnx", NULL, "write ONNX, whatever FILE ends in"}},
     .run = run_export,
 };

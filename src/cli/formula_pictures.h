@@ -18,12 +18,13 @@ enum {
 
 #define CLI_PICTURE_OPTIONS                                                                        \
     [CLI_DRAW] = {"draw", "PATH", "draw the graph as .png, .svg, .pdf or .dot"},                   \
-    [CLI_DRAW_STEPS] = {"draw-steps", "PATH", "the same a step at a time; .html has a slider"},    \
-    [CLI_DRAW_DESCENT] = {"draw-descent", "PATH", "plot descent on two inputs as .svg or .html"},  \
-    [CLI_BOXES] = {"boxes", "KIND", "draw a box for each of the ops or statements"},               \
+    [CLI_DRAW_STEPS] = {"draw-steps", "PATH", "draw it step by step; .html gets a slider"},        \
+    [CLI_DRAW_DESCENT] = {"draw-descent", "PATH",                                                  \
+                          "plot gradient descent (two inputs) as .svg or .html"},                  \
+    [CLI_BOXES] = {"boxes", "KIND", "ops or statements: what each box shows"},                     \
     [CLI_TITLE] = {"title", "TEXT", "a title for the pictures"},                                   \
-    [CLI_RATE] = {"rate", "R", "the rate of the descent; repeat it to compare rates"},             \
-    [CLI_ITERATIONS] = {"iterations", "N", "the steps of the descent (default: 30)"}
+    [CLI_RATE] = {"rate", "R", "the learning rate; repeat it to compare rates"},                   \
+    [CLI_ITERATIONS] = {"iterations", "N", "the number of descent steps (default: 30)"}
 
 /* Writes the pictures that the call asks for, after gw_backward(result). `file`, which may be
  * NULL, holds the formula and is spared. After an error it prints why. */

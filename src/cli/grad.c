@@ -210,14 +210,14 @@ static bool compute_gradients(const cli_call *call, const cli_formula *formula,
     for (size_t option = 0; option < CLI_PICTURE_OPTION_COUNT; option++)
         draws |= cli_given(call, option);
     if ((needs_values || draws) && !results->has_values) {
-        cli_fail("numbers need a value for each input, as in x=[1,2]; shapes are enough for "
-                 "--formula and --steps");
+        cli_fail("every input needs a value, as in x=[1,2]; shapes are enough only for --formula "
+                 "and --steps");
         return false;
     }
     if (gw_size(results->result) > 1 &&
         (draws || results->steps || cli_given(call, HESSIAN_OPTION))) {
-        cli_fail("the result has %zu elements, and this needs one; wrap it in sum(...), or pick "
-                 "one as in (...)[0]",
+        cli_fail("the result has %zu elements, but a scalar is needed here; wrap it in sum(...), "
+                 "or pick one as in (...)[0]",
                  gw_size(results->result));
         return false;
     }
@@ -254,8 +254,8 @@ const cli_command cli_grad = {
     .most_arguments = SIZE_MAX,
     .summary = "Print a formula's value and gradients",
     .details = "A value is a number or a list, such as [1,2] or [[1,2],[3,4]]. --formula and\n"
-               "--steps need only shapes, such as x:3 or W:mxn, and none for scalars.\n"
-               "Type the formula as a book has it, or in LaTeX. \"name = ...;\" names a value,\n"
+               "--steps need no values: just give each tensor's shape, such as x:3 or W:mxn.\n"
+               "Type the formula as in a book, or in LaTeX. \"name = ...;\" names a value,\n"
                "and the last statement is the result.\n\n"
                "  gradweave grad 'net = wᵀx + b; o = σ(net); E = (t-o)^2/2' \\\n"
                "      w=[.5,-.3,.8] x=[1,2,-1] b=.1 t=1 --draw neuron.png\n"
@@ -266,7 +266,7 @@ const cli_command cli_grad = {
             [FORMULA_OPTION] = {"formula", NULL, "also print each derivative as a formula"},
             [LATEX_OPTION] = {"latex", NULL, "write formulas and steps in LaTeX"},
             [STEPS_OPTION] = {"steps", NULL, "also print the chain rule, a statement at a time"},
-            [HESSIAN_OPTION] = {"hessian", NULL, "also print the inputs' second derivatives"},
+            [HESSIAN_OPTION] = {"hessian", NULL, "also print the matrix of second derivatives"},
             [JSON_OPTION] = {"json", NULL, "print JSON, with every digit"},
             CLI_PICTURE_OPTIONS,
         },

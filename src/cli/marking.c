@@ -50,7 +50,7 @@ static void put_verdict_in_words(marked_claim *claim) {
     else
         (void)snprintf(claim->verdict, size, "%s%s%s%s", marking->report.message,
                        marking->is_negative && marking->report.verdict == GW_HOLDS
-                           ? ", as minus the derivative"
+                           ? " for the negative of the derivative"
                            : "",
                        *marking->reading ? ", reading " : "", marking->reading);
 }
@@ -92,7 +92,7 @@ static cli_status report_failure(const marked_claim *claim) {
     const gw_marking *marking = &claim->marking;
     const bool of_claim = marking->faulty_text == claim->exercise->claim;
     if (!gw_error(claim->graph))
-        return cli_fail("%s. Fix an input inside the domain with NAME=VALUE",
+        return cli_fail("%s. Use NAME=VALUE to give an input a value inside the domain",
                         marking->report.message);
     cli_report_text_error(claim->graph, of_claim ? "the claim" : claim->style.formula_source,
                           marking->faulty_text, marking->error_offset);

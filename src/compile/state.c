@@ -64,10 +64,10 @@ static gw_status check_state_leaves(const char *caller, gw_program *program, gw_
     for (size_t i = 0; holds && i < plan->n_states; i++)
         holds = holds_leaf(graph, &gw_state_ports(plan)[i]);
     if (holds) return GW_OK;
-    gw_program_fail(
-        program, GW_ERROR_HANDLE,
-        "%s: the graph does not hold the program's leaves; it is another, or they were dropped",
-        caller);
+    gw_program_fail(program, GW_ERROR_HANDLE,
+                    "%s: the graph does not hold the program's leaves; either it is another graph, "
+                    "or a rewind or reset dropped them",
+                    caller);
     gw_fail(graph, GW_ERROR_HANDLE, "%s", program->failure.message);
     return GW_ERROR_HANDLE;
 }

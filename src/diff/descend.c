@@ -5,8 +5,8 @@
 
 static bool refuse_step(gw_node leaf, double gradient, double rate) {
     gw_fail(leaf.graph, GW_ERROR_DIVERGED,
-            "descend: %s would stop being finite, with a gradient of %g at a rate of %g. Nothing "
-            "was changed. Lower the rate, or look for the cause with gw_trace",
+            "descend: %s would become NaN or infinite, with a gradient of %g at a rate of %g. "
+            "Nothing was changed. Lower the rate, or look for the cause with gw_trace",
             gw_describe(leaf).text, isnan(gradient) ? NAN : gradient, rate);
     return false;
 }

@@ -42,8 +42,8 @@ bool gw_ready_gradient(const char *caller, gw_node node) {
     if (!(is_data && gradients->skipped_data && node.index < gradients->count)) return true;
     if (gradients->output != GW_NO_INDEX) return add_gradients_of_data(graph);
     gw_fail(graph, GW_ERROR_STATE,
-            "%s: the gradient of %s, which is data, is computed when it is first read, but a "
-            "rewind has dropped the output. Read it before rewinding, or make it a variable",
+            "%s: %s is data, so its gradient is computed only when you read it, and a rewind has "
+            "dropped the output. Read it before rewinding, or make it a variable",
             caller, gw_describe(node).text);
     return false;
 }

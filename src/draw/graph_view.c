@@ -148,7 +148,8 @@ static void put_gradient_legend(gw_text *out, const gw_scene *scene) {
         gw_put_node_name(out, scene, output);
     else
         gw_text_put(out, "the output");
-    gw_text_put(out, " by this node: the sum of all that flows back to it" GW_DOT_ROW_END);
+    gw_text_put(out,
+                " with respect to this node: the sum of all that flows back to it" GW_DOT_ROW_END);
     if (scalars) put_legend_row(out, "×", GW_INK, "the local derivative along this edge");
     if (scalars)
         put_legend_row(out, backward_arrow(scene), GW_VERMILION,

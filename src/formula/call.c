@@ -173,7 +173,7 @@ static bool call_listed_function(gw_parser *parser, gw_open_item call) {
 static bool call_derivative(gw_parser *parser, gw_open_item call) {
     if (call.function % FUNCTION_LISTS == TENSOR_LIST || parser->operand_count == call.base)
         return gw_parser_fail(parser, call.token.begin,
-                              "a prime needs a function that acts on each element, such as σ'(z)");
+                              "a prime needs an elementwise function, such as σ'(z)");
     const gw_node x = parser->operands[call.base].node = gw_copy(gw_parser_node(parser, call.base));
     if (!call_listed_function(parser, call)) return false;
     gw_node slope = gw_top_operand(parser)->node;

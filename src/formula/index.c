@@ -91,8 +91,9 @@ bool gw_parser_index(gw_parser *parser, gw_open_item index) {
     bool has_list = false;
     for (size_t i = index.base - 1; i < parser->operand_count; i++)
         if (*parser->operands[i].role.indices.letters)
-            return gw_parser_fail(parser, parser->operands[i].at,
-                                  "a free index and [ ] do not mix; write x_ij or x[0, 1]");
+            return gw_parser_fail(
+                parser, parser->operands[i].at,
+                "a subscript such as i cannot be combined with [ ]; write x_ij or x[0, 1]");
     for (size_t i = index.base, count; i < parser->operand_count; i += count) {
         if (!gw_parser_built(parser, index.token.begin)) return false;
         const gw_shape shape = gw_shape_of(on.x);

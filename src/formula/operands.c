@@ -137,7 +137,7 @@ bool gw_parser_list(gw_parser *parser, gw_open_item list) {
                                   "this entry differs in length from the first of its list");
         if (*parser->operands[i].role.indices.letters)
             return gw_parser_fail(parser, parser->operands[i].at,
-                                  "a list cannot hold a free index");
+                                  "a list cannot hold a subscript such as i");
         literal &= !parser->operands[i].node.graph;
     }
     if (!literal) {

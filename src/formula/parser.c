@@ -121,7 +121,7 @@ static bool push_numeral(gw_parser *parser) {
 
 static bool close_bracket(gw_parser *parser) {
     const gw_open_item *open = gw_innermost(parser);
-    if (!open) return gw_parser_fail(parser, parser->token.begin, "this bracket closes nothing");
+    if (!open) return gw_parser_fail(parser, parser->token.begin, "this bracket was never opened");
     const gw_open_item item = *open;
     const bool round = item.kind == GW_OPEN_GROUP || item.kind == GW_OPEN_CALL;
     if (item.kind == GW_OPEN_BARS) return gw_parser_expected(parser, "a closing bar");
@@ -298,7 +298,7 @@ static parser_state read_delimiter(gw_parser *parser) {
     case GW_TOKEN_COLON: return state_if(read_colon(parser), WANTS_OPERAND);
     case GW_TOKEN_ASSIGN:
         gw_parser_fail(parser, parser->token.begin,
-                       "only a single name can stand before =; to compare, write ==");
+                       "only a single name can come before =; to compare, write ==");
         return PARSER_FAILED;
     default: return state_if(end_expression(parser), WANTS_NOTHING);
     }
@@ -345,7 +345,7 @@ bool gw_parser_expression(gw_parser *parser, bool named) {
         if (state == WANTS_OPERATOR && parser->token.starts_line && !parser->open_brackets) {
             if (could_end && parser->token.kind == GW_TOKEN_MINUS)
                 return gw_parser_fail(parser, parser->token.begin,
-                                      "this minus could go on from the line before, or begin a "
+                                      "this minus could continue the line before, or begin a new "
                                       "statement; move it up, or end that line with ;");
             could_end = false;
         }

@@ -38,8 +38,9 @@ static bool read_statement(gw_parser *parser) {
     if (named) return gw_parser_define(parser, first, older_nodes);
     if (!has_head && parser->token.kind != GW_TOKEN_END &&
         parser->previous.kind != GW_TOKEN_SEMICOLON)
-        return gw_parser_fail(parser, parser->token.begin,
-                              "the line before has no name and no ; so an operator may be missing");
+        return gw_parser_fail(
+            parser, parser->token.begin,
+            "the line before defines no name and does not end in ; so an operator may be missing");
     return true;
 }
 

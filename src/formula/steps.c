@@ -178,7 +178,8 @@ gw_status gw_steps_to_stream(gw_node y, size_t n, const gw_node *xs, FILE *strea
     if (!gw_check_node("steps", y) || !gw_check_nodes("steps", n, xs, &graph) || gw_error(graph))
         return gw_failed_status(graph);
     if (gw_size(y) != 1)
-        gw_fail(graph, GW_ERROR_SHAPE, "steps: the result has %zu elements, and the steps need one",
+        gw_fail(graph, GW_ERROR_SHAPE,
+                "steps: the result has %zu elements, but a worked solution needs a scalar",
                 gw_size(y));
     const gw_allocator *allocator = gw_allocator_of(graph);
     const gw_position start = gw_mark(graph);

@@ -40,7 +40,7 @@ bool gw_parser_subscript(gw_parser *parser, const char *subscript, size_t at) {
             const size_t entry =
                 (size_t)(*subscript - '0') - !gw_parser_chooses(parser, GW_READ_ENTRIES_FROM_ZERO);
             if (entry >= shape.dims[axis])
-                return gw_parser_fail(parser, at, "a subscript counts the %zu entries from 1",
+                return gw_parser_fail(parser, at, "a subscript must be from 1 to %zu here",
                                       shape.dims[axis]);
             x = gw_at_axis(x, (int)axis, entry);
         } else if (has_index(&indices, *subscript)) {
@@ -78,7 +78,8 @@ static bool find_joint_indices(gw_parser *parser, size_t base, gw_indices *joint
                 lengths->dims[lengths->rank++] = length;
             } else if (lengths->dims[place] != length) {
                 gw_parser_fail(parser, x->at,
-                               "the shapes do not fit: %c counts %zu entries here, and %zu before",
+                               "the shapes do not fit: the index %c runs over %zu entries here, "
+                               "and %zu before",
                                *letter, length, lengths->dims[place]);
                 return gw_parser_misfit(parser);
             }
@@ -131,8 +132,8 @@ bool gw_parser_series(gw_parser *parser, gw_open_item series) {
         const size_t axis = place_of_index(&role.indices, *letter),
                      length = gw_shape_of(x).dims[axis];
         if (series.exponent && series.exponent != length && series.exponent != length - 1)
-            return gw_parser_fail(parser, at, "%c counts %zu entries, not %zu", *letter, length,
-                                  series.exponent);
+            return gw_parser_fail(parser, at, "the index %c runs over %zu entries, not %zu",
+                                  *letter, length, series.exponent);
         if (gw_shape_of(x).rank == 1)
             x = adds ? gw_sum(x) : gw_prod(x);
         else

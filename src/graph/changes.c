@@ -30,7 +30,7 @@ gw_node gw_declare_change(gw_node x, gw_change change) {
         return gw_failed(graph);
     if (!gw_extent_equal(gw_extent_of(change.leaf), gw_extent_of(change.add)))
         return gw_fail_shapes("declare_change", change.leaf, change.add,
-                              "differ, but a change keeps its leaf's shape");
+                              "differ, but a change must have the shape of its leaf");
     if (!GW_RESERVE(gw_allocator_of(graph), graph->changes, graph->change_capacity,
                     graph->n_changes + 1))
         return gw_out_of_memory(graph), gw_failed(graph);

@@ -61,6 +61,7 @@ gw_node gw_custom_rule(const gw_site *at) {
     if (op->scalar && gw_extent_covers(wanted, gw_extent_of(sent)))
         return gw_broadcast_to(sent, wanted);
     if (gw_extent_equal(wanted, gw_extent_of(sent))) return gw_reshape_to(sent, wanted);
-    return gw_fail_shapes(op->name, sent, like,
-                          "differ, but the derivative callback must return the second's shape");
+    return gw_fail_shapes(
+        op->name, sent, like,
+        "differ, but the derivative callback must return a node of the second shape");
 }

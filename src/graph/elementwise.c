@@ -79,7 +79,7 @@ gw_node gw_elementwise(gw_op op, const gw_node *operands, double constant) {
         if (row->trait == GW_TRAIT_LOSS && operands[1].stamp & GW_STAMP_TENSOR &&
             !gw_extent_equal(gw_extent_of(operands[0]), gw_extent_of(operands[1])))
             return gw_fail_shapes(row->name, operands[0], operands[1],
-                                  "differ, and a loss wants equal shapes; use gw_reshape");
+                                  "differ, but a loss needs equal shapes; use gw_reshape");
         if (!gw_check_joint_shape(row->name, n, operands, &joint)) return gw_failed(graph);
         if ((shape = gw_shape_id(graph, op, joint)) == GW_NONE) return gw_failed(graph);
     }

@@ -23,8 +23,8 @@ gw_graph *gw_tape_new_graph(const gw_graph_options *options, int binary_interfac
     graph->has_other_header = !agrees;
     if (!agrees)
         gw_fail(graph, GW_ERROR_STATE,
-                "graph_new: this program was built with the headers of another version of "
-                "gradweave than the library's, %s; build it again",
+                "graph_new: the library is gradweave %s, but this program was built with the "
+                "headers of another version; build it again",
                 GW_VERSION);
     graph->tape.stamp = GW_STAMP_FIRST;
     graph->epoch = GW_FIRST_EPOCH;

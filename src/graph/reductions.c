@@ -227,7 +227,7 @@ static gw_node append_loss(gw_op op, gw_node outputs, gw_node targets, gw_body_b
     if (!gw_check_nodes(gw_ops[op].name, 2, operands, &graph)) return gw_failed(graph);
     if (!gw_extent_equal(gw_extent_of(outputs), gw_extent_of(targets)))
         return gw_fail_shapes(gw_ops[op].name, outputs, targets,
-                              "differ, and a loss wants equal shapes; use gw_reshape");
+                              "differ, but a loss needs equal shapes; use gw_reshape");
     if (op == GW_OP_CROSS_ENTROPY && !gw_check_axis(gw_ops[op].name, outputs, 0, &(uint32_t){0}))
         return gw_failed(graph);
     return append_with_body(op, 2, operands, (uint32_t)last_axis(outputs), build);

@@ -224,8 +224,8 @@ static void copy_varying_parts(scan_builder *b) {
         if (!part->varies) continue;
         if (gw_op_of(node) == GW_OP_BRANCH)
             gw_fail(b->graph, GW_ERROR_ARGUMENT,
-                    "scan: gw_branch would answer once for all turns; choose with gw_where, or "
-                    "end the loop with .until");
+                    "scan: gw_branch cannot be used in a loop's body; use gw_where, or end the "
+                    "loop with .until");
         else if (!(part->all = hoist_from_scan(b, node)).graph)
             note_image(b, node, gw_copy_node(b->body, node, image_in_body, b));
     }
@@ -234,7 +234,7 @@ static void copy_varying_parts(scan_builder *b) {
 static void check_from_outside(const scan_builder *b, gw_node node) {
     if (node.graph && part_of_scan(b, node.index).varies)
         gw_fail(b->graph, GW_ERROR_ARGUMENT,
-                "scan: %s is needed before the first turn, but depends on a state or an entry",
+                "scan: %s is needed before the loop starts, but depends on a state or an entry",
                 gw_describe(node).text);
 }
 
@@ -242,7 +242,7 @@ static gw_node fit_to_state(gw_node x, gw_node state) {
     const gw_extent shape = gw_extent_of(state);
     if (gw_extent_equal(shape, gw_extent_of(x))) return gw_reshape_to(x, shape);
     if (gw_extent_covers(shape, gw_extent_of(x))) return gw_broadcast_to(x, shape);
-    return gw_fail_shapes("scan", state, x, "differ, but a carry keeps the shape of its state");
+    return gw_fail_shapes("scan", state, x, "differ, but a carry must have the shape of its state");
 }
 
 static gw_node fit_to_entry(gw_sequence sequence, size_t turns) {
@@ -252,7 +252,7 @@ static gw_node fit_to_entry(gw_sequence sequence, size_t turns) {
     if (gw_extent_equal(shape, gw_extent_of(sequence.all)))
         return gw_reshape_to(sequence.all, shape);
     return gw_fail(sequence.all.graph, GW_ERROR_SHAPE,
-                   "scan: the sequence %s must be %s, for %zu turns of the entry %s",
+                   "scan: the sequence %s must be %s, for %zu iterations with the entry %s",
                    gw_describe(sequence.all).text, gw_extent_print(shape).text, turns,
                    gw_describe(sequence.entry).text);
 }
@@ -262,7 +262,7 @@ static void declare_scan_leaf(scan_builder *b, gw_node leaf, gw_node operand, sc
     const gw_op op = gw_op_of(leaf);
     struct scan_part *part = &b->parts[leaf.index - b->first];
     if (op != GW_OP_VAR && op != GW_OP_CONST)
-        gw_fail(b->graph, GW_ERROR_ARGUMENT, "scan: %s is no leaf; make one with gw_%s_like",
+        gw_fail(b->graph, GW_ERROR_ARGUMENT, "scan: %s is not a leaf; make one with gw_%s_like",
                 gw_describe(leaf).text, kind == SCAN_STATE ? "state" : "entry");
     else if (part->varies)
         gw_fail(b->graph, GW_ERROR_ARGUMENT,
@@ -367,7 +367,7 @@ static bool check_scan_nodes(size_t n, const gw_carry *carries, const gw_scan_op
 static bool check_scan(size_t turns, size_t n, const gw_carry *carries,
                        const gw_scan_options *options, gw_graph **graph) {
     if (!check_scan_nodes(n, carries, options, graph) || !*graph) return false;
-    const char *problem = turns == 0 ? "there must be at least one turn"
+    const char *problem = turns == 0 ? "there must be at least one iteration"
                           : (n && !carries) || (options->n_sequences && !options->sequences) ||
                                   (options->n_collected && !options->collected)
                               ? "an array of carries, sequences or collected nodes is NULL"

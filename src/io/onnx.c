@@ -46,8 +46,8 @@ static void check_free_batch(const gw_onnx_file *file, gw_node node) {
     for (size_t k = 0; file->rows && k < gw_operand_count_at(node.graph, node.index); k++)
         if (operand_fixes_batch(node, k))
             gw_fail(file->graph, GW_ERROR_SHAPE,
-                    "write_onnx: the batch cannot be free, as the op %s on %s fixes its length; "
-                    "set fixed_batch to keep it at %zu rows",
+                    "write_onnx: the batch size cannot vary, because the op %s on %s fixes it; set "
+                    "fixed_batch to keep it at %zu rows",
                     gw_inspect(node).op, gw_describe(gw_operand_of(node, k)).text, file->rows);
 }
 

@@ -210,7 +210,7 @@ static gw_status want_chosen_leaves(leaf_list *list, size_t n, const gw_node *ch
                                     : NULL;
         if (!leaf)
             return gw_failure_set(&list->failure, GW_ERROR_ARGUMENT,
-                                  "node %zu is no leaf of this graph that %s could hold", i,
+                                  "node %zu is not a leaf of this graph that %s could hold", i,
                                   list->path);
         leaf->is_wanted = true;
     }

@@ -104,7 +104,8 @@ gw_status gw_check_trainable(gw_node loss, size_t n, const gw_node *variables) {
     if (status != GW_OK || any_open) return status;
     return GW_REFUSE(loss.graph, GW_ERROR_ARGUMENT,
                      "training: the gradient of the loss reaches no variable, so there is nothing "
-                     "to train. Comparisons and stop_gradient pass none; sigmoid does");
+                     "to train. No gradient passes through a comparison or stop_gradient; use "
+                     "sigmoid for a smooth threshold");
 }
 
 gw_node *gw_list_variables(gw_node root, size_t *count) {

@@ -286,7 +286,7 @@ static gw_status apply_checkpoint(const checkpoint_file *file) {
 static gw_status load_checkpoint(checkpoint_file *file, const gw_rows *rows) {
     gw_trainer *trainer = file->trainer;
     if (trainer->phase == GW_RUN_GOING)
-        return gw_failure_set(&file->failure, GW_ERROR_STATE, "none can be loaded during a run");
+        return gw_failure_set(&file->failure, GW_ERROR_STATE, "cannot load one during a run");
     gw_weights *weights = gw_weights_read(file->path, &trainer->allocator, &file->failure);
     const gw_status status = weights ? read_checkpoint(file, weights) : file->failure.status;
     gw_weights_free(weights);

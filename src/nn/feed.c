@@ -15,15 +15,14 @@ static gw_status measure_lane(gw_feed *feed, size_t i) {
     const gw_node leaf = feed->leaves[i];
     if (leaf.graph != feed->graph || gw_validate(leaf, "training") != GW_OK)
         return GW_REFUSE(feed->graph, GW_ERROR_HANDLE,
-                         "training: input %zu is not of the loss's graph", i);
+                         "training: input %zu is not in the same graph as the loss", i);
     const size_t batch = gw_inspect(leaf).is_batch ? gw_shape_of(leaf).dims[0] : 1;
     if (i == 0) feed->batch = batch;
     if (batch != feed->batch || gw_inspect(leaf).is_batch != gw_inspect(feed->leaves[0]).is_batch)
-        return GW_REFUSE(
-            feed->graph, GW_ERROR_SHAPE,
-            "training: input %zu does not match input 0; make all with gw_batch and the "
-            "same number of rows, or none",
-            i);
+        return GW_REFUSE(feed->graph, GW_ERROR_SHAPE,
+                         "training: input %zu does not match input 0; either make every input a "
+                         "gw_batch with the same number of rows, or make none of them one",
+                         i);
     feed->lanes[i].width = gw_size(leaf) / batch;
     return GW_OK;
 }

@@ -56,7 +56,8 @@ static gw_node linear_layer(gw_node x, const char *name, size_t width, gw_nn_lin
     const layer_call call = begin_layer("gw_nn_linear", x, name);
     if (!call.is_open) return refuse_closed_layer(&call);
     if (call.shape.rank == 0 || width == 0)
-        return refuse_layer(&call, GW_ERROR_SHAPE, "it needs an axis of inputs, and a width");
+        return refuse_layer(&call, GW_ERROR_SHAPE,
+                            "x needs at least one axis, and the width must be at least 1");
     const size_t inputs = last_length(call.shape);
     options.init.transposed = true;
     const gw_node y =

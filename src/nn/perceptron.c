@@ -120,15 +120,16 @@ static gw_status check_perceptron_targets(const gw_mlp *mlp, const gw_rows *rows
             const double target = gw_rows_at(rows, 1, row * units + unit);
             classes += target == 1;
             if (target != 1 && target != 0 && target != -1)
-                return GW_REFUSE(mlp->info.graph, GW_ERROR_ARGUMENT,
-                                 "gw_perceptron_train: row %zu has the target %s; a target is +1, "
-                                 "or else -1 or 0",
-                                 row, gw_digits_of(target, GW_DOUBLE).text);
+                return GW_REFUSE(
+                    mlp->info.graph, GW_ERROR_ARGUMENT,
+                    "gw_perceptron_train: row %zu has the target %s; a target must be +1, -1 or 0",
+                    row, gw_digits_of(target, GW_DOUBLE).text);
         }
         if (units > 1 && classes != 1)
-            return GW_REFUSE(mlp->info.graph, GW_ERROR_ARGUMENT,
-                             "gw_perceptron_train: row %zu has %zu targets of +1, and needs one",
-                             row, classes);
+            return GW_REFUSE(
+                mlp->info.graph, GW_ERROR_ARGUMENT,
+                "gw_perceptron_train: row %zu has %zu targets of +1, but needs exactly one", row,
+                classes);
     }
     return GW_OK;
 }

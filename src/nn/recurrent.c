@@ -126,11 +126,12 @@ static bool suits_as_state(const recurrent_layer *r, gw_node state, gw_shape x) 
 static const char *recurrent_problem(const recurrent_layer *r, gw_shape x, const char *name) {
     if (!name || !*name) return "a layer needs a name";
     if (x.rank < 2 || x.rank > 3 || r->width == 0)
-        return "it needs steps and inputs, perhaps a batch, and a width";
+        return "x needs an axis of steps, one of inputs and optionally one for the batch, and the "
+               "width must be at least 1";
     if (r->gates == GRU_GATES && r->options.first.c.graph) return "a GRU has no state c";
     if (suits_as_state(r, r->options.first.h, x) && suits_as_state(r, r->options.first.c, x))
         return NULL;
-    return "a first state must be [layers · directions][batch][width]";
+    return "an initial state must be [layers · directions][batch][width]";
 }
 
 static gw_node recurrent_call(const char *caller, size_t gates, gw_node x, const char *name,

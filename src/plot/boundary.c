@@ -201,8 +201,8 @@ static void put_boundary(gw_canvas *canvas, const gw_boundary_view *view) {
     put_class_points(canvas, work);
     if (view->n_lines)
         gw_canvas_add_key(
-            canvas,
-            (gw_key){GW_KEY_UNIT, .label = "a hidden unit’s net is 0;\nits name is where net > 0"});
+            canvas, (gw_key){GW_KEY_UNIT,
+                             .label = "net = 0 for a hidden unit,\nlabelled on the side net > 0"});
     add_confidence_keys(canvas, work);
 }
 

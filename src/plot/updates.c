@@ -129,9 +129,10 @@ gw_status gw_plot_updates(const gw_boundary_view *points, size_t n, const gw_lin
                           const char *path, const gw_plot_options *options, gw_failure *failure) {
     update_plot plot = {.view = points ? *points : (gw_boundary_view){0}, .updates = updates};
     gw_canvas *canvas = &plot.canvas;
-    bool sound = gw_canvas_begin(canvas, __func__, path, options, failure) &&
-                 gw_canvas_require(canvas, updates && n > 0 && n <= GW_MAX_PLOTTED_UPDATES + 1,
-                                   "it takes the start and at most GW_MAX_PLOTTED_UPDATES updates");
+    bool sound =
+        gw_canvas_begin(canvas, __func__, path, options, failure) &&
+        gw_canvas_require(canvas, updates && n > 0 && n <= GW_MAX_PLOTTED_UPDATES + 1,
+                          "it needs the initial line, and at most GW_MAX_PLOTTED_UPDATES updates");
     for (size_t i = 1; sound && updates && i < n; i++)
         sound = gw_canvas_require(canvas, updates[i].row < plot.view.count,
                                   "an update's row is not among the points");

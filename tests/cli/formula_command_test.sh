@@ -97,7 +97,7 @@ says 'sum(...)'
 run 0 grad 'v*v' 'v=[1,2]' --json
 says '{"value": [1,4], "jacobian": {"v": [[2,0],[0,4]]}}'
 run 2 grad 'sum(v)' v:3
-says 'need a value'
+says 'needs a value'
 run 0 grad 'norm(A x - b)^2' A:4x3 x:3 b:4 --formula --json
 says '{"formula": {"A": "2(A x - b)xᵀ", "x": "2Aᵀ(A x - b)", "b": '
 run 0 grad 'ax^2 + bx' --formula
@@ -122,7 +122,7 @@ run 1 check "$neuron" --wrt net --claim '(t−o)·o·(1−o)'
 says 'only by its sign'
 says '∂E/∂net = -(t - o)o(1 - o)'
 run 1 check "$neuron" --wrt net --claim '-(t-o)*o*(1-o)*1.000001'
-says 'constant factor, being 1.000001 times'
+says 'constant factor (1.000001 times'
 run 0 check "$neuron" --wrt net --claim '-(t-o)*o*(1-o)*1.000001' --tolerance 1e-5 --points 50 --seed 7
 run 1 check "$neuron" --wrt net --claim '-(t-o)*o'
 lacks 'only by'
@@ -167,7 +167,7 @@ lacks '1 - o'
 run 1 check "$neuron" --wrt net --claim '-(t-o)' --json
 says '{"verdict": "wrong", "message": "the claim is wrong: it is missing the factor o(1 - o), the derivative of sigmoid", "mistake": "missing factor"'
 run 0 check "$neuron" --claim '-∂E/∂net = (t-o)o(1-o)' --steps
-says 'as minus the derivative'
+says 'for the negative of the derivative'
 says '∂E/∂net = ∂E/∂o · ∂o/∂net = δ_o o(1 - o)'
 run 0 check 'Wx' W:3x2 x:2 --wrt x --claim "W'"
 says 'other layout'

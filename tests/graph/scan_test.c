@@ -619,11 +619,11 @@ START_TEST(mistakes_are_named) {
                   x = gw_var(graph, "x", 1), e = gw_const(graph, 0), next = gw_sin(x);
     const gw_carry carry = {one, x, next};
     const gw_scan_options none = {0};
-    assert_refused(0, carry, none, "at least one turn");
+    assert_refused(0, carry, none, "at least one iteration");
     assert_refused(3, (gw_carry){one, .state = x}, none, "zeroed handle");
-    assert_refused(3, (gw_carry){one, next, next}, none, "is no leaf");
+    assert_refused(3, (gw_carry){one, next, next}, none, "is not a leaf");
     assert_refused(3, (gw_carry){v, x, next}, none, "'x' () and 'v' (3) differ");
-    assert_refused(3, (gw_carry){next, x, next}, none, "needed before the first turn");
+    assert_refused(3, (gw_carry){next, x, next}, none, "needed before the loop starts");
     assert_refused(4, carry, (gw_scan_options){1, .sequences = &(gw_sequence){v, e}},
                    "'v' (3) must be (4)");
     assert_refused(3, carry, (gw_scan_options){1, .sequences = &(gw_sequence){v, x}},

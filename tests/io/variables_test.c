@@ -150,9 +150,9 @@ START_TEST(a_part_is_loaded_only_on_request) {
     gw_load_part(loaded, file.path, 2, (gw_node[]){first->bias, head});
     ASSERT_ERROR(loaded, "has no tensor \"head\"");
     gw_load_part(loaded, file.path, 2, (gw_node[]){first->bias, gw_sin(head)});
-    ASSERT_ERROR(loaded, "node 1 is no leaf");
+    ASSERT_ERROR(loaded, "node 1 is not a leaf");
     gw_load_part(loaded, file.path, 1, NULL);
-    ASSERT_ERROR(loaded, "node 0 is no leaf");
+    ASSERT_ERROR(loaded, "node 0 is not a leaf");
     assert_counts_from(loaded, 5, 100);
     gw_load_part(loaded, file.path, 2, (gw_node[]){first->bias, first->weights});
     assert_counts_from(loaded, 2, 1);

@@ -66,7 +66,7 @@ START_TEST(dropped_and_foreign_nodes_are_errors) {
     gw_error_clear(g);
     ASSERT_REFUSED(!gw_optimizer_new(loss, 1, &foreign, NULL), "not of this graph");
     ASSERT_REFUSED(!gw_trainer_new(&(gw_objective){.loss = loss, .inputs = {foreign}}, NULL),
-                   "input 0 is not of the loss's graph");
+                   "input 0 is not in the same graph");
 
     gw_graph_reset(g);
     ck_assert_int_eq(gw_trainer_fit(trainer, &rows, NULL), GW_ERROR_HANDLE);

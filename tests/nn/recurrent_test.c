@@ -72,9 +72,9 @@ START_TEST(bad_shapes_are_named) {
     const gw_node x = random_input(graph, (gw_shape){3, {5, 2, 3}}), row = gw_at(gw_at(x, 0), 0);
     const size_t count = gw_node_count(graph);
     gw_nn_lstm(row, "a", 4, NULL);
-    ASSERT_ERROR(graph, "gw_nn_lstm 'a' on (3): it needs steps and inputs");
+    ASSERT_ERROR(graph, "gw_nn_lstm 'a' on (3): x needs an axis of steps");
     gw_nn_lstm(x, "a", 4, &(gw_nn_recurrent_options){.first.h = x});
-    ASSERT_ERROR(graph, "a first state must be");
+    ASSERT_ERROR(graph, "an initial state must be");
     gw_nn_gru(x, "a", 4, &(gw_nn_recurrent_options){.first.c = x});
     ASSERT_ERROR(graph, "no state c");
     gw_nn_gru(x, NULL, 4, NULL);
