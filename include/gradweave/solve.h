@@ -11,7 +11,7 @@ typedef bool gw_solver_callback(size_t step, double value, void *data);
 
 /* The unknowns are the elements of the variables, in turn. */
 typedef struct gw_solver_options {
-    size_t n_variables; /* 0 is all that the node depends on, oldest first, but for the inputs */
+    size_t n_variables; /* default: all that the node depends on, oldest first, except inputs */
     const gw_node *variables;
     const double *lower, *upper; /* for each unknown, or NULL; equal bounds hold it fixed */
 
@@ -20,13 +20,14 @@ typedef struct gw_solver_options {
     const gw_node *inputs;
     const double *const *data; /* an array of all the rows for each input */
 
-    size_t max_steps; /* 0 is 5,000 for least squares, and 20,000 for gw_minimize */
-    double tolerance; /* a relative change that no longer counts; 0 is 4e-10, or 7e-5 in float */
+    size_t max_steps; /* default 5,000 for least squares, and 20,000 for gw_minimize */
+    double tolerance; /* a relative change that no longer counts; default 4e-10, or 7e-5 in float */
 
     /* For least squares: also try other starts. An unknown that is NaN has no start of its own. */
     bool search;
     /* For least squares, these receive the standard errors and the covariance matrix. */
     double *errors, *covariance;
+    bool known_deviation; /* each residual is in units of its known standard deviation */
 
     gw_solver_callback *progress;
     void *progress_data;

@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 
-extern const cli_command cli_grad, cli_check;
+extern const cli_command cli_grad, cli_check, cli_fit;
 extern const cli_command cli_train, cli_predict, cli_test, cli_export, cli_draw;
 
 #endif

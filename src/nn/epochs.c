@@ -1,12 +1,11 @@
 /* A run of epochs: the split, the schedule, progress, and when to stop. */
 #include <math.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "nn/outcome.h"
 #include "nn/trainer.h"
+#include "system/system.h"
 
 enum { SNAPSHOT_ROWS = 4096, WORK_AN_ELEMENT = 32 };
 
@@ -28,6 +27,11 @@ typedef struct {
     gw_train_report at_snapshot;
     size_t rows_since_snapshot;
     const char *not_finite; /* what ended the run */
+
+    /* For L-BFGS, which calls back at the end of each epoch. */
+    gw_status epoch_status;
+    double mode;
+    bool cannot_improve;
 } training_run;
 
 size_t gw_held_out_count(const gw_train_options *options, size_t rows) {
@@ -67,7 +71,9 @@ static gw_status hold_rows_out(training_run *run, const gw_rows *rows) {
 static void plan_epochs(training_run *run) {
     const gw_trainer *trainer = run->trainer;
     const gw_train_options *options = run->options;
-    const size_t steps = gw_feed_steps(trainer->feed, run->training.count);
+    const size_t steps = options->optimizer.method == GW_LBFGS
+                             ? 1
+                             : gw_feed_steps(trainer->feed, run->training.count);
     run->epoch_steps = steps;
     run->progress.epochs =
         options->epochs ? options->epochs : gw_larger(LONGEST_EPOCHS, LONGEST_STEPS / steps);
@@ -101,20 +107,14 @@ static gw_status diverged_in_run(training_run *run, const char *what) {
     return GW_ERROR_DIVERGED;
 }
 
-static double seconds_of_run_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* Unless `always`, saves are a second or more apart, and take a hundredth of the time at most. */
 static gw_status save_run(training_run *run, bool always) {
     if (!run->options->checkpoint) return GW_OK;
-    const double start = seconds_of_run_clock();
+    const double start = gw_clock_seconds();
     if (!always && start < run->next_save) return GW_OK;
     if (!gw_trainer_is_finite(run->trainer)) return diverged_in_run(run, "the weights");
     const gw_status status = gw_trainer_save(run->trainer, run->options->checkpoint);
-    run->next_save = start + fmax(1, 100 * (seconds_of_run_clock() - start));
+    run->next_save = start + fmax(1, 100 * (gw_clock_seconds() - start));
     return status;
 }
 
@@ -226,26 +226,61 @@ static void count_idle_epochs(training_run *run) {
 
 static bool patience_has_run_out(const training_run *run) {
     const bool exact = run->options->epochs > 0 && run->options->patience == 0;
-    return !exact && run->record->idle_epochs >= run->patience;
+    return run->cannot_improve || (!exact && run->record->idle_epochs >= run->patience);
+}
+
+static bool has_epochs_left(const training_run *run) {
+    return run->record->report.epochs < run->progress.epochs && !patience_has_run_out(run);
+}
+
+static gw_status end_epoch(training_run *run) {
+    const gw_status status = weigh_epoch(run);
+    if (status != GW_OK) return status;
+    count_idle_epochs(run);
+    return report_training_progress(run);
+}
+
+static bool end_lbfgs_epoch(size_t step, double loss, void *data) {
+    training_run *run = data;
+    if (step == 1) gw_set(gw_training(run->trainer->graph), run->mode);
+    run->progress.epoch = run->record->report.steps = ++run->record->report.epochs;
+    run->progress.loss = loss;
+    run->progress.fraction = 1;
+    run->epoch_status = end_epoch(run);
+    return run->epoch_status == GW_OK && !run->is_stopped && has_epochs_left(run);
+}
+
+/* Training needs no exact minimum, so a stall ends the run as convergence does. */
+static gw_status run_lbfgs_epochs(training_run *run) {
+    gw_graph *graph = run->trainer->graph;
+    const gw_solver_options options = {
+        .max_steps = SIZE_MAX, .progress = end_lbfgs_epoch, .progress_data = run};
+    gw_solver_report report = {.stop = GW_STOP_ERROR};
+    run->mode = gw_value(gw_training(graph));
+    gw_set(gw_training(graph), 1);
+    const gw_status status = gw_trainer_minimize(run->trainer, run->training, options, &report);
+    if (status == GW_ERROR_DIVERGED) gw_error_clear(graph);
+    if (report.steps == 0) gw_set(gw_training(graph), run->mode);
+    run->cannot_improve = report.stop != GW_STOP_CALLBACK;
+    if (report.stop == GW_STOP_BAD_START) return diverged_in_run(run, "the loss");
+    return report.stop == GW_STOP_ERROR ? status : run->epoch_status;
 }
 
 static gw_status run_training_epochs(training_run *run) {
     gw_run_record *record = run->record;
     gw_status status = save_run(run, true); /* so that a bad path shows at once */
+    if (status == GW_OK && run->options->optimizer.method == GW_LBFGS && has_epochs_left(run))
+        status = run_lbfgs_epochs(run);
     while (status == GW_OK && !run->is_stopped) {
         if (record->row == 0) {
-            if (record->report.epochs >= run->progress.epochs || patience_has_run_out(run)) break;
+            if (!has_epochs_left(run)) break;
             run->progress.epoch = ++record->report.epochs;
             record->sum = 0;
             if (run->order)
                 gw_order_shuffle(run->order, run->training.count, &run->trainer->random);
         }
         status = step_through_epoch(run);
-        if (status != GW_OK || run->is_stopped) break;
-        status = weigh_epoch(run);
-        if (status != GW_OK) break;
-        count_idle_epochs(run);
-        status = report_training_progress(run);
+        if (status == GW_OK && !run->is_stopped) status = end_epoch(run);
     }
     return status == GW_OK ? save_run(run, true) : status;
 }
@@ -357,7 +392,7 @@ static gw_status find_run_to_resume(const training_run *run) {
     if (trainer->phase == GW_RUN_LOADED)
         has_other_rows =
             run->record->rows_digest != gw_trainer_digest_rows(trainer, run->training.rows);
-    else if (path && access(path, F_OK) == 0)
+    else if (path && gw_file_kind_at(path) != GW_NO_FILE)
         status = gw_trainer_load_for(trainer, path, run->training.rows);
     if (trainer->phase == GW_RUN_LOADED &&
         (has_other_rows || run->record->row >= run->training.count))

@@ -99,6 +99,18 @@ static uint64_t digest_of_overrides(const gw_optimizer_options *options) {
     return digest;
 }
 
+static void check_suits_lbfgs(const gw_trainer *trainer) {
+    const gw_optimizer_options *options = &trainer->options.optimizer;
+    if (trainer->n_carried)
+        gw_fail(trainer->graph, GW_ERROR_ARGUMENT,
+                "training: L-BFGS needs a loss that is the same each time, so it cannot have "
+                "dropout, batch norm, random nodes or updates");
+    for (size_t i = 0; options->overrides && i < options->n_overrides; i++)
+        if (!options->overrides[i].frozen)
+            gw_fail(trainer->graph, GW_ERROR_ARGUMENT,
+                    "training: with L-BFGS an override can only freeze");
+}
+
 /* A variable that is fed or carried, as one made with gw_vector may be, is not trained. */
 static gw_status make_trainer_optimizer(const leaf_survey *survey, const gw_objective *objective) {
     gw_trainer *trainer = survey->trainer;
@@ -110,8 +122,12 @@ static gw_status make_trainer_optimizer(const leaf_survey *survey, const gw_obje
         if (survey->marks[found[i].index]) found[n++] = found[i];
     if (n == 0)
         gw_fail(trainer->graph, GW_ERROR_ARGUMENT, "training: the loss depends on no variable");
-    trainer->optimizer =
-        gw_optimizer_new(objective->loss, n, variables, &trainer->options.optimizer);
+    gw_optimizer_options options = trainer->options.optimizer;
+    if (options.method == GW_LBFGS) {
+        check_suits_lbfgs(trainer);
+        options.method = GW_SGD; /* which never steps, but finds the variables and holds no state */
+    }
+    trainer->optimizer = gw_optimizer_new(objective->loss, n, variables, &options);
     gw_release(&trainer->allocator, found);
     if (!trainer->optimizer) return gw_nn_failed(trainer->graph);
     trainer->overrides_digest = digest_of_overrides(&trainer->options.optimizer);

@@ -9,7 +9,7 @@
 #include "nn/outcome.h"
 #include "nn/trainer.h"
 
-enum { MLP_DEFAULT_BATCH = 32 };
+enum { MLP_DEFAULT_BATCH = 32, MLP_LBFGS_BATCH = 1024 };
 
 static gw_activation mlp_activation(const gw_mlp_options *options, size_t layer, bool is_output,
                                     size_t width) {
@@ -148,7 +148,8 @@ static gw_trainer *mlp_trainer_for_batch(gw_mlp *mlp, size_t batch,
 }
 
 static size_t mlp_batch(const gw_train_options *options) {
-    return options && options->batch ? options->batch : MLP_DEFAULT_BATCH;
+    if (options && options->batch) return options->batch;
+    return options && options->optimizer.method == GW_LBFGS ? MLP_LBFGS_BATCH : MLP_DEFAULT_BATCH;
 }
 
 gw_trainer *gw_mlp_trainer(gw_mlp *mlp, const gw_train_options *options) {

@@ -1,6 +1,5 @@
 #include <gradweave/optimizer.h>
 
-#include <fnmatch.h>
 #include <math.h>
 
 #include <gradweave/diff.h>
@@ -8,6 +7,7 @@
 #include <gradweave/tensor.h>
 
 #include "base/memory.h"
+#include "base/pattern.h"
 #include "nn/ancestry.h"
 #include "nn/outcome.h"
 
@@ -47,6 +47,7 @@ static gw_optimizer_options optimizer_defaults(const gw_optimizer_options *optio
 static bool lies_from_0_to(double x, double end) { return x >= 0 && x < end; }
 
 static const char *optimizer_problem(const gw_optimizer_options *o) {
+    if (o->method == GW_LBFGS) return "L-BFGS has no update rule; use gw_train or gw_minimize";
     if ((unsigned)o->method > GW_RMSPROP) return "unknown method";
     if (!lies_from_0_to(o->rate, INFINITY)) return "the rate must be finite and not negative";
     if (!lies_from_0_to(o->momentum, 1)) return "momentum must be at least 0 and below 1";
@@ -60,7 +61,7 @@ static const char *optimizer_problem(const gw_optimizer_options *o) {
 
 static bool override_applies(const gw_override *override, gw_node variable) {
     if (!override->names) return gw_same(override->variable, variable);
-    return gw_name_of(variable) && fnmatch(override->names, gw_name_of(variable), 0) == 0;
+    return gw_name_of(variable) && gw_matches_pattern(override->names, gw_name_of(variable));
 }
 
 static const char *override_problem(const gw_override *override, double rate, size_t n,

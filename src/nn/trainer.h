@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include <gradweave/inspect.h>
+#include <gradweave/solve.h>
 
 #include "nn/feed.h"
 #include "nn/journal.h"
@@ -107,6 +108,10 @@ gw_status gw_trainer_diverged(gw_trainer *trainer, const gw_selection *tried, co
 
 /* leaves.c: lists the leaves, and makes the optimizer. The graph is in training mode. */
 gw_status gw_trainer_survey(gw_trainer *trainer, const gw_objective *objective);
+
+/* full_batch.c: gw_minimize on the trainer's loss and variables, and these rows. */
+gw_status gw_trainer_minimize(gw_trainer *trainer, gw_selection rows, gw_solver_options options,
+                              gw_solver_report *report);
 
 /* snapshot.c */
 

@@ -11,6 +11,8 @@
 #include "picture/slides.h"
 #include "plot/marks.h"
 
+enum { STRIP_TOP = GW_CANVAS_HEIGHT + 18 };
+
 bool gw_canvas_require(gw_canvas *canvas, bool holds, const char *complaint) {
     if (!holds)
         gw_failure_set(&canvas->error, GW_ERROR_ARGUMENT, "%s: %s", canvas->caller, complaint);
@@ -35,7 +37,7 @@ bool gw_canvas_begin(gw_canvas *canvas, const char *caller, const char *path,
     if (options) canvas->options = *options;
     options = &canvas->options;
     canvas->marks.allocator = canvas->notes.allocator = canvas->table.allocator =
-        &options->allocator;
+        canvas->strip.allocator = &options->allocator;
     if (gw_canvas_require(canvas, path, "the path is NULL") && !gw_is_slides_path(path) &&
         strcasecmp(gw_picture_extension(path), ".svg") != 0)
         gw_failure_set(&canvas->error, GW_ERROR_ARGUMENT,
@@ -151,8 +153,17 @@ static bool x_ticks_collide(const gw_axis *axis, const gw_ticks *ticks) {
     return false;
 }
 
-static void put_plot_ticks(plot_page *page, const gw_axis *axis, bool across) {
-    size_t wanted = across ? 9 : 8;
+/* The plot's area, or the strip below it. Only the lower of the two has numbers along x. */
+typedef struct {
+    const gw_text *marks;
+    const gw_axis *y;
+    int top, height;
+    bool is_lowest;
+} plot_area;
+
+static void put_plot_ticks(plot_page *page, const plot_area *area, bool across) {
+    const gw_axis *axis = across ? &page->canvas->x : area->y;
+    size_t wanted = across ? 9 : area->top ? 4 : 8;
     gw_ticks ticks = gw_axis_ticks(axis, wanted);
     while (across && wanted > 2 && x_ticks_collide(axis, &ticks))
         ticks = gw_axis_ticks(axis, --wanted);
@@ -160,9 +171,10 @@ static void put_plot_ticks(plot_page *page, const gw_axis *axis, bool across) {
     for (size_t i = 0; i < ticks.count; i++) {
         const double share = gw_axis_share(axis, ticks.values[i]);
         const gw_pixel at = {across ? GW_CANVAS_WIDTH * share : 0,
-                             GW_CANVAS_HEIGHT * (across ? 1 : 1 - share)};
+                             area->top + area->height * (across ? 1 : 1 - share)};
         gw_text_printf(&page->out, "<path d=\"M%.1f %.1f%s%d\" stroke=\"" GW_GRID "\"/>", at.x,
-                       at.y, across ? "v-" : "h", across ? GW_CANVAS_HEIGHT : GW_CANVAS_WIDTH);
+                       at.y, across ? "v-" : "h", across ? area->height : GW_CANVAS_WIDTH);
+        if (across && !area->is_lowest) continue;
         gw_text_printf(&page->out, "<path d=\"M%.1f %.1f%s\" stroke=\"" GW_MUTED "\"/>", at.x, at.y,
                        across ? "v5" : "h-5");
         const gw_paragraph label = gw_wrap(ticks.labels[i].text, INFINITY, 1);
@@ -176,9 +188,10 @@ static void put_plot_captions(plot_page *page) {
     plot_font font = {.size = 13, .anchor = "middle", .colour = GW_INK, .upright = true};
     gw_paragraph text =
         wrap_to_fit(options->y_label ? options->y_label : "y", font, GW_CANVAS_HEIGHT);
-    put_plot_text(page, &text, font,
-                  (gw_pixel){page->left + 4 - plot_line_height(font) * (double)text.count,
-                             GW_CANVAS_HEIGHT / 2.0});
+    const double left = page->left + 4 - plot_line_height(font) * (double)text.count;
+    put_plot_text(page, &text, font, (gw_pixel){left, GW_CANVAS_HEIGHT / 2.0});
+    text = gw_wrap(page->canvas->strip.length ? "residual" : NULL, INFINITY, 1);
+    put_plot_text(page, &text, font, (gw_pixel){left, STRIP_TOP + GW_STRIP_HEIGHT / 2.0});
     font.upright = false;
     text = wrap_to_fit(options->x_label ? options->x_label : "x", font, GW_CANVAS_WIDTH);
     put_plot_text(page, &text, font, (gw_pixel){GW_CANVAS_WIDTH / 2.0, page->bottom + 19});
@@ -214,14 +227,18 @@ static void put_plot_legend(plot_page *page) {
     put_plot_text(page, &label, font, (gw_pixel){at.x + 20, at.y + 4});
 }
 
-static void put_plot_area(plot_page *page) {
+static void put_plot_area(plot_page *page, const plot_area *area) {
     gw_text *out = &page->out;
-    gw_text_printf(out, "<svg width=\"%d\" height=\"%d\" overflow=\"hidden\">\n", GW_CANVAS_WIDTH,
-                   GW_CANVAS_HEIGHT);
-    gw_text_append(out, page->canvas->marks.bytes, page->canvas->marks.length);
+    char place[16] = "";
+    if (area->top) gw_format(place, sizeof place, " y=\"%d\"", area->top);
+    put_plot_ticks(page, area, true);
+    put_plot_ticks(page, area, false);
+    gw_text_printf(out, "<svg%s width=\"%d\" height=\"%d\" overflow=\"hidden\">\n", place,
+                   GW_CANVAS_WIDTH, area->height);
+    gw_text_append(out, area->marks->bytes, area->marks->length);
     gw_text_printf(
-        out, "</svg>\n<rect width=\"%d\" height=\"%d\" fill=\"none\" stroke=\"" GW_MUTED "\"/>\n",
-        GW_CANVAS_WIDTH, GW_CANVAS_HEIGHT);
+        out, "</svg>\n<rect%s width=\"%d\" height=\"%d\" fill=\"none\" stroke=\"" GW_MUTED "\"/>\n",
+        place, GW_CANVAS_WIDTH, area->height);
 }
 
 static void put_plot_table(plot_page *page) {
@@ -239,9 +256,11 @@ static gw_status save_plot(const gw_canvas *canvas) {
                       .out.allocator = &canvas->options.allocator,
                       .right = GW_CANVAS_WIDTH,
                       .bottom = GW_CANVAS_HEIGHT};
-    put_plot_ticks(&page, &canvas->x, true);
-    put_plot_ticks(&page, &canvas->y, false);
-    put_plot_area(&page);
+    const bool has_strip = canvas->strip.length > 0;
+    put_plot_area(&page, &(plot_area){&canvas->marks, &canvas->y, 0, GW_CANVAS_HEIGHT, !has_strip});
+    if (has_strip)
+        put_plot_area(&page, &(plot_area){&canvas->strip, &canvas->strip_y, STRIP_TOP,
+                                          GW_STRIP_HEIGHT, true});
     put_plot_captions(&page);
     put_plot_legend(&page);
     put_plot_table(&page);
@@ -250,7 +269,8 @@ static gw_status save_plot(const gw_canvas *canvas) {
     const double width = ceil(page.right) + margin - left,
                  height = ceil(page.bottom) + margin - top;
     gw_text file = {.allocator = page.out.allocator,
-                    .failed = page.out.failed || canvas->marks.failed || canvas->notes.failed};
+                    .failed = page.out.failed || canvas->marks.failed || canvas->notes.failed ||
+                              canvas->strip.failed};
     if (!gw_is_slides_path(canvas->path))
         gw_text_put(&file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     gw_text_printf(&file,
@@ -277,6 +297,7 @@ gw_status gw_canvas_finish(gw_canvas *canvas) {
     gw_release(&canvas->options.allocator, canvas->scratch);
     gw_text_free(&canvas->marks);
     gw_text_free(&canvas->notes);
+    gw_text_free(&canvas->strip);
     gw_text_free(&canvas->table);
     return status;
 }

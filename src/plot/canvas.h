@@ -9,6 +9,7 @@
 #include "picture/axis.h"
 
 enum { GW_CANVAS_WIDTH = 560, GW_CANVAS_HEIGHT = 400, GW_CANVAS_KEYS = 32 };
+enum { GW_STRIP_HEIGHT = 120 };
 
 /* In pixels from the top left of the area. */
 typedef struct {
@@ -44,6 +45,8 @@ typedef struct {
     gw_plot_options options;
     gw_axis x, y;
     gw_text marks, notes;
+    gw_text strip; /* the marks of the residuals, in an area below that shares the x axis */
+    gw_axis strip_y;
     gw_text table; /* SVG that goes to the right of the legend */
     gw_pixel table_size;
     size_t frames; /* of a page; a still picture shows the last */

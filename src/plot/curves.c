@@ -82,10 +82,33 @@ static gw_bounds bounds_of_fit(gw_bounds data, gw_bounds curves, bool logarithmi
     return data;
 }
 
+/* The strip is drawn as the top of a second canvas, whose y axis runs on below it. */
+static void put_fit_residuals(gw_canvas *canvas, const gw_series *data,
+                              const gw_plot_function *curve, double *spare) {
+    double *x = spare, *residuals = spare + data->count, largest = 0;
+    for (size_t i = 0; i < data->count; i++) x[i] = gw_series_x(data, i);
+    if (!gw_canvas_evaluate(canvas, curve, data->count, x, residuals)) return;
+    for (size_t i = 0; i < data->count; i++) {
+        residuals[i] = data->y[i] - residuals[i];
+        if (isfinite(residuals[i])) largest = fmax(largest, fabs(residuals[i]));
+    }
+    const gw_axis y = canvas->strip_y =
+        gw_axis_around((gw_bounds){-largest, largest, true}, 0.1, false);
+    gw_canvas strip = {.x = canvas->x, .y = y, .marks = canvas->strip};
+    strip.y.low = y.high - (y.high - y.low) * GW_CANVAS_HEIGHT / GW_STRIP_HEIGHT;
+    put_fit_data(&strip, &(gw_series){NULL, data->count, x, residuals});
+    const gw_series zero = {NULL, 2, (double[]){canvas->x.low, canvas->x.high}, (double[]){0, 0}};
+    gw_canvas_line(&strip, &zero, 0, zero.count, 0, false);
+    canvas->strip = strip.marks;
+}
+
 static void put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
                     const gw_plot_function *curves) {
-    /* A row of x, then a row for each curve. */
-    double *samples = gw_canvas_scratch(canvas, n + 1, CURVE_SAMPLES * sizeof *samples);
+    /* A row of x, then a row for each curve, then room for the residuals. */
+    const bool has_residuals = canvas->options.residuals && n > 0 && data->count > 0;
+    const size_t spare_rows = has_residuals ? 2 * (data->count / CURVE_SAMPLES + 1) : 0;
+    double *samples =
+        gw_canvas_scratch(canvas, n + 1 + spare_rows, CURVE_SAMPLES * sizeof *samples);
     if (!samples) return;
     const bool logarithmic = canvas->options.y_scale == GW_AXIS_LOG;
     gw_bounds x = {0}, y = {0}, reach = {0};
@@ -109,6 +132,7 @@ static void put_fit(gw_canvas *canvas, const gw_series *data, size_t n,
         gw_canvas_add_key(canvas,
                           (gw_key){.kind = GW_KEY_LINE, .style = i, .label = curves[i].label});
     }
+    if (has_residuals) put_fit_residuals(canvas, data, curves, samples + (n + 1) * CURVE_SAMPLES);
     if (undefined > 0)
         gw_text_put(&canvas->notes, "a curve has gaps where the axis cannot hold its value\n");
 }
