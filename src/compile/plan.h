@@ -49,7 +49,7 @@ typedef GW_NATIVE_ABI gw_status gw_native_function(const void *in, void *out, vo
                                                    gw_program *program);
 
 /* Runs one of the calls, in the program's own memory. A branch is called only to fail. */
-GW_NATIVE_ABI gw_status gw_run_scalar_call(gw_program *program, uint32_t index, const void *in);
+gw_status gw_run_scalar_call(gw_program *program, uint32_t index, const void *in);
 
 typedef struct {
     gw_native_function *run;

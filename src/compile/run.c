@@ -26,7 +26,7 @@ gw_needs gw_scalar_call_needs(gw_program *program) {
     return needs;
 }
 
-GW_NATIVE_ABI gw_status gw_run_scalar_call(gw_program *program, uint32_t index, const void *in) {
+gw_status gw_run_scalar_call(gw_program *program, uint32_t index, const void *in) {
     const gw_plan *plan = program->plan;
     const gw_call call = bind_scalar_call(program, &plan->scalars.calls[index], in);
     if (call.operation->op == GW_OP_BRANCH)

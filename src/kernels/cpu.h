@@ -4,6 +4,8 @@
 
 #include <gradweave/base.h>
 
+#include "system/target.h"
+
 typedef enum { GW_ISA_PORTABLE, GW_ISA_NEON, GW_ISA_AVX2, GW_ISA_AVX512, GW_ISA_COUNT } gw_isa_id;
 
 /* Whether both the CPU and the operating system support it. */
@@ -12,14 +14,12 @@ bool gw_isa_runs(gw_isa_id isa);
 /* The one that GRADWEAVE_ISA names, if it runs; otherwise the widest that does. */
 gw_isa_id gw_choose_isa(void);
 
-/* Native code follows one calling convention on each CPU. This marks its type and the functions
- * that it calls, for where C follows another. */
-#if defined(__x86_64__) && defined(__SEH__)
+/* Native code is entered by one calling convention on each CPU. This marks its type, for where C
+ * follows another. No C function is defined so, since GCC crashes on a file that mixes the two. */
+#if GW_CALLS_AS_WIN64
 #define GW_NATIVE_ABI __attribute__((sysv_abi))
-#define GW_NATIVE_ABI_IS_C 0
 #else
 #define GW_NATIVE_ABI
-#define GW_NATIVE_ABI_IS_C 1
 #endif
 
 typedef unsigned long gw_float_mode;

@@ -128,8 +128,9 @@ typedef struct {
 typedef void gw_code(void);
 
 /* Clang's versions differ in how they pass wide vectors to a function that alone asks for their
- * instruction set. There `vec f(vec)` is `void f(real *)` instead, and works in place. */
-#if defined(__clang__) && defined(__x86_64__)
+ * instruction set, and Microsoft's convention has no registers for them. There `vec f(vec)` is
+ * `void f(real *)` instead, and works in place. */
+#if (defined(__clang__) && defined(__x86_64__)) || GW_CALLS_AS_WIN64
 #define GW_VECTORS_BY_ADDRESS 1
 #else
 #define GW_VECTORS_BY_ADDRESS 0

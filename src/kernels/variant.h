@@ -71,22 +71,20 @@
 
 #if GW_VECTORS_BY_ADDRESS /* a second operand follows the first */
 #define X(NAME, name, operands, value)                                                             \
-    static GW_NATIVE_ABI void name##_of_vector(real *at) {                                         \
+    static void name##_of_vector(real *at) {                                                       \
         const vec a = vec_load(at), b = vec_load(at + ((operands)-1) * LANES);                     \
         vec_store(at, vec_apply(GW_DO_##NAME, a, b, b));                                           \
     }
 #else
 #define X(NAME, name, operands, value)                                                             \
-    static GW_NATIVE_ABI vec name##_of_vector(vec a, GW_UNUSED vec b) {                            \
-        return vec_##name(OPERANDS_##operands);                                                    \
-    }
+    static vec name##_of_vector(vec a, GW_UNUSED vec b) { return vec_##name(OPERANDS_##operands); }
 #endif
 GW_VECTOR_FUNCTIONS(X)
 GW_LIBM_FUNCTIONS(X)
 #undef X
 
 #define X(NAME, name, operands, value)                                                             \
-    static GW_NATIVE_ABI real name##_of_scalar(real a, real b) {                                   \
+    static real name##_of_scalar(real a, real b) {                                                 \
         return (real)gw_primitive_value(GW_DO_##NAME, a, b, b);                                    \
     }
 GW_LIBM_FUNCTIONS(X)

@@ -95,7 +95,7 @@ static void finish_operand(allocator_state *a, uint32_t value, uint32_t position
 static void emit_plan_call(const allocator_state *a, uint32_t index) {
     const gw_plan *plan = a->out->code->plan;
     const gw_scalar_call *call = &plan->scalars.calls[index];
-    if (!call->is_direct || !GW_NATIVE_ABI_IS_C) {
+    if (!call->is_direct) {
         a->emitter->call_routine(a->out, index);
         return;
     }

@@ -312,9 +312,15 @@ static void x86_apply(gw_assembly *out, const gw_vector_op *op, uint8_t to, cons
 
 static const uint8_t x86_vzeroupper[] = {0xC5, 0xF8, 0x77};
 
+/* The arguments come in System V's registers. Microsoft's convention wants others, and 32 bytes of
+ * stack. No callee takes both floats and integers, so the floats stay where they are. */
 static void emit_call(gw_assembly *out, gw_code *function) {
+    /* mov r8, rdx; mov rdx, rsi; mov rcx, rdi; sub rsp, 32 */
+    if (GW_CALLS_AS_WIN64)
+        gw_emit_bytes(out, "\x49\x89\xD0\x48\x89\xF2\x48\x89\xF9\x48\x83\xEC\x20", 13);
     /* call [rbp + ...] */
     gw_x86_with_word(out, "\xFF\x95", gw_vector_constant(out->code, &function, sizeof function));
+    if (GW_CALLS_AS_WIN64) gw_emit_bytes(out, "\x48\x83\xC4\x20", 4); /* add rsp, 32 */
 }
 
 /* libm and users' code may use SSE, which is slow while upper halves are in use. */
