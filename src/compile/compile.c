@@ -45,7 +45,7 @@ static bool check_request(compile_request *request) {
             return false;
         if (!gw_extent_equal(gw_extent_of(update.leaf), gw_extent_of(update.value)))
             gw_fail_shapes("compile", update.leaf, update.value,
-                           "differ, but an update keeps its leaf's shape");
+                           "differ, but an update must have the shape of its leaf");
     }
     if (request->n_out + options->n_updates == 0)
         gw_fail(*graph, GW_ERROR_ARGUMENT, "compile: a program needs an output or an update");

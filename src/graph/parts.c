@@ -145,7 +145,8 @@ static gw_node join_parts(gw_op op, size_t n, const gw_node *parts, int along) {
         if (k == 0) rest = own;
         if (!gw_extent_equal(rest, own))
             return gw_fail_shapes(name, parts[0], parts[k],
-                                  stack ? "differ in shape" : "differ beside the axis");
+                                  stack ? "differ in shape"
+                                        : "differ on an axis other than the one being joined");
         rest.batch |= own.batch;
     }
     if (!gw_check_rank(name, graph, rest.rank + 1U)) return gw_failed(graph);

@@ -113,7 +113,7 @@ gw_node gw_broadcast(gw_node x, gw_shape shape) {
     gw_extent to = gw_extent_from(shape);
     if (!gw_extent_covers(to, gw_extent_of(x)))
         return fail_to_shape("broadcast", x, to,
-                             "counted from the last, each axis must match or be 1");
+                             "with the last axes lined up, each axis must match or have length 1");
     to.batch = gw_extent_batch_in(to, gw_extent_of(x));
     return gw_broadcast_to(x, to);
 }

@@ -370,7 +370,7 @@ START_TEST(compile_names_what_is_wrong) {
     ASSERT_ERROR(g, "needs an output");
     ck_assert_ptr_null(
         gw_compile_with(0, NULL, 0, NULL, &(gw_compile_options){1, &(gw_update){x, v}, 0, 0}));
-    ASSERT_ERROR(g, "keeps its leaf's shape");
+    ASSERT_ERROR(g, "must have the shape of its leaf");
 }
 END_TEST
 

@@ -160,11 +160,11 @@ START_TEST(each_mistake_names_its_cause) {
     REFUSED(gw_reshape(s, (gw_shape){9, {0}}), "at most 8 axes");
     REFUSED(gw_permute(m, (size_t[]){1, 1}), "each axis from 0 to 1 once");
     REFUSED(gw_reshape(m, (gw_shape){1, {5}}), "number of elements");
-    REFUSED(gw_broadcast(m, (gw_shape){1, {3}}), "must match or be 1");
+    REFUSED(gw_broadcast(m, (gw_shape){1, {3}}), "must match or have length 1");
     REFUSED(gw_slice(v, 0, 2, 4), "do not lie within");
     REFUSED(gw_at(v, 3), "no entry 3");
     REFUSED(gw_stack(2, (gw_node[]){s, v}), "differ in shape");
-    REFUSED(gw_concat(2, (gw_node[]){m, other}, 0), "beside the axis");
+    REFUSED(gw_concat(2, (gw_node[]){m, other}, 0), "other than the one being joined");
     ck_assert(isnan(gw_value_at(gw_gather(v, gw_const(g, 1.5)), 0)));
     ASSERT_ERROR(g, "index 1.5");
     REFUSED(gw_scatter(m, v, 4), "must begin with");
