@@ -7,7 +7,8 @@
 #include "system/command.h"
 
 static const cli_command *const commands[] = {
-    &cli_grad, &cli_check, &cli_train, &cli_predict, &cli_test, &cli_export, &cli_draw, NULL,
+    &cli_grad, &cli_check,  &cli_fit,  &cli_train, &cli_predict,
+    &cli_test, &cli_export, &cli_draw, NULL,
 };
 
 static cli_status print_commands(FILE *out) {
