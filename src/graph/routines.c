@@ -38,14 +38,33 @@ static void add_entry(const gw_kernels *kernels, const gw_workers *workers, void
                        gw_element(kernels->type, to, i) + gw_element(kernels->type, from, i));
 }
 
+/* The indices are good. With the type known, this is a load and a store for each. */
+GW_ALWAYS_INLINE void gather_single_elements(const gw_call *call, gw_type type) {
+    const void *table = call->sources[0].data, *indices = call->sources[1].data;
+    void *result = call->result;
+#pragma GCC unroll 4
+    for (size_t i = 0, count = gw_extent_size(*call->shape); i < count; i++)
+        gw_set_element(type, result, i,
+                       gw_element(type, table, (size_t)(int64_t)gw_element(type, indices, i)));
+}
+
 /* The sources are pairs of values and indices. A scatter may have one more, to add them onto. */
 static gw_status run_indexed(const gw_call *call, const gw_kernels *kernels,
                              const gw_workers *workers, gw_failure *failure) {
     const bool gather = call->operation->op == GW_OP_GATHER;
     const gw_split table = gw_extent_split(gather ? *call->sources[0].shape : *call->shape, 0);
     const size_t bytes = table.inner * gw_type_width(kernels->type);
-    const gw_status status = check_indices(call, kernels->type, table.length, failure);
+    const bool is_checked = call->operation->constant != 0; /* by the compiler */
+    const gw_status status =
+        is_checked ? GW_OK : check_indices(call, kernels->type, table.length, failure);
     if (status != GW_OK) return status;
+    if (gather && table.inner == 1) {
+        if (kernels->type == GW_FLOAT)
+            gather_single_elements(call, GW_FLOAT);
+        else
+            gather_single_elements(call, GW_DOUBLE);
+        return GW_OK;
+    }
     const void *onto = call->n_sources % 2 ? call->sources[call->n_sources - 1].data : NULL;
     if (!gather && !onto) memset(call->result, 0, table.length * bytes);
     if (onto && onto != call->result) memcpy(call->result, onto, table.length * bytes);
