@@ -24,6 +24,9 @@ tests_libsupport_la_SOURCES = tests/support.c tests/support.h
 tests_libsupport_la_SOURCES += tests/random_graph.c tests/random_graph.h
 tests_libsupport_la_SOURCES += tests/numbers.c tests/numbers.h
 tests_libsupport_la_SOURCES += tests/hard_points.c tests/hard_points.h
+if ON_WINDOWS
+tests_libsupport_la_SOURCES += tests/system/windows_support.c tests/system/windows_support.h
+endif
 check_PROGRAMS += tests/allocation_test tests/random_graph_test
 else
 # As a prerequisite of the tests, this stops `make check` before any of them runs.

@@ -4,7 +4,7 @@
 
 #include "support.h"
 
-#include <glob.h>
+#include <dirent.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,12 +17,14 @@ static inline void enter_picture_folder(void) {
 
 /* Counts the folder's files, hidden ones too. */
 static inline size_t sweep_picture_folder(bool removing) {
-    glob_t found = {0};
-    glob("*", 0, NULL, &found);
-    glob(".[!.]*", GLOB_APPEND, NULL, &found);
-    const size_t count = found.gl_pathc;
-    for (size_t i = 0; removing && i < count; i++) remove(found.gl_pathv[i]);
-    globfree(&found);
+    DIR *folder = opendir(".");
+    size_t count = 0;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
+        count++;
+        if (removing) remove(entry->d_name);
+    }
+    ck_assert(folder && closedir(folder) == 0);
     return count;
 }
 

@@ -35,5 +35,8 @@ libcore_la_SOURCES += \
 	src/base/version.c
 
 if HAVE_CHECK
-check_PROGRAMS += tests/base/atomic_file_test tests/base/base_test
+check_PROGRAMS += tests/base/base_test tests/base/pattern_test
+if ON_LINUX
+check_PROGRAMS += tests/base/atomic_file_test
+endif
 endif

@@ -190,7 +190,7 @@ const cli_command cli_check = {
     .most_arguments = SIZE_MAX,
     .summary = "Test a derivative worked out by hand",
     .details =
-        "Type the formula as a book has it, or in LaTeX. An input is a random scalar,\n"
+        "Type the formula as in a book, or in LaTeX. An input is a random scalar,\n"
         "unless you give its shape, as in x:3 or W:mxn, or fix it, as in t=1.\n"
         "The exit status is 0 if the claim holds, 1 if it is wrong, and 2 for bad input\n"
         "or too few usable points.\n\n"
@@ -199,17 +199,19 @@ const cli_command cli_check = {
     .options =
         {
             [WRT_OPTION] = {"wrt", "NAME",
-                            "what to differentiate by: W, z[1], or -net for δ's sign"},
+                            "differentiate with respect to NAME, as W, z[1] or -net"},
             [CLAIM_OPTION] = {"claim", "FORMULA", "the derivative, in the formula's names"},
-            [CLAIMS_OPTION] = {"claims", "PATH", "mark a file of claims: one a line, or a table"},
+            [CLAIMS_OPTION] = {"claims", "PATH",
+                               "mark a file of claims: one on each line, or a table"},
             [FILE_OPTION] = {"file", "PATH", "read the formula from a file; - is standard input"},
-            [HINT_OPTION] = {"hint", NULL, "say what kind of mistake it is, and not the answer"},
+            [HINT_OPTION] = {"hint", NULL, "name the kind of mistake, without the answer"},
             [STEPS_OPTION] = {"steps", NULL, "also print the chain rule, a statement at a time"},
             [LATEX_OPTION] = {"latex", NULL, "write the answer and the steps in LaTeX"},
             [JSON_OPTION] = {"json", NULL, "print JSON"},
-            [POINTS_OPTION] = {"points", "N", "how many points must agree (500)"},
-            [SEED_OPTION] = {"seed", "N", "choose other points (0)"},
-            [TOLERANCE_OPTION] = {"tolerance", "X", "the relative difference to allow (1e-9)"},
+            [POINTS_OPTION] = {"points", "N", "how many points must agree (default: 500)"},
+            [SEED_OPTION] = {"seed", "N", "choose other random points (default: 0)"},
+            [TOLERANCE_OPTION] = {"tolerance", "X",
+                                  "the relative difference to allow (default: 1e-9)"},
         },
     .run = run_check,
 };

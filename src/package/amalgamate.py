@@ -106,7 +106,8 @@ def main(top: Path, output: Path, sources: list[str]) -> None:
     library = Library(top)
     library.add(top / "include/gradweave.h")
     n_public = len(library.texts)
-    for source in sources:
+    # Last, so that the macros of a system's headers reach no other file.
+    for source in sorted(sources, key=lambda name: "system" in Path(name).parts):
         if source.endswith(".c"):
             library.add(top / source)
     texts = list(library.texts.values())

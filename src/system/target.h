@@ -20,11 +20,23 @@
 #define GW_GET_GRAPHVIZ "Debian and Ubuntu: apt install graphviz"
 #endif
 
-/* 1 where functions on x86-64 follow Microsoft's calling convention, and 0 for System V's. */
-#if defined(_WIN64) || defined(__CYGWIN__)
+/* 1 where C on x86-64 follows Microsoft's calling convention, and not System V's. */
+#if defined(__x86_64__) && (defined(_WIN64) || defined(__CYGWIN__))
 #define GW_CALLS_AS_WIN64 1
 #else
 #define GW_CALLS_AS_WIN64 0
+#endif
+
+/* On 64-bit Windows, GCC moves AVX vectors to the stack as if it were aligned for them, which it is
+ * not. The moves that take any address are as fast, so the assembler is told to use those. */
+#if defined(_WIN64) && defined(__x86_64__) && !defined(__clang__)
+/* clang-format off */
+#define GW_ASSEMBLE_AS(name, other) ".macro " #name " all:vararg\n" #other " \\all\n.endm\n"
+__asm__(".ifndef .Lgw_unaligned\n.set .Lgw_unaligned, 1\n"
+        GW_ASSEMBLE_AS(vmovaps, vmovups) GW_ASSEMBLE_AS(vmovapd, vmovupd)
+        GW_ASSEMBLE_AS(vmovdqa, vmovdqu) GW_ASSEMBLE_AS(vmovdqa32, vmovdqu32)
+        GW_ASSEMBLE_AS(vmovdqa64, vmovdqu64) ".endif");
+/* clang-format on */
 #endif
 
 #endif

@@ -414,6 +414,7 @@ START_TEST(steps_remove_their_earlier_frames_and_no_other_file) {
 END_TEST
 
 START_TEST(temporary_files_go_where_tmpdir_says) {
+    SKIP_UNLESS(HAS_PROCESSES, "TMPDIR belongs to POSIX");
     gw_node x = gw_var(g, "x", 1);
     setenv("TMPDIR", "missing", 1);
     gw_draw(x, "a.svg", NULL);

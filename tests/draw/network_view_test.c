@@ -118,6 +118,9 @@ static void write_file(const char *path, const char *first, const char *second) 
 
 /* Renders a megabyte, more than a pipe holds, with `script` as dot; NULL is no dot at all. */
 static gw_status render_with(const char *script, gw_failure *failure) {
+#if !HAS_PROCESSES
+    if (script) skip_test("there is no shell");
+#endif
     if (script) write_file("dot", "#!/bin/sh\nPATH=/usr/bin:/bin\n", script);
     chmod("dot", 0700);
     const char *path = getenv("PATH");

@@ -1,8 +1,10 @@
 #include "scratch.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
+#if HAS_PROCESSES
+#include <sys/resource.h>
+#endif
 
 #include "base/memory.h"
 
@@ -80,6 +82,8 @@ START_TEST(corrupt_files_are_refused_without_large_allocations) {
 END_TEST
 
 START_TEST(a_full_disk_leaves_the_old_file_whole) {
+    SKIP_UNLESS(HAS_PROCESSES, "the size of a file cannot be limited");
+#if HAS_PROCESSES
     static const double values[5000];
     const gw_named_array array = {"w", {1, {GW_LENGTH(values)}}, values};
     const scratch_file file = scratch_with("old", 3);
@@ -100,6 +104,7 @@ START_TEST(a_full_disk_leaves_the_old_file_whole) {
     stat(file.path, &replaced);
     ck_assert_uint_eq(replaced.st_mode & 0777, 0600);
     unlink(file.path);
+#endif
 }
 END_TEST
 

@@ -1,0 +1,33 @@
+/* Stand-ins for the POSIX calls that the tests use and Windows lacks. Some skip the test. */
+#ifndef GW_TESTS_SYSTEM_WINDOWS_SUPPORT_H
+#define GW_TESTS_SYSTEM_WINDOWS_SUPPORT_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *windows_mkdtemp(char *name);
+int windows_mkstemp(char *name);
+int windows_fclose(FILE *stream);
+FILE *windows_tmpfile(void);
+FILE *fmemopen(void *bytes, size_t size, const char *mode);
+FILE *open_memstream(char **text, size_t *size);
+char *strsep(char **rest, const char *separators);
+void *memmem(const void *bytes, size_t size, const void *part, size_t length);
+
+#undef popen
+#define mkdtemp windows_mkdtemp
+#define mkstemp windows_mkstemp
+#define fclose windows_fclose
+#define tmpfile windows_tmpfile
+#define mkdir(path, mode) mkdir(path)
+#define stpcpy(to, from) strchr(strcpy(to, from), '\0')
+#define setenv(name, value, replaces) _putenv_s(name, value)
+#define unsetenv(name) _putenv_s(name, "")
+#define symlink(target, link) ((void)(target), (void)(link), skip_test("there are no links"), -1)
+#define system(command) ((void)(command), skip_test("there is no shell"), -1)
+#define popen(command, mode) ((void)(command), skip_test("there is no shell"), stdin)
+
+#endif
