@@ -79,7 +79,8 @@ typedef struct gw_exercise {
     size_t points; /* these three as for gw_check_claim */
     uint64_t seed;
     double tolerance;
-    bool *fixed; /* receives, for each input, whether it kept its value; or NULL */
+    bool *fixed;      /* receives, for each input, whether it kept its value; or NULL */
+    bool vary_values; /* "x=2" then only gives a shape. Indices and sizes still keep their values */
 } gw_exercise;
 
 typedef enum gw_mistake {

@@ -195,11 +195,14 @@ gw_node gw_lay_claim(const gw_marker *marker, gw_node claim, bool is_row, gw_cla
 
 /* A given number is fixed. A given list only lends its shape where fixing it would hide mistakes:
  * when the derivative is taken through it, or when it is filler such as [0,0,0]. */
-static bool input_varies(const gw_formula_input *input, const bool *feeds_x,
+static bool input_varies(const gw_marker *marker, size_t k, const bool *feeds_x,
                          const bool *feeds_index) {
+    const gw_formula_input *input = &marker->inputs[k];
     const gw_node node = input->node;
     if (!input->has_value) return true;
-    if (gw_shape_of(node).rank == 0 || feeds_index[node.index]) return false;
+    if (input->is_size || feeds_index[node.index]) return false;
+    if (marker->exercise->vary_values) return true;
+    if (gw_shape_of(node).rank == 0) return false;
     bool filler = true;
     for (size_t i = 1; i < gw_size(node); i++)
         filler &= gw_value_at(node, i) == gw_value_at(node, 0);
@@ -236,12 +239,12 @@ static void choose_varied_inputs(gw_marker *marker) {
     }
     const size_t n_inputs = marker->exercise->n_inputs;
     for (size_t k = 0; marker->exercise->fixed && k < n_inputs; k++)
-        marker->exercise->fixed[k] = !input_varies(&marker->inputs[k], feeds_x, feeds_x + count);
+        marker->exercise->fixed[k] = !input_varies(marker, k, feeds_x, feeds_x + count);
     for (size_t i = 0, k = 0; i < most; i++) {
         const gw_node node = marker->varied[i];
         while (k < n_inputs && marker->inputs[k].node.index < node.index) k++;
         const bool is_given = k < n_inputs && marker->inputs[k].node.index == node.index;
-        if (is_given && !input_varies(&marker->inputs[k], feeds_x, feeds_x + count)) continue;
+        if (is_given && !input_varies(marker, k, feeds_x, feeds_x + count)) continue;
         marker->domains[marker->n_varied] = is_given ? marker->inputs[k].domain : GW_ANY_NUMBERS;
         marker->varied[marker->n_varied++] = node;
     }

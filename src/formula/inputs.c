@@ -23,7 +23,9 @@ typedef struct {
     gw_graph *scratch; /* holds the values, under their names */
     gw_reading *reading;
     const char *typed;
-    uint64_t taken; /* a bit for each small length that an axis has */
+    uint64_t taken;                          /* a bit for each small length that an axis has */
+    gw_node given_sizes[GW_MOST_SIZE_NAMES]; /* in `scratch` */
+    size_t n_given_sizes;
 } input_maker;
 
 static bool refuse_input(const input_maker *maker, gw_status status, const char *cause) {
@@ -32,12 +34,21 @@ static bool refuse_input(const input_maker *maker, gw_status status, const char 
     return false;
 }
 
+static bool is_given_size(const input_maker *maker, gw_node given) {
+    for (size_t i = 0; i < maker->n_given_sizes; i++)
+        if (gw_same(maker->given_sizes[i], given)) return true;
+    return false;
+}
+
 /* Letters get odd lengths first, which no number in a formula is likely to match by chance. */
 static size_t length_of_letter(input_maker *maker, const char *name) {
     gw_reading *reading = maker->reading;
     const gw_node given = gw_find(maker->scratch, name);
-    if (given.graph && gw_size(given) == 1)
+    if (given.graph && gw_size(given) == 1) {
+        if (!is_given_size(maker, given) && maker->n_given_sizes < GW_MOST_SIZE_NAMES)
+            maker->given_sizes[maker->n_given_sizes++] = given;
         return gw_value(given) >= 1 && gw_value(given) < 1e9 ? (size_t)gw_value(given) : 0;
+    }
     for (size_t i = 0; i < reading->n_sizes; i++)
         if (strcmp(gw_name_of(reading->sizes[i]), name) == 0)
             return (size_t)gw_value(reading->sizes[i]);
@@ -120,7 +131,7 @@ static void fill_plausibly(gw_node leaf) {
 static bool copy_given_value(input_maker *maker, const char *name, gw_formula_input *input) {
     const gw_node given = gw_find(maker->scratch, name);
     *input = (gw_formula_input){gw_tensor(maker->graph, name, gw_shape_of(given), NULL),
-                                .has_value = true};
+                                .has_value = true, .is_size = is_given_size(maker, given)};
     for (size_t i = 0; i < gw_size(input->node); i++)
         gw_set_at(input->node, i, gw_value_at(given, i));
     return !gw_error(maker->scratch) ||
@@ -154,15 +165,15 @@ static bool take_input(input_maker *maker, const char *text, input_pass pass, gw
                             "expected a shape such as 3, 3x2 or mxn, and then perhaps :pos, :prob, "
                             "or for a square :sym or :spd");
     if (pass != MAKING_NODES) return true;
-    *input = (gw_formula_input){gw_tensor(maker->graph, name->bytes, form.shape, NULL), form.domain,
-                                false};
+    *input = (gw_formula_input){gw_tensor(maker->graph, name->bytes, form.shape, NULL),
+                                .domain = form.domain};
     fill_plausibly(input->node);
     return true;
 }
 
 bool gw_make_inputs(gw_graph *graph, gw_reading *reading) {
     gw_graph_options options = gw_graph_options_of(graph);
-    input_maker maker = {graph, gw_graph_new_with(&options), reading, "", 0};
+    input_maker maker = {graph, gw_graph_new_with(&options), reading, .typed = ""};
     if (!maker.scratch) refuse_input(&maker, GW_ERROR_MEMORY, "out of memory");
     gw_text name = {.allocator = &options.allocator};
     for (input_pass pass = 0; pass < INPUT_PASSES; pass++) {

@@ -50,6 +50,7 @@ typedef struct {
     gw_node node;
     gw_domain domain;
     bool has_value; /* and not only a shape */
+    bool is_size;   /* as m=8 is beside W:mxn */
 } gw_formula_input;
 
 typedef struct {

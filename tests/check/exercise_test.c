@@ -260,7 +260,29 @@ START_TEST(every_allocation_may_fail) {
 }
 END_TEST
 
+static gw_verdict verdict_with_values_varied(const char *formula, const char *inputs,
+                                             const char *claim) {
+    typed_exercise typed;
+    type_exercise(&typed, formula, inputs, "w", claim);
+    gw_graph *g = gw_graph_new();
+    ck_assert_int_eq(gw_mark_exercise(g, &typed.exercise).report.verdict, GW_HOLDS);
+    typed.exercise.vary_values = true;
+    const gw_verdict verdict = gw_mark_exercise(g, &typed.exercise).report.verdict;
+    gw_graph_free(g);
+    return verdict;
+}
+
+START_TEST(given_values_may_vary_except_indices_and_sizes) {
+    ck_assert_int_eq(verdict_with_values_varied("w*x", "w=1 x=2", "x"), GW_HOLDS);
+    ck_assert_int_eq(verdict_with_values_varied("w*x", "w=1 x=2", "2"), GW_REFUTED);
+    ck_assert_int_eq(verdict_with_values_varied("wᵀx", "w:2 x=[1,2]", "[1,2]"), GW_REFUTED);
+    ck_assert_int_eq(verdict_with_values_varied("mean(w²)", "w:m m=4", "2w/m"), GW_HOLDS);
+    ck_assert_int_eq(verdict_with_values_varied("sum(w[k])", "w:3 k=[2,0]", "[1,0,1]"), GW_HOLDS);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, given_values_may_vary_except_indices_and_sizes);
     tcase_add_loop_test(tests, derivations_are_marked_as_a_teacher_would, 0, 2);
     tcase_add_test(tests, answers_are_as_short_as_the_books);
     tcase_add_test(tests, mutations_of_right_claims_are_named);
