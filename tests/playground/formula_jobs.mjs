@@ -36,9 +36,11 @@ job('it opens on the δ rule, and follows typing and sliders', async (page) => {
   await assertNumber(page, 'a', 'gradient', 15);
   assert.equal(await page.inputValue('#inputs'), 'a=-1, k = 5');
 
-  await type(page, 'Inputs', 'k=2 W:3x2:pos v = [1, 2]');
+  await type(page, 'Inputs', 'k=2 W: 3x2:pos h_{t-1}:3 v = [1, 2]');
   assert.equal(await textOf(page, '#unset'), 'The page chose a value for a.');
   await assertNumber(page, 'f', 'value', 0.25);
+  await type(page, 'Formula', 'f = sum_i c_i');
+  await assertNumber(page, 'f', 'value', 0.5 + 0.8 + 0.3);
   await type(page, 'Formula', 'sqrt(k - 3)');
   assert.match(await textOf(page, '#trace'), /sqrt\(.*-1\) is nan/);
 });

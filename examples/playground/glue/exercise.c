@@ -14,12 +14,22 @@ static gw_marking mark(gw_graph *graph, gw_exercise exercise) {
                          (double)marking.error_offset);
         return marking;
     }
-    reply_text("of", gw_name_of(marking.y));
     reply_symbol("y", marking.y);
     reply_symbol("x", marking.x);
     if (marking.entry.graph) reply_as_typed("entry", marking.entry);
     if (marking.is_negative) reply_text("isNegative", "yes");
     return marking;
+}
+
+/* The claim's left side may name any statement, and not only the last. */
+static bool is_result(gw_node y, const gw_exercise *exercise) {
+    gw_graph *graph = gw_graph_new();
+    const gw_node result =
+        read_formula(graph, exercise->formula, exercise->n_inputs, exercise->inputs);
+    const bool is_last =
+        gw_error(graph) || !gw_name_of(y) || gw_same(gw_find(graph, gw_name_of(y)), result);
+    gw_graph_free(graph);
+    return is_last;
 }
 
 void mark_claim(const char *formula, size_t n_inputs, const char *const *inputs, const char *wrt,
@@ -28,13 +38,14 @@ void mark_claim(const char *formula, size_t n_inputs, const char *const *inputs,
         [GW_UNDECIDED] = "undecided", [GW_HOLDS] = "holds", [GW_REFUTED] = "wrong"};
     reply_begin();
     gw_graph *graph = gw_graph_new();
-    const gw_marking marking =
-        mark(graph, (gw_exercise){formula, n_inputs, inputs, wrt, .claim = claim});
+    const gw_exercise exercise = {formula, n_inputs, inputs, wrt, .claim = claim};
+    const gw_marking marking = mark(graph, exercise);
     if (!gw_error(graph)) {
         const gw_verdict verdict = marking.report.verdict;
         reply_text("verdict", verdicts[verdict]);
         reply_text("hint", verdict == GW_REFUTED ? marking.hint : marking.report.message);
         reply_text("reading", marking.reading);
+        if (is_result(marking.y, &exercise)) reply_text("isOfResult", "yes");
         if (marking.claim.graph) reply_as_typed("claim", marking.claim);
     }
     reply_end(graph);

@@ -13,7 +13,7 @@ bool is_named_input(gw_node node) {
     return gw_name_of(node) && gw_inspect(node).kind == GW_NODE_VARIABLE;
 }
 
-/* A name without a value gets one at which most functions have a slope, as 0 would not be. */
+/* A name without a value would be 0, where many functions have no slope. It gets another. */
 gw_node read_formula(gw_graph *graph, const char *formula, size_t n_inputs,
                      const char *const *inputs) {
     static const double spare_values[] = {0.5, 0.8, 0.3, 0.6, 0.9, 0.4, 0.7, 0.2};
@@ -25,11 +25,13 @@ gw_node read_formula(gw_graph *graph, const char *formula, size_t n_inputs,
                                                         .inputs = inputs,
                                                         .split_words = true,
                                                         .number_namesakes = true});
+    if (gw_error(graph)) reply_text("isUnreadable", "yes");
     if (gw_error(graph) && offset != SIZE_MAX) reply_number("formulaOffset", (double)offset);
-    for (size_t i = 0, seen = 0; i < gw_node_count(graph) && !gw_error(graph); i++) {
+    for (size_t i = 0, seen = 0, taken = 0; i < gw_node_count(graph) && !gw_error(graph); i++) {
         const gw_node node = gw_node_at(graph, i);
         if (!is_named_input(node) || seen++ < n_inputs) continue;
-        gw_set(node, spare_values[(seen - n_inputs - 1) % (sizeof spare_values / sizeof(double))]);
+        for (size_t k = 0; k < gw_size(node); k++)
+            gw_set_at(node, k, spare_values[taken++ % (sizeof spare_values / sizeof(double))]);
         reply_text("unset", gw_name_of(node));
     }
     return result;

@@ -147,8 +147,9 @@ static void plot_losses(gw_failure *failure) {
 static void draw_next_sample(void) {
     const size_t next = run.count ? run.samples % run.count : 0;
     const gw_sample_view sample = {run.points[next], run.targets + next, .rate = run.rate};
-    gw_mlp_draw(run.network, NULL, NULL, "network.dot",
-                &(gw_network_view_options){.hide_legend = true, .sample = run.count ? &sample : NULL});
+    gw_mlp_draw(
+        run.network, NULL, NULL, "network.dot",
+        &(gw_network_view_options){.hide_legend = true, .sample = run.count ? &sample : NULL});
 }
 
 void train_until(size_t samples, double x_min, double x_max, double y_min, double y_max) {

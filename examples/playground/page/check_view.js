@@ -6,7 +6,6 @@ import { clearError, showError, showErrorAtByte } from './fields.js';
 import { splitInputs } from './inputs.js';
 import { state, watch } from './state.js';
 import { equation, numberLatex, partial, tensorLatex, typeset } from './typeset.js';
-import { nameOfResult } from './values_view.js';
 
 const VERDICTS = { holds: '✓ Right:', wrong: '✗ Not yet:', undecided: 'Cannot tell:' };
 let engine;
@@ -15,8 +14,9 @@ const paragraph = (...parts) => element('p', {}, ...parts);
 const displayed = (math) => element('div', { className: 'display scrolls' }, math);
 const leftSide = ({ isNegative, y }, x) => (isNegative ? '-' : '') + partial(y, x);
 
-function showFailure({ error, claimOffset }) {
+function showFailure({ error, claimOffset, formulaOffset }) {
   if (claimOffset !== undefined) showErrorAtByte('claim', error, claimOffset);
+  else if (formulaOffset !== undefined) showError('claim', `in the formula, ${error}`);
   else if (error.includes('--wrt')) showError('claim', 'Say which name to differentiate with respect to.');
   else showError('claim', error);
 }
@@ -39,7 +39,7 @@ function showVerdict(reply) {
   byId('verdict').className = verdict;
   byId('verdict').replaceChildren(...parts);
   // The claim's left side may name an easier derivative than the one that was set.
-  if (verdict === 'holds' && reply.of === nameOfResult()) markSolved();
+  if (verdict === 'holds' && reply.isOfResult) markSolved();
 }
 
 function counterexample({ rows, claimed, derived }) {

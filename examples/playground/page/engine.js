@@ -36,17 +36,19 @@ export class Engine {
     });
   }
 
-  // `receive` gets the reply, unless another call comes first.
-  run(job, request, receive) {
+  // `receive` gets the reply, unless another call comes first. Then `preview` gets it, if it is
+  // no error, so that the page keeps moving while a slider is dragged.
+  run(job, request, receive, preview = () => {}) {
     this.forget();
-    this.#waiting = { job, request, receive };
+    this.#waiting = { job, request, receive, preview };
     if (!this.#running) this.#startNext();
   }
 
   forget() {
     this.#waiting = null;
     if (!this.#running || this.#timer) return;
-    this.#running.receive = () => {};
+    const { preview } = this.#running;
+    this.#running.receive = (reply) => reply.error || preview(reply);
     this.#timer = setTimeout(() => {
       this.#endWorker();
       this.#startNext();

@@ -25,7 +25,7 @@ function captionOf(svg) {
 function show(reply) {
   byId('graph-card').classList.toggle('stale', Boolean(reply.error));
   // An error in the formula or its inputs is shown beside them.
-  const isOwnError = reply.error && !reply.formulaOffset && !reply.error.startsWith('in the input');
+  const isOwnError = reply.error && !reply.isUnreadable;
   byId('graph-error').textContent = isOwnError ? sentence(reply.error) : '';
   if (reply.error) return;
   ({ steps, firstBackward } = reply);
@@ -60,9 +60,9 @@ export function startGraphView() {
       hideGradients: isWithheld(),
       narrow: narrowScreen.matches,
     };
-    engine.run('draw', request, show);
+    engine.run('draw', request, show, ({ svg }) => showPicture('graph', svg));
   }
-  watch(['formula', 'inputs', 'boxes', 'step', 'answer', 'task'], refresh);
+  watch(['formula', 'inputs', 'boxes', 'step', 'answer', 'task', 'wrt'], refresh);
   onSolved(refresh);
   narrowScreen.addEventListener('change', refresh);
 

@@ -1,14 +1,14 @@
 // The text that gives a formula's inputs, such as "w=0.5 x = [1, 2], W:3x2".
 
-// Where each input stands. A new one begins at a name before = or :, outside brackets.
+// A word before = or :, such as x, h_{t-1} or `a b`; or else one sign.
+const TOKENS = /(?<=^|[\s,;])(?<!:\s*)(?<name>`[^`]*`|(?:[^\s,;=:＝：()[\]{}]|\{[^{}]*\})+)\s*[=:＝：]|[^\s,;]/gu;
+
+// Where each input stands. A new one begins at a name outside brackets.
 function spansOf(text) {
   const starts = [];
   let depth = 0;
-  const tokens = /(?<=^|[\s,;])(?:`[^`]*`|[^\s,;=:()[\]{}]+)\s*[=:]|[([{]|[)\]}]|[^\s,;]/gu;
-  for (const { 0: token, index } of text.matchAll(tokens)) {
-    const beginsInput = depth === 0 && token.length > 1 && /[=:]$/.test(token);
-    const endsShape = token.endsWith(':') && /:\s*$/.test(text.slice(starts.at(-1), index));
-    if (starts.length === 0 || (beginsInput && !endsShape)) starts.push(index);
+  for (const { 0: token, index, groups } of text.matchAll(TOKENS)) {
+    if (starts.length === 0 || (groups.name && depth === 0)) starts.push(index);
     if ('([{'.includes(token)) depth++;
     if (')]}'.includes(token) && depth > 0) depth--;
   }
@@ -20,9 +20,10 @@ function spansOf(text) {
 
 export const splitInputs = (text) => spansOf(text).map((span) => span.text);
 
-// The span that a message of the library quotes.
+// The span that a message of the library quotes, which may be only its beginning.
 export function quotedInput(text, message) {
-  return spansOf(text).find((span) => message.includes(`in the input "${span.text}"`));
+  const quoted = /^in the input "(.+?)\uFFFD?", /s.exec(message)?.[1];
+  return quoted && spansOf(text).find((span) => span.text.startsWith(quoted));
 }
 
 export function withValue(text, name, value) {

@@ -15,8 +15,10 @@ import { startValuesView } from './values_view.js';
 
 function consequences(key) {
   if (key in TRAIN_DEFAULTS) return { samples: 0 };
-  if (key === 'formula') return { step: 0, answer: 'shown' };
-  if (key === 'wrt') return { answer: 'shown' };
+  // To change a solved exercise is to leave it.
+  const leaving = state.answer === 'withheld' ? { answer: 'shown', task: '' } : {};
+  if (key === 'formula') return { ...leaving, step: 0 };
+  if (key === 'wrt') return leaving;
   return key === 'boxes' ? { step: 0 } : {};
 }
 

@@ -1,5 +1,6 @@
 // The dialog that makes a link to what is on the page.
 import { byId, onPress } from './dom.js';
+import { isWithheld } from './exercise.js';
 import { addressOf, DERIVE_DEFAULTS, state, TRAIN_DEFAULTS } from './state.js';
 
 function sharedSettings() {
@@ -31,7 +32,7 @@ export function startSharing() {
     byId('share-exercise').hidden = state.view === 'train';
     byId('share-task').value = state.task;
     byId('share-withholds').checked = state.answer === 'withheld';
-    byId('share-withholds').disabled = document.body.classList.contains('withheld');
+    byId('share-withholds').disabled = isWithheld();
     byId('share-is-local').hidden = location.protocol !== 'file:';
     showLink();
     byId('share-dialog').showModal();

@@ -7,12 +7,18 @@ import { shortNumber, typeset } from './typeset.js';
 const MOST_SLIDERS = 8;
 let shownNames = '';
 
+function showValue(label, value) {
+  label.textContent = shortNumber(value).replace('-', '−');
+}
+
 function makeSlider({ name, symbol }) {
   const slider = element('input', { type: 'range', ariaLabel: `Value of ${name}` });
-  slider.addEventListener('input', () =>
-    update({ inputs: withValue(state.inputs, name, slider.value) }),
-  );
-  return element('div', {}, typeset(symbol), slider, element('span', {}));
+  const label = element('span', {});
+  slider.addEventListener('input', () => {
+    showValue(label, Number(slider.value));
+    update({ inputs: withValue(state.inputs, name, slider.value) });
+  });
+  return element('div', {}, typeset(symbol), slider, label);
 }
 
 export function showSliders(rows) {
@@ -24,7 +30,7 @@ export function showSliders(rows) {
   inputs.forEach((row, i) => {
     const [, slider, label] = byId('sliders').children[i].children;
     const value = row.value.elements[0];
-    label.textContent = shortNumber(value).replace('-', '−');
+    showValue(label, value);
     if (slider.max && Number(slider.value) === value) return;
     const reach = 5 * 10 ** Math.max(0, Math.ceil(Math.log10(Math.abs(value) / 5)));
     Object.assign(slider, { min: -reach, max: reach, step: reach / 50, value });

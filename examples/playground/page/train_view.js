@@ -65,7 +65,7 @@ function show(reply, startedAt) {
   byId('train').classList.toggle('stale', Boolean(reply.error));
   if (reply.error) return;
   const next = points[reply.samples % points.length];
-  editPointsOn(showPlot('boundary', reply.pictures.boundary), goal ? null : next);
+  editPointsOn(showPlot('boundary', reply.pictures.boundary), next);
   showPlot('loss', reply.pictures.loss);
   showPicture('network', reply.pictures.network);
   byId('next-point').textContent = next ? `The next point is (${next[0]}, ${next[1]}), of class ${next[2]}.` : '';

@@ -2,8 +2,9 @@
 import katex from 'katex';
 import { element } from './dom.js';
 
-const LONGEST_TYPESET = 20000; // more would keep the page from answering
+const LONGEST_TYPESET = 2500; // more would keep the page from answering
 const MOST_IN_A_ROW = 8;
+const OPTIONS = { throwOnError: false, strict: 'ignore', maxExpand: 10 * LONGEST_TYPESET };
 
 // The library's text is kept in `data-latex`.
 export function typeset(latex) {
@@ -12,7 +13,7 @@ export function typeset(latex) {
   // Without this, TeX leaves a gap before each growing bracket.
   const tight = latex.replaceAll('\\left(', '\\mathopen{}\\left(');
   if (latex.length > LONGEST_TYPESET) span.append('too long to show');
-  else katex.render(`\\displaystyle ${tight}`, span, { throwOnError: false, strict: 'ignore' });
+  else katex.render(`\\displaystyle ${tight}`, span, OPTIONS);
   return span;
 }
 

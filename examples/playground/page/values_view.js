@@ -1,5 +1,5 @@
 // The table of values, gradients and derivatives, and the errors in the formula and its inputs.
-import { byId, element, sentence } from './dom.js';
+import { byId, element } from './dom.js';
 import { Engine } from './engine.js';
 import { isWithheld, onSolved } from './exercise.js';
 import { clearError, showError, showErrorAtByte } from './fields.js';
@@ -8,62 +8,63 @@ import { showSliders } from './sliders.js';
 import { state, watch } from './state.js';
 import { equation, partial, tensorLatex, typeset } from './typeset.js';
 
+const MOST_UNSET = 12;
+const SHELL_ADVICE = /; put quotes around.*/;
 const SHAPE_ADVICE = '. An input is one number unless you give it a list or a shape, as in x:3.';
 
 function showFailure({ error, formulaOffset, isShapeError }) {
   const input = quotedInput(state.inputs, error);
-  if (input) showError('inputs', error, input.start, input.text.length);
+  if (input) showError('inputs', error.replace(SHELL_ADVICE, ''), input.start, input.text.length);
   else if (formulaOffset === undefined) showError('formula', error);
   else showErrorAtByte('formula', error + (isShapeError ? SHAPE_ADVICE : ''), formulaOffset);
 }
 
 function tableRow(row, result) {
-  const cells = [
-    element('th', { scope: 'row' }, row.definition ? equation(row.symbol, row.definition) : typeset(row.symbol)),
-    element('td', { className: 'value' }, typeset(tensorLatex(row.value))),
-  ];
-  if (!isWithheld()) {
-    const gradient = row.gradient ? typeset(tensorLatex(row.gradient)) : '';
-    const left = partial(result.symbol, row.symbol);
-    cells.push(element('td', { className: 'gradient' }, gradient));
-    cells.push(element('td', { className: 'derivative' }, row.derivative ? equation(left, row.derivative) : ''));
-  }
-  const tr = element('tr', {}, ...cells);
+  const cell = (className, content) => element('td', { className }, content ?? '');
+  const name = row.definition ? equation(row.symbol, row.definition) : typeset(row.symbol);
+  const tr = element('tr', {}, element('th', { scope: 'row' }, name));
   tr.dataset.name = row.name;
+  tr.append(cell('value', typeset(tensorLatex(row.value))));
+  if (isWithheld()) return tr;
+  const left = partial(result.symbol, row.symbol);
+  tr.append(cell('gradient', row.gradient && typeset(tensorLatex(row.gradient))));
+  tr.append(cell('derivative', row.derivative && equation(left, row.derivative)));
   return tr;
 }
 
-function showRows({ rows, unset, trace, leftOut }) {
+function showTable({ rows, trace, leftOut }) {
   const result = rows.at(-1);
   byId('values').replaceChildren(...rows.map((row) => tableRow(row, result)));
   byId('gradient-heading').textContent = result.value.elements.length > 1 ? 'Jacobian' : 'Gradient';
-  byId('names').replaceChildren(...rows.slice(0, -1).map((row) => new Option(row.name)));
-  byId('trace').textContent = trace ? `First value that is not finite: ${trace}.` : '';
+  byId('trace').textContent = trace ? `The first NaN or infinity: ${trace}.` : '';
   byId('left-out').textContent = leftOut ? `${leftOut} more names are not shown.` : '';
-  byId('unset').textContent = unset.length
-    ? sentence(`the page chose a value for ${unset.slice(0, 12).join(', ')}${unset.length > 12 ? ' …' : ''}.`)
-    : '';
+}
+
+function showInputs({ rows, unset }) {
+  const names = unset.length > MOST_UNSET ? [...unset.slice(0, MOST_UNSET), '…'] : unset;
+  byId('unset').textContent = unset.length ? `The page chose a value for ${names.join(', ')}.` : '';
+  byId('names').replaceChildren(...rows.slice(0, -1).map((row) => new Option(row.name)));
   showSliders(rows);
 }
 
-let resultName = '';
-
-export const nameOfResult = () => resultName;
+function show(reply) {
+  clearError('formula');
+  clearError('inputs');
+  byId('values-card').classList.toggle('stale', Boolean(reply.error));
+  if (reply.error) {
+    showFailure(reply);
+    return;
+  }
+  showTable(reply);
+  showInputs(reply);
+}
 
 export function startValuesView() {
-  const card = byId('values-card');
-  const engine = new Engine(card);
+  const engine = new Engine(byId('values-card'));
   function refresh() {
     const request = { formula: state.formula, inputs: splitInputs(state.inputs) };
-    engine.run('describe', request, (reply) => {
-      clearError('formula');
-      clearError('inputs');
-      card.classList.toggle('stale', Boolean(reply.error));
-      if (reply.error) return showFailure(reply);
-      resultName = reply.rows.at(-1).name;
-      return showRows(reply);
-    });
+    engine.run('describe', request, show, showTable);
   }
-  watch(['formula', 'inputs', 'answer', 'task'], refresh);
+  watch(['formula', 'inputs', 'answer', 'task', 'wrt'], refresh);
   onSolved(refresh);
 }
