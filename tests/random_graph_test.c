@@ -62,7 +62,7 @@ static void expect_program_takes_rows(gw_program *program, uint64_t seed, size_t
 }
 
 START_TEST(short_batches_match_graphs_built_that_short) {
-    for (uint64_t seed = 0; seed < 150; seed++) {
+    for (size_t seed = 0; seed < 150; seed++) {
         gw_graph *graph = gw_graph_new();
         const batch_function f = batch_function_new(graph, seed, RANDOM_MOST_ROWS);
         gw_program *program =

@@ -120,9 +120,9 @@ size_t gw_json_count(gw_json *json) {
     json_peek(json);
     const char *end = json_whole_part(json, json->at);
     errno = 0;
-    const size_t count = strtoul(json->at, &json->at, 10);
+    const unsigned long long count = strtoull(json->at, &json->at, 10);
     json->failed |= json->at != end || errno;
-    return json->failed ? 0 : count;
+    return json->failed ? 0 : count == (size_t)count ? (size_t)count : SIZE_MAX;
 }
 
 static bool json_take_word(gw_json *json, const char *word) {

@@ -19,7 +19,7 @@ bool gw_json_item(gw_json *json);
 
 char *gw_json_string(gw_json *json);  /* \u0000 becomes U+FFFD, as it would end the string */
 double gw_json_number(gw_json *json); /* finite */
-size_t gw_json_count(gw_json *json);  /* digits alone */
+size_t gw_json_count(gw_json *json);  /* digits alone; SIZE_MAX if only 64 bits hold it */
 bool gw_json_null(gw_json *json);     /* takes a null if one is next */
 void gw_json_skip(gw_json *json);     /* any value */
 

@@ -97,7 +97,7 @@ static trial *random_trial(uint64_t seed) {
 
 START_TEST(engines_agree_on_random_graphs) {
     SKIP_UNLESS(use_isa(_i), "this CPU lacks the instruction set");
-    for (uint64_t seed = 0; seed < 60; seed++)
+    for (size_t seed = 0; seed < 60; seed++)
         expect_engines_agree(random_trial(seed), "seed", seed);
 }
 END_TEST
@@ -134,7 +134,7 @@ static trial *layered_trial(uint64_t seed) {
 
 START_TEST(engines_agree_on_layers_of_scalars) {
     SKIP_UNLESS(use_isa(_i), "this CPU lacks the instruction set");
-    for (uint64_t seed = 0; seed < 16; seed++)
+    for (size_t seed = 0; seed < 16; seed++)
         expect_engines_agree(layered_trial(seed), "layers", seed);
 }
 END_TEST
@@ -169,7 +169,7 @@ static gw_node any_node_like(gw_node like, gw_random *random) {
 
 /* Results are written in place, so each order of reads and writes must come out the same. */
 START_TEST(random_updates_see_the_old_state) {
-    for (uint64_t seed = 0; seed < 300; seed++) {
+    for (size_t seed = 0; seed < 300; seed++) {
         gw_graph *graph = begin_trial(GW_DOUBLE)->graph;
         const random_graph made = random_graph_new(graph, seed, 2 + seed % 9, seed % 4);
         gw_random random = {seed};

@@ -62,9 +62,9 @@ static void expect_numbers(const char *what, const double *got, gw_node expected
 
 static void expect_in_every_engine(const char *what, gw_node x, gw_node y, gw_node expected) {
     double in[MOST], got[MOST];
-    const gw_shape shape = gw_shape_of(y);
-    ck_assert_uint_eq(shape.rank, gw_shape_of(expected).rank);
-    ck_assert_mem_eq(shape.dims, gw_shape_of(expected).dims, shape.rank * sizeof(size_t));
+    const gw_shape shape = gw_shape_of(y), expected_shape = gw_shape_of(expected);
+    ck_assert_uint_eq(shape.rank, expected_shape.rank);
+    ck_assert_mem_eq(shape.dims, expected_shape.dims, shape.rank * sizeof(size_t));
     gw_values(x, gw_size(x), in);
     gw_values(y, gw_size(y), got);
     expect_numbers(what, got, expected);
@@ -171,7 +171,7 @@ START_TEST(mistakes_are_named_and_change_nothing) {
     ASSERT_ERROR(g, "differ in shape");
     gw_one_hot(x, 0);
     ASSERT_ERROR(g, "one_hot");
-    gw_identity(g, (size_t)1 << 30);
+    gw_identity(g, (size_t)1 << 25);
     ASSERT_ERROR(g, "diag");
     ck_assert_uint_eq(gw_node_count(g), count);
 
