@@ -1,5 +1,7 @@
 /* Computes what is constant, and rewrites only where the result is the same for NaN, infinities
  * and signed zeros too. So x·0 and x + 0 stay. */
+#include <string.h>
+
 #include "compile/ir.h"
 #include "graph/compute.h"
 
@@ -8,6 +10,14 @@ static bool is_constant(const gw_ir *ir, uint32_t value) {
 }
 static bool holds_number(const gw_ir *ir, uint32_t value) {
     return ir->values[value].kind == GW_IR_NUMBER;
+}
+
+/* The number that the value repeats, unless it follows the batch; or else the value itself. */
+static uint32_t repeated_number(const gw_ir *ir, uint32_t value) {
+    const bool repeats =
+        gw_ir_is_call(ir, value, GW_OP_BROADCAST) && !gw_ir_extent(ir, value).batch;
+    return repeats && holds_number(ir, gw_ir_operand(ir, value, 0)) ? gw_ir_operand(ir, value, 0)
+                                                                    : value;
 }
 
 static gw_source constant_source(const gw_ir *ir, uint32_t value, gw_one_element *spare) {
@@ -26,10 +36,16 @@ static void *room_for_folding(gw_ir *ir, uint32_t shape) {
     return data;
 }
 
-static uint32_t folded_value(gw_ir *ir, uint32_t shape, const void *data) {
+/* Equal elements become one number, and give back the memory from `top` on. A mask that is all 0
+ * then removes what it hides. */
+static uint32_t folded_value(gw_ir *ir, uint32_t shape, const char *data, gw_arena_position top) {
     if (!data || !gw_ir_ok(ir)) return 0;
-    if (shape == 0) return gw_ir_number(ir, gw_element(ir->type, data, 0));
-    return gw_ir_append(ir, (gw_ir_value){.kind = GW_IR_ARRAY, .shape = shape, .data = data});
+    const gw_extent extent = *gw_shape_at(ir->graph, shape);
+    const size_t width = gw_type_width(ir->type);
+    if (extent.batch || memcmp(data, data + width, (gw_extent_size(extent) - 1) * width) != 0)
+        return gw_ir_append(ir, (gw_ir_value){.kind = GW_IR_ARRAY, .shape = shape, .data = data});
+    ir->folded.top = top;
+    return gw_ir_broadcast(ir, gw_ir_number(ir, gw_element(ir->type, data, 0)), shape);
 }
 
 static uint32_t fold_constant_map(gw_ir *ir, const gw_ir_value *map) {
@@ -47,12 +63,13 @@ static uint32_t fold_constant_map(gw_ir *ir, const gw_ir_value *map) {
     gw_one_element spare[3];
     gw_source sources[3];
     for (size_t k = 0; k < 3; k++) sources[k] = constant_source(ir, map->in[k], &spare[k]);
+    const gw_arena_position top = ir->folded.top;
     void *result = room_for_folding(ir, map->shape);
     gw_recipe recipe = {.n_steps = 1, .used = 7, .steps = {{map->primitive, 0, {0, 1, 2}}}};
     if (result)
         gw_run_recipe(ir->graph, &recipe,
                       &(gw_call){NULL, sources[widest].shape, sources, 3, result});
-    return folded_value(ir, map->shape, result);
+    return folded_value(ir, map->shape, result, top);
 }
 
 /* The algebra of one map. Its results may have a smaller shape. */
@@ -141,11 +158,29 @@ static uint32_t fold_sparse_update(folder f, gw_primitive primitive, uint32_t st
     return gw_ir_add_call(ir, &scatter.operation, f.shape, scatter.n_links + 1);
 }
 
+/* (x + A) + B is x + (A + B) to the last bit, if one of the two constants is 0 at each place. */
+static uint32_t fold_disjoint_terms(folder f, uint32_t sum, uint32_t b) {
+    const gw_ir *ir = f.ir;
+    const uint32_t *in = ir->values[sum].in, a = in[!is_constant(ir, in[0])], x = in[a == in[0]];
+    if (ir->values[a].kind != GW_IR_ARRAY || ir->values[a].shape != f.shape ||
+        ir->values[b].shape != f.shape)
+        return GW_NONE;
+    for (size_t i = 0, n = gw_extent_size(gw_ir_extent(ir, a)); i < n; i++)
+        if (gw_element(ir->type, ir->values[a].data, i) != 0 &&
+            gw_element(ir->type, ir->values[b].data, i) != 0)
+            return GW_NONE;
+    return fold_to(f, GW_DO_ADD, x, fold_to(f, GW_DO_ADD, a, b));
+}
+
 static uint32_t fold_algebra(folder f, gw_primitive primitive, uint32_t a, uint32_t b, uint32_t c) {
     switch (primitive) {
     case GW_DO_COPY: return a;
     case GW_DO_NEG: return is_negation(f, a) ? negated(f, a) : GW_NONE;
     case GW_DO_ADD:
+        if (gw_ir_is(f.ir, a, GW_DO_ADD) && is_constant(f.ir, b))
+            return fold_disjoint_terms(f, a, b);
+        if (gw_ir_is(f.ir, b, GW_DO_ADD) && is_constant(f.ir, a))
+            return fold_disjoint_terms(f, b, a);
         if (is_negation(f, b)) return fold_to(f, GW_DO_SUB, a, negated(f, b));
         return is_negation(f, a) ? fold_to(f, GW_DO_SUB, b, negated(f, a))
                                  : fold_sparse_update(f, primitive, a, b);
@@ -179,6 +214,17 @@ uint32_t gw_fold_map(gw_ir *ir, const gw_ir_value *map) {
     return folded == GW_NONE ? GW_NONE : gw_ir_broadcast(ir, folded, map->shape);
 }
 
+/* A routine or a product reads dense arrays, so a number that repeats is written out. */
+static gw_source dense_constant(gw_ir *ir, uint32_t value, gw_one_element *spare) {
+    const uint32_t number = repeated_number(ir, value);
+    gw_source source = constant_source(ir, number, spare);
+    if (number == value) return source;
+    const gw_source all = {room_for_folding(ir, ir->values[value].shape),
+                           gw_shape_at(ir->graph, ir->values[value].shape), NULL, 0};
+    if (all.data) gw_move_elements(ir->graph, &all, &source, false);
+    return all;
+}
+
 static uint32_t fold_constant_call(gw_ir *ir, const gw_ir_call *call) {
     gw_source *sources =
         gw_ir_allocate(ir, call->n_links, sizeof(gw_source) + sizeof(gw_one_element));
@@ -186,21 +232,24 @@ static uint32_t fold_constant_call(gw_ir *ir, const gw_ir_call *call) {
     gw_one_element *spare = (gw_one_element *)(sources + call->n_links);
     const gw_op op = call->operation.op;
     const size_t n = call->n_links - (op == GW_OP_PAD);
+    const gw_arena_position top = ir->folded.top;
+    void *result = room_for_folding(ir, call->shape);
+    const gw_arena_position after_result = ir->folded.top;
     for (size_t k = 0; k < n; k++) {
-        sources[k] = constant_source(ir, ir->links[call->first_link + k].value, &spare[k]);
+        sources[k] = dense_constant(ir, ir->links[call->first_link + k].value, &spare[k]);
         sources[k].begin = ir->links[call->first_link + k].begin;
     }
-    const gw_call run = {&call->operation, gw_shape_at(ir->graph, call->shape), sources, n,
-                         room_for_folding(ir, call->shape)};
+    const gw_call run = {&call->operation, gw_shape_at(ir->graph, call->shape), sources, n, result};
     gw_layout layout = gw_dense_layout(sources->shape);
-    if (gw_ops[op].method == GW_BY_VIEW) {
+    if (gw_ops[op].method == GW_BY_VIEW && gw_ir_ok(ir)) {
         gw_view_layout(&call->operation, sources->shape, run.shape, &layout);
         *sources = (gw_source){(char *)sources->data + layout.offset * gw_type_width(ir->type),
                                run.shape, layout.strides, 0};
     }
-    if (run.result) gw_run_call(ir->graph, &run);
+    if (gw_ir_ok(ir)) gw_run_call(ir->graph, &run);
+    ir->folded.top = after_result;
     gw_release(ir->allocator, sources);
-    return folded_value(ir, call->shape, run.result);
+    return folded_value(ir, call->shape, result, top);
 }
 
 /* Sums over neighbouring axes become one, so that its loop can join them. Its `step` counts the
@@ -214,6 +263,25 @@ static uint32_t fold_nested_sum(gw_ir *ir, const gw_ir_call *call, uint32_t inne
     both.axis = axis, both.step++;
     gw_ir_add_link(ir, (gw_ir_link){terms, 0});
     return gw_ir_add_call(ir, &both, call->shape, 1);
+}
+
+/* A gather whose indices are constant and good is marked, and then spares itself the check. */
+static uint32_t fold_index_check(gw_ir *ir, const gw_ir_call *call) {
+    const uint32_t table = ir->links[call->first_link].value,
+                   indices = ir->links[call->first_link + 1].value;
+    const gw_extent shape = gw_ir_extent(ir, table);
+    if (ir->values[indices].kind != GW_IR_ARRAY || shape.batch) return GW_NONE;
+    for (size_t i = 0, n = gw_extent_size(gw_ir_extent(ir, indices)); i < n; i++) {
+        const double index = gw_element(ir->type, ir->values[indices].data, i);
+        if (!isgreaterequal(index, 0) || index >= (double)shape.dims[0] ||
+            index != (double)(size_t)index)
+            return GW_NONE;
+    }
+    gw_operation checked = call->operation;
+    checked.constant = true;
+    gw_ir_add_link(ir, (gw_ir_link){table, 0});
+    gw_ir_add_link(ir, (gw_ir_link){indices, 0});
+    return gw_ir_add_call(ir, &checked, call->shape, 2);
 }
 
 uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call) {
@@ -234,7 +302,12 @@ uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call) {
         return fold_nested_sum(ir, call, links->value);
     /* Folding would make a broadcast larger, and fix the length of a batch. */
     if (op == GW_OP_BROADCAST || gw_shape_at(ir->graph, call->shape)->batch) return GW_NONE;
+    const uint32_t first = repeated_number(ir, links->value);
+    if (gw_ops[op].method == GW_BY_VIEW && holds_number(ir, first))
+        return gw_ir_broadcast(ir, first, call->shape);
     for (size_t k = 0; k < call->n_links; k++)
-        if (!is_constant(ir, links[k].value)) return GW_NONE;
+        if (!is_constant(ir, repeated_number(ir, links[k].value)))
+            return op == GW_OP_GATHER && call->operation.constant == 0 ? fold_index_check(ir, call)
+                                                                       : GW_NONE;
     return fold_constant_call(ir, call);
 }

@@ -2,6 +2,8 @@
 #include "compile/fuse.h"
 #include "compile/plan.h"
 
+enum { SMALLEST_PLACED_PART = 256 };
+
 typedef struct {
     uint32_t array;      /* plus one */
     uint32_t slot, step; /* the slot holds only within that step, counted from 1 */
@@ -48,6 +50,30 @@ static gw_place place_of_leaf(const gw_ir_value *v) {
     }
 }
 
+static uint32_t add_array_of_part(const step_writer *w, uint32_t whole, gw_ir_link part) {
+    const gw_operation *place = &gw_ir_call_of(w->ir, whole)->operation;
+    gw_operation slice = gw_place_of_part(place, part.begin);
+    slice.label = gw_ops[place->op].name;
+    return add_plan_array(w, gw_ir_extent(w->ir, part.value), &slice, array_of_value(w, whole));
+}
+
+/* A large map that only a stack or a concatenation reads is written straight to its place there. */
+static void put_parts_in_place(const step_writer *w, uint32_t whole) {
+    const gw_ir *ir = w->ir;
+    const gw_ir_call *call = gw_ir_call_of(ir, whole);
+    if (call->operation.op == GW_OP_PAD || call->operation.axis != 0 || call->n_links < 2 ||
+        gw_ir_extent(ir, whole).batch || !gw_ir_wants(ir, GW_PASS_PLACE))
+        return;
+    for (size_t k = 0; k < call->n_links; k++) {
+        const gw_ir_link part = ir->links[call->first_link + k];
+        const gw_member *member = &w->fusion->members[part.value];
+        if (ir->values[part.value].kind == GW_IR_MAP && member->uses == 1 &&
+            !member->read_elsewhere &&
+            gw_extent_size(gw_ir_extent(ir, part.value)) >= SMALLEST_PLACED_PART)
+            w->homes[part.value].array = add_array_of_part(w, whole, part) + 1;
+    }
+}
+
 static void add_arrays_of_values(const step_writer *w) {
     const gw_ir *ir = w->ir;
     for (uint32_t value = 0; value < ir->count; value++) {
@@ -58,6 +84,7 @@ static void add_arrays_of_values(const step_writer *w) {
         else if (gw_is_stored(w->fusion, value))
             array = add_placed_array(w, value, place_of_leaf(&ir->values[value]));
         w->homes[value].array = array + 1;
+        if (gw_ir_method(ir, value) == GW_BY_PLACE) put_parts_in_place(w, value);
     }
 }
 
@@ -184,11 +211,11 @@ static void write_parts(const step_writer *w, uint32_t value) {
     const uint32_t whole = array_of_value(w, value);
     const size_t n = call->n_links - (op == GW_OP_PAD);
     if (op == GW_OP_PAD) write_move(w, op, whole, array_of_value(w, links[n].value), false);
-    for (size_t k = 0; k < n; k++) {
-        gw_operation slice = gw_place_of_part(&call->operation, links[k].begin);
-        slice.label = gw_ops[op].name;
-        write_move(w, op, add_plan_array(w, gw_ir_extent(w->ir, links[k].value), &slice, whole),
-                   array_of_value(w, links[k].value), op == GW_OP_PAD && k > 0);
+    for (size_t k = 0; k < n && gw_ir_ok(w->ir); k++) {
+        const uint32_t part = array_of_value(w, links[k].value);
+        if (w->plan->arrays[part].owner != whole)
+            write_move(w, op, add_array_of_part(w, value, links[k]), part,
+                       op == GW_OP_PAD && k > 0);
     }
 }
 
