@@ -169,6 +169,19 @@ static void fits(gw_failure *failure) {
                 "plot-fit.svg", NULL, failure);
 }
 
+/* Each point of a grid reads its neighbours and the first point. One more equation reads all. */
+static void sparsity(gw_graph *g, gw_failure *failure) {
+    gw_node u = gw_matrix(g, "u", 6, 6, NULL), r = gw_mul(u, gw_at(gw_at(u, 0), 0));
+    for (int axis = 0; axis < 2; axis++) {
+        gw_node wide = gw_pad(u, axis, 1, 8);
+        r = gw_sub(r, gw_add(gw_slice(wide, axis, 0, 6), gw_slice(wide, axis, 2, 8)));
+    }
+    gw_node rows[] = {gw_reshape(r, (gw_shape){1, {36}}), gw_expand(gw_sum(u), 0)};
+    gw_sparse *J = gw_sparse_jacobian(gw_concat(2, rows, 0), 1, &u);
+    if (J) gw_plot_sparsity(J, "plot-sparsity.svg", NULL, failure);
+    gw_sparse_free(J);
+}
+
 int main(int argc, char **argv) {
     if (argc > 1) format = argv[1];
     gw_graph *g = gw_graph_new();
@@ -183,6 +196,7 @@ int main(int argc, char **argv) {
     xor_network(&failure);
     descents(g, &failure);
     fits(&failure);
+    sparsity(g, &failure);
 
     const char *error = failure.status != GW_OK ? failure.message : gw_error(g);
     if (error) fprintf(stderr, "%s\n", error);

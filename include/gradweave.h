@@ -25,7 +25,10 @@
 #include <gradweave/program.h>
 #include <gradweave/random.h>
 #include <gradweave/recurrent.h>
+#include <gradweave/root.h>
 #include <gradweave/scan.h>
+#include <gradweave/solve.h>
+#include <gradweave/sparse.h>
 #include <gradweave/state.h>
 #include <gradweave/table.h>
 #include <gradweave/tensor.h>

@@ -91,6 +91,41 @@ static double jacobian(network *net) {
     return total(net, gw_jacobian(net->outputs, 2, (gw_node[]){net->w, net->gain}));
 }
 
+/* An arrowhead, which takes passes from both sides. */
+static gw_node arrowhead(network *net, gw_node *u) {
+    *u = gw_exp(gw_broadcast(net->gain, (gw_shape){1, {20}}));
+    const gw_node picks = gw_const_tensor(net->graph, NULL, (gw_shape){1, {4}}, targets);
+    const gw_node rows[] = {gw_mul(*u, gw_at(*u, 0)), gw_expand(gw_norm(*u), 0),
+                            gw_gather(*u, picks)};
+    return gw_concat(3, rows, 0);
+}
+
+static double total_of_sparse(network *net, gw_sparse *matrix) {
+    const double sum = matrix ? total(net, matrix->values) : NAN;
+    gw_sparse_free(matrix);
+    return sum;
+}
+
+static double sparse_jacobian(network *net) {
+    gw_node u, y = arrowhead(net, &u);
+    return total_of_sparse(net, gw_sparse_jacobian(y, 1, &u));
+}
+
+static double sparse_hessian(network *net) {
+    return total_of_sparse(net, gw_sparse_hessian(net->loss, 1, &net->w));
+}
+
+static double coloured_jacobian(network *net) {
+    const gw_node u = gw_broadcast(net->gain, (gw_shape){1, {20}});
+    return total(net, gw_jacobian(gw_sin(u), 1, &u));
+}
+
+static double root(network *net) {
+    const gw_node x = gw_vector(net->graph, NULL, 2, NULL);
+    const gw_node f = gw_sub(gw_cumsum(x, 0), net->gain);
+    return total(net, gw_jvp(gw_root(f, x, x, NULL), 1, &net->gain, &net->gain));
+}
+
 static double hvp(network *net) {
     gw_node product;
     return gw_hvp(net->loss, 1, &net->w, &net->w, &product) == GW_OK ? total(net, product) : NAN;
@@ -191,6 +226,10 @@ static const job jobs[] = {
     {"hvp", hvp, true},
     {"jacobian", jacobian, true},
     {"hessian", hessian, true},
+    {"sparse jacobian", sparse_jacobian, false},
+    {"sparse hessian", sparse_hessian, true},
+    {"coloured jacobian", coloured_jacobian, false},
+    {"root", root, false},
     {"large product", multiply_large, false},
     {"compile", compile, true},
     {"compile tensors", compile_tensors, true},

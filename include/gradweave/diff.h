@@ -6,23 +6,23 @@
 
 GW_BEGIN_DECLS
 
-/* Gives every node the gradient of `output`, which has one element. It overwrites earlier
- * gradients. A graph that holds an error refuses, so one check here covers the calls before. */
+/* Computes ∂output/∂node for every node, and overwrites the old gradients. `output` must have one
+ * element. It fails if the graph holds an error, so one check here covers all the earlier calls. */
 gw_status gw_backward(gw_node output);
 
-/* ∂output/∂node. Writes to leaves do not change it; only the next backward pass does. */
+/* ∂output/∂node, as of the last gw_backward. Setting a leaf does not change it. */
 GW_INLINE double gw_grad(gw_node node) { return gw_tape_grad(node); }
 double gw_grad_at(gw_node node, size_t i);
 gw_status gw_grads(gw_node node, size_t n, double *grads); /* n is the node's size */
 
-/* Whether there was a backward pass, and no leaf has been written since. */
+/* Whether gw_backward has run, and no leaf has been set since. */
 bool gw_gradients_are_current(const gw_graph *graph);
 
 /* The output of the last backward pass. Its graph is NULL when there is none. */
 gw_node gw_backward_output(gw_graph *graph);
 
-/* leaf ← leaf − rate · gradient for all n leaves at once. A negative rate climbs. If a leaf
- * would stop being finite, the call fails and changes none. */
+/* A step of gradient descent: leaf ← leaf − rate · gradient. A negative rate climbs. If any leaf
+ * would become NaN or infinite, the call fails and changes none. */
 gw_status gw_descend(size_t n, const gw_node *leaves, double rate);
 
 /* What the last backward pass sent from a node to its operand k. */

@@ -78,6 +78,7 @@
     X(CLASS_LOSS,            class_loss,            BODY,     MIXES)      \
     X(ATTENTION,             attention,             ROUTINE,  MIXES)      \
     X(ATTENTION_GRADIENTS,   attention_gradients,   ROUTINE,  BLOCKS)     \
+    X(ROOT,                  root,                  BODY,     MIXES)      \
     X(FUSED,                 fused,                 BODY,     MOVES)      \
     X(RESULT,                result,                BODY,     MOVES)
 

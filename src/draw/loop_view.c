@@ -61,6 +61,18 @@ static gw_node append_body_root(const loop_cluster *c) {
                               body->n_links - links, 0);
 }
 
+/* A root keeps its equation in a loop that never runs. */
+static bool holds_equation(const loop_cluster *c) {
+    const gw_node length = gw_operand_of(c->loop, c->info.n_leaves);
+    return c->info.turns == 1 && gw_op_of(length) == GW_OP_NUMBER && gw_tape_value(length) == 0;
+}
+
+static const char *role_of_body_leaf(const loop_cluster *c, size_t k) {
+    if (holds_equation(c)) return k == 0 ? "<i>unknown</i>" : "<i>parameter</i>";
+    if (k < c->info.n_carries) return "<i>state</i>";
+    return k < c->info.n_carries + c->info.n_sequences ? "<i>entry</i>" : "<i>in all turns</i>";
+}
+
 static void put_body_box(const loop_cluster *c, size_t index) {
     gw_text *out = c->view->out;
     const gw_box *box = &c->scene.boxes[index];
@@ -73,10 +85,7 @@ static void put_body_box(const loop_cluster *c, size_t index) {
     gw_put_box_name(out, &c->scene, box);
     gw_text_put(out, "</b>" GW_DOT_ROW_END);
     if (k < c->info.n_leaves) {
-        gw_dot_row(out, "", GW_MUTED, 10,
-                   k < c->info.n_carries                         ? "<i>state</i>"
-                   : k < c->info.n_carries + c->info.n_sequences ? "<i>entry</i>"
-                                                                 : "<i>in all turns</i>");
+        gw_dot_row(out, "", GW_MUTED, 10, role_of_body_leaf(c, k));
     } else if (box->kind == GW_BOX_OP) {
         gw_dot_row_begin(out, "", GW_INK, 11);
         gw_text_put(out, "= ");
@@ -116,15 +125,16 @@ static void put_loop_edges(const loop_cluster *c) {
     for (size_t k = 0; k <= info->n_leaves; k++)
         put_loop_edge(c, gw_operand_of(c->loop, k), k < info->n_leaves ? info->leaves[k] : c->loop,
                       k < info->n_carries ? ", label=\"first\"" : "");
-    for (size_t k = 0; k < info->n_carries; k++)
+    for (size_t k = 0; k < info->n_carries && !holds_equation(c); k++)
         put_loop_edge(c, info->nexts[k], info->leaves[k],
                       ", label=\"next turn\", style=dotted, penwidth=1.6, constraint=false");
     put_loop_edge(c, info->until, c->loop, ", label=\"until\"");
     size_t place = 0;
     for (gw_node result; (result = gw_next_scan_result(c->loop, &place)).graph;)
         put_loop_edge(c, source_of_result(c, result), result,
-                      gw_op_of(result) == GW_OP_SCAN_LAST ? ", label=\"last\""
-                                                          : ", label=\"each\"");
+                      holds_equation(c)                     ? ", label=\"= 0\""
+                      : gw_op_of(result) == GW_OP_SCAN_LAST ? ", label=\"last\""
+                                                            : ", label=\"each\"");
 }
 
 static uint32_t highest_box_number(const gw_scene *scene) {
@@ -145,9 +155,13 @@ static void put_body_scene(loop_cluster *c) {
     gw_text_printf(view->out,
                    "subgraph cluster_%s {\nstyle=\"rounded,filled\"; pencolor=\"" GW_BLUE
                    "\"; fillcolor=\"" GW_PALE_GREY "\"; labelloc=t; labeljust=r; fontsize=12; "
-                   "fontcolor=\"" GW_BLUE "\"; label=<<b>%sloop of %s turn%s</b>>;\n",
-                   c->prefix, c->info.reverse ? "reversed " : "", gw_counted(c->info.turns).text,
-                   gw_plural(c->info.turns));
+                   "fontcolor=\"" GW_BLUE "\"; label=<<b>",
+                   c->prefix);
+    if (holds_equation(c))
+        gw_text_put(view->out, "equation</b>>;\n");
+    else
+        gw_text_printf(view->out, "%sloop of %s turn%s</b>>;\n", c->info.reverse ? "reversed " : "",
+                       gw_counted(c->info.turns).text, gw_plural(c->info.turns));
     gw_text_printf(view->out, "%s%zu [label=<<b>", c->outer_prefix, c->box);
     gw_put_box_name(view->out, c->outer, &c->outer->boxes[c->box]);
     gw_text_put(view->out,

@@ -35,7 +35,8 @@ gw_axis gw_axis_around(gw_bounds bounds, double margin, bool logarithmic) {
 double gw_axis_share(const gw_axis *axis, double value) {
     if (axis->logarithmic)
         return (log(value) - log(axis->low)) / (log(axis->high) - log(axis->low));
-    return half_length(axis->low, value) / half_length(axis->low, axis->high);
+    return (axis->reversed ? half_length(value, axis->high) : half_length(axis->low, value)) /
+           half_length(axis->low, axis->high);
 }
 
 double gw_axis_value(const gw_axis *axis, double share) {

@@ -18,6 +18,7 @@ typedef struct {
     double low, high; /* low < high, and 0 < low when logarithmic */
     bool logarithmic;
     bool whole; /* ticks fall on whole numbers, as for epochs */
+    bool reversed; /* gw_axis_share counts from the high end, as for the rows of a matrix */
 } gw_axis;
 
 typedef struct {

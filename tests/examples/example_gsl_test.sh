@@ -1,4 +1,4 @@
 #!/bin/sh
-# The GSL example is built only where GSL is.
+# The GSL examples are built only where GSL is.
 [ -x "$BUILD_DIR/examples/gsl_minimiser" ] || exit 77
-exec "$BUILD_DIR/examples/gsl_minimiser"
+"$BUILD_DIR/examples/gsl_minimiser" && "$BUILD_DIR/examples/grid_newton"

@@ -204,6 +204,10 @@ START_TEST(derivatives_refuse) {
     MIXED_NODE(gw_jvp(loss, 1, &good, &bad));
     MIXED_NODE(gw_jacobian(bad, 1, &good));
     MIXED_NODE(gw_jacobian(loss, 2, both));
+    MIXED_NODE(gw_root(bad, good, good, NULL));
+    MIXED_NODE(gw_root(good, good, bad, NULL));
+    MIXED(!gw_sparse_jacobian(bad, 1, &good));
+    MIXED(!gw_sparse_hessian(loss, 2, both));
     MIXED_NODE(gw_hessian(bad, 1, &good));
     MIXED_NODE(gw_hessian(loss, 2, both));
     ALONE(gw_hvp(bad, 1, &good, &good, out) != GW_OK);
