@@ -6,13 +6,13 @@
 
 GW_BEGIN_DECLS
 
-/* The mask and the bias are broadcast to the scores, [...][T][S]. Zeroed nodes are none. */
+/* The mask and the bias are optional. They are broadcast to the scores, [...][T][S]. */
 typedef struct gw_attention_options {
     bool causal;    /* query i sees keys 0 to i */
     gw_node mask;   /* a query sees the keys where this is not 0 */
     gw_node bias;   /* added to the scaled scores; −∞ hides a key */
-    double scale;   /* 0 is 1/√D */
-    double dropout; /* of the weights, in training */
+    double scale;   /* default 1/√D */
+    double dropout; /* the probability of dropping a weight during training */
 } gw_attention_options;
 
 /* softmax(scale · q·kᵀ) · v, for q [...][T][D], k [...][S][D] and v [...][S][E]. The leading axes

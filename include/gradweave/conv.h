@@ -10,10 +10,10 @@ GW_BEGIN_DECLS
 enum { GW_MAX_SPATIAL_AXES = 3 };
 
 typedef struct gw_conv_options {
-    size_t stride[GW_MAX_SPATIAL_AXES];   /* 0 means 1 */
+    size_t stride[GW_MAX_SPATIAL_AXES];   /* default 1 */
     size_t padding[GW_MAX_SPATIAL_AXES];  /* zeros added at both ends */
-    size_t dilation[GW_MAX_SPATIAL_AXES]; /* the distance between the kernel's entries; 0 means 1 */
-    size_t groups; /* the channels form this many separate convolutions; 0 means 1 */
+    size_t dilation[GW_MAX_SPATIAL_AXES]; /* the distance between the kernel's entries; default 1 */
+    size_t groups; /* the channels form this many separate convolutions; default 1 */
     size_t output_padding[GW_MAX_SPATIAL_AXES]; /* lengthens the result of gw_conv_transpose */
 } gw_conv_options;
 
@@ -26,13 +26,13 @@ gw_node gw_conv(gw_node x, gw_node kernel, const gw_conv_options *options);
 gw_node gw_conv_transpose(gw_node x, gw_node kernel, const gw_conv_options *options);
 
 typedef struct gw_pool_options {
-    size_t stride[GW_MAX_SPATIAL_AXES];   /* 0 means the window's length */
+    size_t stride[GW_MAX_SPATIAL_AXES];   /* default: the window's size */
     size_t padding[GW_MAX_SPATIAL_AXES];  /* at both ends; at most half the window */
-    size_t dilation[GW_MAX_SPATIAL_AXES]; /* 0 means 1 */
-    size_t window[GW_MAX_SPATIAL_AXES];   /* for unequal sides; 0 means the argument `window` */
+    size_t dilation[GW_MAX_SPATIAL_AXES]; /* default 1 */
+    size_t window[GW_MAX_SPATIAL_AXES];   /* a size for each axis; default: the argument */
 } gw_pool_options;
 
-/* The largest element of each window. Ties share its gradient, and padding never wins. */
+/* The largest element of each window, ignoring the padding. Ties share its gradient. */
 gw_node gw_max_pool(gw_node x, size_t window, const gw_pool_options *options);
 /* The mean of each window. Padding counts as zeros. */
 gw_node gw_mean_pool(gw_node x, size_t window, const gw_pool_options *options);

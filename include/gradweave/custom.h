@@ -13,8 +13,8 @@ typedef struct gw_array {
     const double *values;
 } gw_array;
 
-/* Give `scalar` for an elementwise op, or `tensor` for any other. Both must be pure functions
- * of their arguments. The struct must outlive the graphs and programs that use it. */
+/* Set `scalar` for an elementwise op, or `tensor` for any other. Their results must depend on their
+ * arguments alone. The struct must outlive the graphs and programs that use it. */
 typedef struct gw_custom_op {
     const char *name;
     size_t operands;
@@ -22,18 +22,18 @@ typedef struct gw_custom_op {
     /* One element of the result, from one element of each operand. */
     double (*scalar)(const double *x, void *data);
 
-    /* The whole result, and its shape; without `shape` it is that of the first operand. */
+    /* The whole result, and its shape. Without `shape`, it has the shape of the first operand. */
     void (*tensor)(const gw_array *x, double *y, void *data);
     gw_shape (*shape)(const gw_shape *x, void *data);
 
-    /* grad · ∂y/∂x[wrt], built from nodes: elementwise for a scalar op, else with the shape of
-     * x[wrt]. Handles of nodes built here last only
-     * for the call. Without it, differentiating through the op is an error. */
+    /* Builds grad · ∂y/∂x[wrt] from nodes. For a scalar op that is an elementwise formula. For a
+     * tensor op it must have the shape of x[wrt]. Do not keep the nodes after the call. Without
+     * this callback, differentiating through the op is an error. */
     gw_node (*derivative)(const gw_node *x, gw_node y, gw_node grad, size_t wrt, void *data);
 
-    /* For C source out: the statements of `double f(const double *x)` for a scalar op, or of
-     * `void f(const double *const *x, const size_t *sizes, double *y)`. Without them the source
-     * declares such a function under the op's name, for the user to link. */
+    /* For export as C: the body of `double f(const double *x)` for a scalar op, or of
+     * `void f(const double *const *x, const size_t *sizes, double *y)` for a tensor op. Without it,
+     * the source declares such a function with the op's name, and you must supply it. */
     const char *c_body;
 
     void *data;

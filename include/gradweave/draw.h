@@ -12,35 +12,34 @@ GW_BEGIN_DECLS
 /* A statement is a named node together with the unnamed ones that only it uses. A layer is a scope
  * that holds variables. */
 typedef enum gw_box_choice {
-    GW_BOXES_AUTOMATIC, /* ops, statements or layers, as the graph grows */
+    GW_BOXES_AUTOMATIC, /* chosen by the size of the graph */
     GW_BOXES_OPS,
     GW_BOXES_STATEMENTS,
-    GW_BOXES_LAYERS /* and the statements between them, with shapes in place of values */
+    GW_BOXES_LAYERS /* the boxes show shapes instead of values */
 } gw_box_choice;
 
 typedef struct gw_draw_options {
     const char *title;
-    size_t max_nodes;            /* boxes before the drawing collapses by itself; 0 is 120 */
+    size_t max_nodes;            /* the most boxes to draw; default 120 */
     const char *const *collapse; /* names of scopes to show as one box, ending in NULL */
-    size_t digits;               /* significant digits of numbers; 0 is 4 */
+    size_t digits;               /* significant digits of numbers; default 4 */
     bool hide_gradients;         /* otherwise they are shown once there was a backward pass */
     bool hide_legend;
     bool top_down; /* instead of left to right */
     gw_box_choice boxes;
 } gw_draw_options;
 
-/* The graph view: `root` and the nodes that it depends on. */
+/* Draws `root` and the nodes that it depends on. */
 gw_status gw_draw(gw_node root, const char *path, const gw_draw_options *options);
 
-/* The same as DOT text. The string is cut to fit as by snprintf, and the result is its whole
- * length, or 0 after an error. */
+/* These write the same picture as DOT text. As with snprintf, the string is cut to fit and the
+ * result is its full length. The result is 0 after an error. */
 gw_status gw_draw_to_stream(gw_node root, FILE *stream, const gw_draw_options *options);
 size_t gw_draw_to_string(gw_node root, char *buffer, size_t size, const gw_draw_options *options);
 
-/* The step view: a frame for each step of the forward pass and then of the last backward pass,
- * all in one layout. For "step.png" they are step-001.png, step-002.png and so on. Later frames
- * of an earlier run are removed. "step.html" is one page with a slider. Returns the number of
- * frames, or 0 after an error. */
+/* Draws a frame for each op of the forward pass, and then of the last backward pass. For "step.png"
+ * they are step-001.png, step-002.png and so on; frames left over from a longer run are deleted.
+ * "step.html" is one page with a slider. Returns the number of frames, or 0 after an error. */
 size_t gw_draw_steps(gw_node root, const char *path, const gw_draw_options *options);
 
 typedef struct gw_layer_view {
@@ -62,21 +61,21 @@ typedef struct gw_network_view {
 typedef struct gw_sample_view {
     const double *inputs;
     const double *targets; /* or NULL */
-    double rate;           /* η, in Δw = η δ x; 0 is 1 */
+    double rate;           /* η, in Δw = η δ x; default 1 */
     const double *outputs; /* of every unit, layer after layer */
     const double *deltas;  /* −∂E/∂net of the same units, or NULL */
 } gw_sample_view;
 
 typedef struct gw_network_view_options {
     const char *title;
-    size_t max_units; /* circles in a layer before its middle is left out; 0 is 10 */
-    size_t digits;    /* significant digits of numbers; 0 is 3 */
+    size_t max_units; /* the most units to show in a layer; default 10 */
+    size_t digits;    /* significant digits of numbers; default 3 */
     bool hide_legend;
     gw_allocator allocator;
     const gw_sample_view *sample; /* or NULL */
 } gw_network_view_options;
 
-/* The network view: a circle for each unit and an edge for each weight. */
+/* Draws a network, with a circle for each unit and an edge for each weight. */
 gw_status gw_draw_network(const gw_network_view *network, const char *path,
                           const gw_network_view_options *options, gw_failure *failure);
 

@@ -41,7 +41,8 @@ gw_node gw_operand(gw_node node, size_t k);
 /* Result k of a node that has several, as a view. A node with one result is its own result 0. */
 gw_node gw_result(gw_node node, size_t k);
 
-/* Where operand k of a pad lies on its axis. In a derivative, one pad may add up several. */
+/* The position of operand k in the result of a pad. In a derivative, a pad may add up several
+ * operands. */
 size_t gw_operand_begin(gw_node node, size_t k);
 
 gw_shape gw_shape_of(gw_node node);
@@ -49,26 +50,28 @@ size_t gw_size(gw_node node);         /* its number of elements; 0 for a failed 
 const char *gw_name_of(gw_node node); /* NULL when it has none */
 bool gw_same(gw_node a, gw_node b);
 
-/* A number that changes whenever the leaf is written, for code that caches what it computed. */
+/* A number that changes whenever the leaf is set. Use it to tell whether a cache is stale. */
 uint64_t gw_revision(gw_node leaf);
 
 /* The same for all leaves together. It does not count the steps of an attached program. */
 uint64_t gw_write_count(const gw_graph *graph);
 
-/* The newest node of that name. Its graph is NULL when there is none, which is no error. */
+/* The newest node with that name. If there is none, the result's graph is NULL, with no error. */
 gw_node gw_find(gw_graph *graph, const char *name);
 
-/* Node `index`, for 0 ≤ index < gw_node_count. Ops such as softmax keep their parts as nodes. */
+/* Node `index`, for 0 ≤ index < gw_node_count. This includes the inner nodes of ops such as
+ * softmax. */
 gw_node gw_node_at(gw_graph *graph, size_t index);
 
-/* Sets marks[i] for the n roots and for every node i that they are computed from, and leaves the
- * other marks alone. `marks` has an entry for each node up to the newest root. */
+/* Sets marks[i] for each of the n roots, and for each node i that a root depends on. Other marks
+ * are left alone. `marks` needs an entry for each node up to the newest root. */
 gw_status gw_mark_ancestors(size_t n, const gw_node *roots, bool *marks);
 
-/* Counts the variables that `root` depends on, and writes the first `capacity`, oldest first. */
+/* Returns the number of variables that `root` depends on. It lists up to `capacity` of them, oldest
+ * first. */
 size_t gw_variables(gw_node root, size_t capacity, gw_node *variables);
 
-/* Scopes are numbered from 1 in order of beginning; 0 is the graph itself. */
+/* Scopes are numbered from 1 as they are opened. 0 means no scope. */
 typedef struct gw_scope_info {
     const char *name;
     size_t parent;

@@ -1,4 +1,4 @@
-/* The parts of networks. Axes before those that a layer works on count samples. */
+/* The layers of networks. Leading axes that a layer does not work on are batch axes. */
 #ifndef GRADWEAVE_LAYER_H
 #define GRADWEAVE_LAYER_H
 
@@ -12,7 +12,7 @@
 GW_BEGIN_DECLS
 
 typedef enum gw_activation {
-    GW_DEFAULT_ACTIVATION, /* tanh; for an MLP's output, what its loss calls for */
+    GW_DEFAULT_ACTIVATION, /* tanh; for an MLP's output, it depends on the loss */
     GW_LINEAR,
     GW_SIGMOID,
     GW_TANH,
@@ -37,12 +37,12 @@ gw_node gw_layer_norm(gw_node x, gw_node gain, gw_node shift);
 typedef struct gw_layer_options {
     gw_activation activation;
     bool layer_norm; /* before the activation */
-    uint64_t seed;   /* layers of different names or scopes draw different weights from it */
+    uint64_t seed;   /* layers with different names or scopes get different weights */
     bool no_bias;
 } gw_layer_options;
 
-/* A dense layer is its variables, so there is nothing to free. They are named NAME.weight,
- * NAME.bias, NAME.norm.weight and NAME.norm.bias, after the names of the open scopes and a dot. */
+/* A dense layer. It only refers to its variables, so there is nothing to free. They are named
+ * NAME.weight, NAME.bias, NAME.norm.weight and NAME.norm.bias, with any open scopes in front. */
 typedef struct gw_layer {
     char name[GW_MAX_LAYER_NAME];
     size_t inputs, width;
@@ -59,9 +59,9 @@ gw_layer gw_layer_new(gw_graph *graph, const char *name, size_t inputs, size_t w
 gw_node gw_layer_net(const gw_layer *layer, gw_node x);   /* x·W + b, normalised if asked for */
 gw_node gw_layer_apply(const gw_layer *layer, gw_node x); /* the activation of that */
 
-/* The layers of torch.nn. Each takes its input's sizes from x, and gets its variables from
- * gw_parameter within a scope `name`. So they have PyTorch's names, and a second call with the
- * same name applies the same layer again. */
+/* Layers that match those of torch.nn. Each works out its input's size from x, and creates its
+ * variables in a scope `name`, with PyTorch's names. A second call with the same name reuses the
+ * same variables. */
 
 typedef struct gw_nn_linear_options {
     bool no_bias;
@@ -72,13 +72,13 @@ typedef struct gw_nn_linear_options {
 gw_node gw_nn_linear(gw_node x, const char *name, size_t width,
                      const gw_nn_linear_options *options);
 
-/* The numbers hold for every spatial axis. For axes that differ, give `kernel` and `axes`. */
+/* Each number applies to every spatial axis. For axes that differ, use `kernel` and `axes`. */
 typedef struct gw_nn_conv_options {
-    size_t stride, padding, dilation, groups; /* 0 is 1, except for padding */
+    size_t stride, padding, dilation, groups; /* default 1, but 0 for padding */
     size_t output_padding;                    /* of a transposed convolution */
     bool no_bias;
     gw_init init;                /* of the weights */
-    size_t kernel[3];            /* a size that is not 0 replaces the call's on that axis */
+    size_t kernel[3];            /* the size on each axis; default: the argument */
     const gw_conv_options *axes; /* replaces the five numbers above */
 } gw_nn_conv_options;
 
@@ -95,23 +95,23 @@ gw_node gw_nn_flatten(gw_node x);
 gw_node gw_nn_embedding(gw_node indices, const char *name, size_t count, size_t width);
 
 typedef struct gw_nn_norm_options {
-    double epsilon;  /* added to the variance; 0 is 1e-5 */
-    double momentum; /* a batch's share in the running statistics; 0 is 0.1 */
+    double epsilon;  /* added to the variance; default 1e-5 */
+    double momentum; /* how much a batch counts in the running averages; default 0.1 */
     bool no_bias, no_weight;
 } gw_nn_norm_options;
 
 /* Along the last axis. */
 gw_node gw_nn_layer_norm(gw_node x, const char *name, const gw_nn_norm_options *options);
 
-/* For each channel of [batch][channels][...]: by the batch's mean and variance in training, and by
- * their running averages in prediction. */
+/* Normalises each channel of [batch][channels][...]. It uses the batch's mean and variance in
+ * training, and their running averages in prediction. */
 gw_node gw_nn_batch_norm(gw_node x, const char *name, const gw_nn_norm_options *options);
 
 typedef struct gw_nn_attention_options {
     bool causal;
     gw_node mask, bias; /* as for gw_attention, on scores [...][heads][T][S] */
     double dropout;
-    gw_node memory; /* [...][S][width], which the keys and values come from; zeroed is x */
+    gw_node memory; /* [...][S][width], the source of keys and values; default x */
     bool no_bias;   /* in the projections */
 } gw_nn_attention_options;
 

@@ -7,19 +7,20 @@
 GW_BEGIN_DECLS
 
 typedef struct gw_onnx_options {
-    bool fixed_batch; /* keeps the rows that the graph was built with */
-    bool as_float;    /* writes a graph of doubles in floats */
-    /* For numbers that a float would blur. NULL, or an entry for each input and then each output:
-     * NULL, or a number for each place on its last axis. Such a port is double in the file, and
-     * the graph's node holds its distance from these. */
+    bool fixed_batch; /* fixes the batch size at the one that the graph was built with */
+    bool as_float;    /* writes floats, even if the graph has doubles */
+    /* Offsets, for numbers that have too many digits for a float. The file takes such an input as a
+     * double and subtracts the offset; for an output, it adds the offset. There is an entry for
+     * each input and then each output. An entry is NULL, or has an offset for each position on the
+     * last axis. The whole list may be NULL. */
     const double *const *origins;
     size_t n_metadata;
     const gw_metadata *metadata;
 } gw_onnx_options;
 
-/* Writes what computes `out` from `in`, in prediction mode, with every other leaf at its current
- * value. The batch axis is free. An op that ONNX cannot express is an error, which the graph holds.
- * The file is replaced atomically. */
+/* Writes the nodes that compute `out` from `in`, in prediction mode. Every other leaf becomes a
+ * weight with its current value. The file accepts any batch size. An op that ONNX cannot express is
+ * an error. The file is replaced atomically. */
 gw_status gw_write_onnx(size_t n_in, const gw_node *in, size_t n_out, const gw_node *out,
                         const char *path, const gw_onnx_options *options);
 

@@ -1,5 +1,5 @@
-/* Scalar leaves and elementwise ops. The ops take any shape; the result has the shape of one
- * operand, and the others are broadcast to it, aligned at their last axis. */
+/* Scalar leaves and elementwise ops. The ops take any shape. The result has the shape of one
+ * operand, and the others are broadcast to it with their last axes lined up. */
 #ifndef GRADWEAVE_OPS_H
 #define GRADWEAVE_OPS_H
 
@@ -100,10 +100,11 @@ typedef struct gw_op_info {
     bool has_constant; /* it takes a number after its operand, as gw_scale does */
 } gw_op_info;
 
-/* The elementwise ops, for i = 0, 1, ...; past the last the name is NULL. */
+/* Lists the elementwise ops, for i = 0, 1, ... After the last one, the name is NULL. */
 gw_op_info gw_op_at(size_t i);
 
-/* Builds an elementwise op by name. Its constant, if any, is one more operand: a gw_number. */
+/* Builds an elementwise op by name. If it takes a constant, pass a gw_number as the last
+ * operand. */
 gw_node gw_apply(const char *name, size_t n, const gw_node *operands);
 
 GW_END_DECLS

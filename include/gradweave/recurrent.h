@@ -12,18 +12,18 @@ typedef struct gw_recurrent_state {
 } gw_recurrent_state;
 
 typedef struct gw_nn_recurrent_options {
-    size_t layers; /* 0 is 1 */
+    size_t layers; /* default 1 */
     bool bidirectional;
     bool batch_first; /* sequences are [batch][steps][...], as those from gw_batch must be */
     bool no_bias;
     double dropout;           /* between the layers, in training */
-    gw_recurrent_state first; /* a zeroed node is zeros */
+    gw_recurrent_state first; /* the initial state; default zeros */
     gw_recurrent_state *last; /* gets the state after the last step */
 } gw_nn_recurrent_options;
 
-/* From [steps][batch][inputs] to the last layer's h at each step, [steps][batch][directions ·
- * width]. x may lack the batch axis, and then the states do too. As in layer.h, the variables come
- * from gw_parameter: NAME.weight_ih_l0, NAME.bias_hh_l1_reverse and so on. */
+/* x is [steps][batch][inputs]. The result is the last layer's h at each step, with the shape
+ * [steps][batch][directions·width]. If x has no batch axis, neither do the states. As in layer.h,
+ * the variables have PyTorch's names, such as NAME.weight_ih_l0. */
 gw_node gw_nn_lstm(gw_node x, const char *name, size_t width,
                    const gw_nn_recurrent_options *options);
 gw_node gw_nn_gru(gw_node x, const char *name, size_t width,

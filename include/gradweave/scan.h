@@ -1,4 +1,4 @@
-/* Loops. The body is built once, from leaves that stand for what changes from turn to turn. */
+/* Loops. You build the body once, from leaves that stand for what changes between iterations. */
 #ifndef GRADWEAVE_SCAN_H
 #define GRADWEAVE_SCAN_H
 
@@ -8,18 +8,19 @@
 
 GW_BEGIN_DECLS
 
-/* `state` is a leaf that the body reads: it holds `first`, then each turn's `next`. `first` and
- * `next` have its shape, or broadcast to it. */
+/* A value that is carried from one iteration to the next. `state` is a leaf that the body reads. It
+ * holds `first` at the start, and then the `next` of the previous iteration. `first` and `next`
+ * must have its shape, or broadcast to it. */
 typedef struct gw_carry {
     gw_node first, state, next;
 } gw_carry;
 
-/* `entry` is a leaf that the body reads: in turn t it holds gw_at(all, t). */
+/* An input that is read an entry at a time. In iteration t, `entry` holds gw_at(all, t). */
 typedef struct gw_sequence {
     gw_node all, entry;
 } gw_sequence;
 
-/* New leaves for a body, with the shape of x or of gw_at(all, 0). They follow the batch too. */
+/* These make leaves for a body, with the shape of x or of gw_at(all, 0). They keep a batch axis. */
 gw_node gw_state_like(gw_node x);
 gw_node gw_entry_like(gw_node all);
 
@@ -28,15 +29,16 @@ typedef struct gw_scan_options {
     const gw_sequence *sequences;
     size_t n_collected;
     const gw_node *collect; /* nodes of the body */
-    gw_node *collected;     /* gets each one's values, along a new first axis of `turns` */
-    gw_node length;         /* a scalar: only the turns t < length run */
-    gw_node until;          /* a scalar: the loop ends after the first turn in which it is not 0 */
-    gw_node *taken;         /* gets the number of turns that ran; the rest collect zeros */
+    gw_node *collected;     /* receives their values, stacked along a new first axis */
+    gw_node length;         /* a scalar; only the iterations t < length run */
+    gw_node until;          /* a scalar; the loop ends after an iteration where it is not 0 */
+    gw_node *taken;         /* receives how many iterations ran; the rest collect zeros */
     bool reverse;           /* goes from the last entry to the first; not with `until` */
-    size_t memory;          /* bytes that a gradient may keep of all turns; 0 is GW_SCAN_MEMORY */
+    size_t memory;          /* the most bytes to keep for the gradient; default GW_SCAN_MEMORY */
 } gw_scan_options;
 
-/* last[i] gets carry i after the last turn; `last` may be NULL. The body may use any other node. */
+/* Runs the body `turns` times. last[i] receives the final value of carry i; `last` may be NULL. The
+ * body may also use any other node of the graph. */
 gw_status gw_scan(size_t turns, size_t n, const gw_carry *carries, gw_node *last,
                   const gw_scan_options *options);
 

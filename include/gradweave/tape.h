@@ -1,5 +1,5 @@
-/* Not for direct use: what inline functions need to append a scalar node, or to read its
- * gradient, without a call. Whatever is not the plain case goes to the library. */
+/* Do not use this header directly. It lets inline functions append a scalar node, or read its
+ * gradient, without a call. Unusual cases go to the library. */
 #ifndef GRADWEAVE_TAPE_H
 #define GRADWEAVE_TAPE_H
 

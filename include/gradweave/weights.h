@@ -6,16 +6,15 @@
 
 GW_BEGIN_DECLS
 
-/* Saves every variable, and all data that has a name and is no gw_batch, in the graph's type. A
- * variable that is not finite, or data that is NaN, is an error. The file is replaced atomically.
- */
+/* Saves every variable, and all named data except gw_batch nodes, in the graph's type. It fails if
+ * a variable is NaN or infinite, or if data is NaN. The file is replaced atomically. */
 gw_status gw_save(gw_graph *graph, const char *path);
 
-/* Sets those leaves from the tensors of their names. The file must hold every variable of the
- * graph and no others. After an error nothing is set. */
+/* Loads what gw_save saves, matching leaves to tensors by name. The file must hold exactly the
+ * graph's variables. After an error, nothing has been set. */
 gw_status gw_load(gw_graph *graph, const char *path);
 
-/* Sets the n leaves, or all when n is 0, from a file that may hold more. */
+/* Loads the n leaves, or all of them if n is 0. The file may hold other tensors too. */
 gw_status gw_load_part(gw_graph *graph, const char *path, size_t n, const gw_node *leaves);
 
 /* A file in memory. */
@@ -24,7 +23,7 @@ typedef struct gw_weights gw_weights;
 typedef struct gw_tensor_info {
     const char *name;  /* NULL past the last tensor */
     const char *dtype; /* as the file spells it: "F32", "BF16", "I64" ... */
-    gw_shape shape;    /* a rank above GW_MAX_RANK has only its first sizes */
+    gw_shape shape;    /* only the first GW_MAX_RANK axes are given */
     size_t size;       /* in elements */
     bool is_readable;  /* its type is F64, F32, F16 or BF16 */
 } gw_tensor_info;
@@ -37,7 +36,7 @@ void gw_weights_free(gw_weights *weights);
 gw_tensor_info gw_weights_at(const gw_weights *weights, size_t i);
 gw_tensor_info gw_weights_find(const gw_weights *weights, const char *name);
 
-/* The n elements of a readable tensor, or of one of I64, such as a counter. */
+/* Reads the n elements of a tensor. It must be readable, or hold I64, as a counter does. */
 gw_status gw_weights_values(const gw_weights *weights, const char *name, size_t n, double *values,
                             gw_failure *failure);
 
