@@ -21,3 +21,9 @@ EXTRA_DIST += tests/bench/mgh_problems.h
 BENCHMARKS += tests/bench/fit_rows
 tests_bench_fit_rows_LDADD = libgradweave.la
 EXTRA_DIST += tests/bench/fitting.py tests/bench/fit_mpmath.py tests/bench/fit_scipy.py
+
+if HAVE_CHECK
+check_PROGRAMS += tests/solve/solve_test
+endif
+TESTS += tests/cli/fit_command_test.sh
+EXTRA_DIST += tests/cli/fit_command_test.sh

@@ -20,13 +20,13 @@ typedef struct gw_parse_options {
     size_t n_inputs;
     const char *const *inputs;
     bool split_words; /* in a formula without *, two new letters such as wx are two variables */
-    /* A name that is defined again stays with its input, or else with its last definition, and the
-     * other nodes become h#1, h#2 and so on. */
+    /* If a name is defined more than once, renames the nodes h#1, h#2 and so on. The input keeps
+     * the plain name, or else the last definition does. */
     bool number_namesakes;
 } gw_parse_options;
 
-/* Builds the formula's nodes and returns the last statement's. A name means the graph's newest
- * node of that name, and `name = ...;` names a new node. */
+/* Builds the formula's nodes and returns its last statement. A name refers to the graph's newest
+ * node with that name, and `name = ...;` names a new node. */
 gw_node gw_parse(gw_graph *graph, const char *text, const gw_parse_options *options);
 
 typedef struct gw_formula_options {
@@ -37,19 +37,19 @@ typedef struct gw_formula_options {
     bool as_typed;    /* with `pretty`: in that notation, but not simplified */
 } gw_formula_options;
 
-/* The node as a formula over the named nodes. The string is cut to fit as by snprintf, and the
- * result is its whole length, or 0 after an error. */
+/* Writes the node as a formula, in terms of the named nodes. As with snprintf, the text is cut to
+ * fit and the result is its full length. The result is 0 after an error. */
 size_t gw_formula_to_string(gw_node node, char *buffer, size_t size,
                             const gw_formula_options *options);
 gw_status gw_formula_to_stream(gw_node node, FILE *stream, const gw_formula_options *options);
 
-/* dy/dx as a book prints it. For a vector y it is the Jacobian, with a row for each element of y.
- * Of the options only `latex` counts. */
+/* Writes dy/dx as a book prints it. For a vector y that is the Jacobian, with a row for each
+ * element of y. The only option that applies is `latex`. */
 gw_status gw_derivative_to_stream(gw_node y, gw_node x, FILE *stream,
                                   const gw_formula_options *options);
 
-/* The chain rule from y, which has one element, down to each of the n xs: a line for each named
- * node on the way. With `values`, the forward pass comes first and each line ends in its number. */
+/* Writes the chain rule from the scalar y back to each of the n xs, with a line for each named node
+ * on the way. With `values`, the forward pass comes first and each line ends with its value. */
 gw_status gw_steps_to_stream(gw_node y, size_t n, const gw_node *xs, FILE *stream,
                              const gw_formula_options *options);
 

@@ -11,7 +11,7 @@
 
 GW_BEGIN_DECLS
 
-/* An automatic y axis is logarithmic for a loss that falls a hundredfold, and else linear. */
+/* An automatic y axis is logarithmic if the loss falls a hundredfold, and otherwise linear. */
 typedef enum gw_axis_scale { GW_AXIS_AUTOMATIC, GW_AXIS_LINEAR, GW_AXIS_LOG } gw_axis_scale;
 
 typedef struct gw_plot_options {
@@ -56,11 +56,12 @@ typedef struct gw_boundary_view {
     size_t count;
     const double *points;           /* [count][2] */
     const size_t *classes;          /* [count], each below n_classes */
-    size_t n_classes;               /* 0 is 2 */
+    size_t n_classes;               /* default 2 */
     const char *const *class_names; /* [n_classes], or NULL */
 
-    /* With n_classes outputs the highest score wins. With one (0 is 1), class 1 wins from the
-     * threshold up. Scores give smoother borders than decisions do. */
+    /* `scores` gives `outputs` numbers for each point. With n_classes of them, the highest wins.
+     * With one, the default, class 1 wins at the threshold and above. Return scores, not decisions,
+     * or the border will be jagged. */
     gw_plot_function scores;
     size_t outputs;
     double threshold;
@@ -80,8 +81,8 @@ typedef struct gw_line_update {
     double line[3];    /* b, w₁ and w₂ after it */
 } gw_line_update;
 
-/* A line between two classes as it moves, beside a table of its n positions. The first is the
- * start, which has no row. It reads only the points and classes of the view. */
+/* Plots a line between two classes as it moves, beside a table of its n positions. The first entry
+ * is the initial line, and its row is ignored. Only the view's points and classes are used. */
 gw_status gw_plot_updates(const gw_boundary_view *points, size_t n, const gw_line_update *updates,
                           const char *path, const gw_plot_options *options, gw_failure *failure);
 

@@ -9,25 +9,27 @@ GW_BEGIN_DECLS
 /* Called after each step, when the variables hold the new point. Return false to stop. */
 typedef bool gw_solver_callback(size_t step, double value, void *data);
 
-/* The unknowns are the elements of the variables, in turn. */
+/* The unknowns are the elements of the variables, one variable after another. */
 typedef struct gw_solver_options {
     size_t n_variables; /* default: all that the node depends on, oldest first, except inputs */
     const gw_node *variables;
     const double *lower, *upper; /* for each unknown, or NULL; equal bounds hold it fixed */
 
-    /* With inputs, the node is that of one row, and each row fills these leaves from `data`. */
+    /* To fit data, build the node for one row, and list its input leaves here. The solver fills
+     * them from `data`, row by row. */
     size_t n_inputs, rows;
     const gw_node *inputs;
     const double *const *data; /* an array of all the rows for each input */
 
     size_t max_steps; /* default 5,000 for least squares, and 20,000 for gw_minimize */
-    double tolerance; /* a relative change that no longer counts; default 4e-10, or 7e-5 in float */
+    double tolerance; /* stop below this relative change; default 4e-10, or 7e-5 in float */
 
-    /* For least squares: also try other starts. An unknown that is NaN has no start of its own. */
+    /* For least squares: also try other starting points. Set an unknown to NaN if you have no guess
+     * for it. */
     bool search;
     /* For least squares, these receive the standard errors and the covariance matrix. */
     double *errors, *covariance;
-    bool known_deviation; /* each residual is in units of its known standard deviation */
+    bool known_deviation; /* you have divided each residual by its known standard deviation */
 
     gw_solver_callback *progress;
     void *progress_data;
@@ -37,7 +39,7 @@ typedef enum gw_stop {
     GW_STOP_ERROR, /* bad arguments, or no memory */
     GW_STOP_CONVERGED,
     GW_STOP_RANK_DEFICIENT, /* the residuals do not determine every unknown */
-    GW_STOP_STALLED,        /* no step helps, yet this is no smooth minimum */
+    GW_STOP_STALLED,        /* no step helps, but this is not a smooth minimum */
     GW_STOP_STEP_LIMIT,
     GW_STOP_BAD_START, /* the value or its derivative is not finite there */
     GW_STOP_CALLBACK
@@ -49,7 +51,7 @@ typedef struct gw_solver_report {
     double value; /* of the function, or the sum of the squared residuals */
 
     /* For least squares. */
-    size_t degrees_of_freedom; /* the residuals, less the unknowns that are not on a bound */
+    size_t degrees_of_freedom; /* residuals minus unknowns, not counting those on a bound */
     double deviation;          /* √(value / degrees_of_freedom) */
     bool left_start;           /* the answer comes from a start that the search found */
 } gw_solver_report;
@@ -62,8 +64,8 @@ typedef struct gw_solver_report {
 gw_status gw_least_squares(gw_node residuals, const gw_solver_options *options,
                            gw_solver_report *report);
 
-/* Minimizes a node of one element by L-BFGS; with inputs, its mean over the rows. The inputs may
- * be of gw_batch, and the node is then the mean over one batch. */
+/* Minimizes a node of one element by L-BFGS. With inputs, it minimizes the mean over the rows. If
+ * they are gw_batch nodes, f must be the mean over one batch. */
 gw_status gw_minimize(gw_node f, const gw_solver_options *options, gw_solver_report *report);
 
 GW_END_DECLS

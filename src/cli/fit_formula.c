@@ -38,7 +38,7 @@ static void add_column_name(equation_reader *reader, const char *name, size_t le
 
 /* Of "time" in "time (s)", "time [s]" or "time / s". */
 static size_t length_without_unit(const char *name) {
-    size_t length = strcspn(name, "([/,");
+    size_t length = *name ? 1 + strcspn(name + 1, "([/,") : 0;
     while (length > 0 && name[length - 1] == ' ') length--;
     return length;
 }
@@ -63,34 +63,51 @@ static void name_columns(equation_reader *reader) {
 
 static bool is_word_byte(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
-static bool is_like_name(const char *typed, const char *name) {
-    for (; *typed; typed++, name++)
-        if (tolower((unsigned char)*typed) != tolower((unsigned char)*name) &&
-            !(*typed == '_' && *name == ' '))
+/* Whether the text begins with the name, but for case, and for _ in place of a space. */
+static bool begins_like(const char *text, const char *name) {
+    for (; *name; text++, name++)
+        if (tolower((unsigned char)*text) != tolower((unsigned char)*name) &&
+            !(*text && strchr("_ ", *text) && strchr("_ ", *name)))
             return false;
-    return !*name;
+    return true;
 }
 
-/* Lets a name such as "petal length" be typed as it stands. */
+static bool is_like_name(const char *typed, const char *name) {
+    return begins_like(typed, name) && !typed[strlen(name)];
+}
+
+/* Of the longest column name at the start of the text that a formula would not read as one name. */
+static size_t length_to_quote(const cli_equation *equation, const char *text) {
+    size_t longest = 0;
+    if (!isalpha((unsigned char)*text) && *text != '[' && !(*text & 0x80)) return 0;
+    for (size_t i = 0; i < equation->n_names; i++) {
+        const char *name = equation->names[i].name;
+        const size_t length = strlen(name);
+        if (length > longest && begins_like(text, name) && !is_word_byte(text[length]) &&
+            strcspn(text, " .([") < length && !strchr(name, '`'))
+            longest = length;
+    }
+    return longest;
+}
+
+/* Lets a name such as "petal length" be typed as it stands, and a concentration as [S]. */
 static char *quote_column_names(const cli_equation *equation, const char *text) {
     char *quoted = cli_allocate(2 * strlen(text) + 1, 1), *to = quoted;
     for (bool inside = false; *text;) {
-        size_t longest = 0;
-        for (size_t i = 0;
-             !inside && (to == quoted || !is_word_byte(to[-1])) && i < equation->n_names; i++) {
-            const char *name = equation->names[i].name;
-            const size_t length = strlen(name);
-            if (length > longest && !strncmp(text, name, length) && !is_word_byte(text[length]) &&
-                (isalpha((unsigned char)*name) || *name & 0x80) && strpbrk(name, " .([") &&
-                !strchr(name, '`'))
-                longest = length;
+        const bool starts_word = !inside && (to == quoted || !is_word_byte(to[-1]));
+        const size_t length = starts_word ? length_to_quote(equation, text) : 0;
+        const size_t close = strcspn(text, "]");
+        if (length) {
+            to += snprintf(to, length + 3, "`%.*s`", (int)length, text);
+            text += length;
+        } else if (!inside && *text == '[' && text[close] &&
+                   column_named(equation, text + 1, close - 1)) {
+            to += snprintf(to, close + 2, " %.*s ", (int)close - 1, text + 1);
+            text += close + 1;
+        } else {
+            inside ^= *text == '`';
+            *to++ = *text++;
         }
-        inside ^= *text == '`';
-        if (longest)
-            to += snprintf(to, longest + 3, "`%.*s`", (int)longest, text);
-        else
-            *to++ = *text;
-        text += longest ? longest : 1;
     }
     return quoted;
 }
@@ -118,48 +135,48 @@ static bool declare_starts(const equation_reader *reader) {
 }
 
 static void declare_parameter(gw_graph *graph, const char *word, size_t length) {
-    char name[3] = "";
-    if (!gw_find(graph, memcpy(name, word, length)).graph) gw_var(graph, name, NAN);
+    char *name = copy_of_start(word, length);
+    if (!gw_find(graph, name).graph) gw_var(graph, name, NAN);
+    free(name);
 }
 
-/* A model's letters are read as its author means them: Km is one parameter, dx² is d times a
- * column, and e is a parameter unless it is raised to a power. False if e is both. */
-static bool declare_short_words(const equation_reader *reader) {
+/* Words are read as a model's author means them: Km and Vmax are parameters, dx² is d times a
+ * column, and e is a parameter unless it is raised to a power. Returns whether it is. */
+static bool declare_word(const equation_reader *reader, const char *word, size_t length) {
     const cli_equation *equation = reader->equation;
-    const char *text = reader->text;
+    const char *after = word + length + strspn(word + length, " ");
+    const bool is_raised =
+        (*after == '^' && !isdigit((unsigned char)after[1])) || !strncmp(after, "**", 2);
+    if (length <= 2 && word[length - 1] == 'e' && is_raised) return true;
+    const bool has_column =
+        length == 2 && (column_named(equation, word, 1) || column_named(equation, word + 1, 1));
+    const bool has_subscript =
+        length == 2 ? isupper((unsigned char)*word) && islower((unsigned char)word[1])
+                    : length == 4 && (!strncmp(word + 1, "max", 3) || !strncmp(word + 1, "min", 3));
+    if (has_column && strchr("de", *word) && !strchr(reader->text, '*'))
+        declare_parameter(equation->graph, word, 1);
+    else if (!has_column && (has_subscript || (length == 1 && *word == 'e')))
+        declare_parameter(equation->graph, word, length);
+    return false;
+}
+
+static bool declare_words(const equation_reader *reader) {
     bool raises_e = false, inside = false;
-    for (const char *at = text; *at;) {
+    for (const char *at = reader->text; *at;) {
         char *end = (char *)at;
-        if (isdigit((unsigned char)*at))
-            (void)strtod(at, &end);
-        else
-            while (is_word_byte(*end)) end++;
-        const size_t length =
-            inside || (at > text && at[-1] == '\\') || !isalpha((unsigned char)*at)
-                ? 0
-                : (size_t)(end - at);
-        const char *after = end + strspn(end, " ");
-        const bool is_raised =
-            (*after == '^' && !isdigit((unsigned char)after[1])) || !strncmp(after, "**", 2);
-        if (length > 0 && length <= 2 && end[-1] == 'e' && is_raised) {
-            raises_e = true;
-        } else if (length == 1 && *at == 'e') {
-            declare_parameter(equation->graph, at, 1);
-        } else if (length == 2 && column_named(equation, at + 1, 1)) {
-            if (strchr("de", *at) && !strchr(text, '*')) declare_parameter(equation->graph, at, 1);
-        } else if (length == 2 && isupper((unsigned char)*at) && islower((unsigned char)at[1]) &&
-                   !column_named(equation, at, 1)) {
-            declare_parameter(equation->graph, at, 2);
-        }
+        if (isdigit((unsigned char)*at)) (void)strtod(at, &end);
+        if (isalpha((unsigned char)*at) || *at == '\\') do
+                end++;
+            while (is_word_byte(*end));
+        if (isalpha((unsigned char)*at) && !inside)
+            raises_e |= declare_word(reader, at, (size_t)(end - at));
         inside ^= *at == '`';
         at = end > at ? end : at + 1;
     }
-    if (!raises_e || !gw_find(equation->graph, "e").graph) return true;
-    cli_fail(
-        "e^ is ambiguous, as e is also a %s: write exp(...) for the exponential, or `e`^ for a "
-        "power of e",
-        column_named(equation, "e", 1) ? "column" : "parameter");
-    return false;
+    return !raises_e || !gw_find(reader->equation->graph, "e").graph ||
+           CLI_REFUSE("e^ is ambiguous, as e is also a %s: write exp(...) for the exponential, or "
+                      "`e`^ for a power of e",
+                      column_named(reader->equation, "e", 1) ? "column" : "parameter");
 }
 
 /* The bytes from `begin` to `end`. What comes before is blanked, so that errors keep their place.
@@ -238,8 +255,7 @@ static bool parse_equation(equation_reader *reader) {
     for (cli_column_name *each = equation->names + equation->n_names; each-- > equation->names;)
         each->leaf =
             gw_name(gw_const(graph, 1), each->name); /* so the first of a name is the newest */
-    if (!declare_starts(reader) || !declare_short_words(reader) || !cli_graph_ok(graph))
-        return false;
+    if (!declare_starts(reader) || !declare_words(reader) || !cli_graph_ok(graph)) return false;
     const char *text = reader->text, *sign = equals_sign_of(text);
     if (!sign) {
         cli_fail("the formula needs two sides, as in 'y = a*x + b'");
@@ -260,6 +276,10 @@ bool cli_depends_on(gw_node node, gw_node leaf) {
     const bool depends = gw_mark_ancestors(1, &node, marks) == GW_OK && marks[leaf.index];
     free(marks);
     return depends;
+}
+
+static int compare_parameters(const void *a, const void *b) {
+    return strcmp(gw_name_of(*(const gw_node *)a), gw_name_of(*(const gw_node *)b));
 }
 
 /* False if the formula takes a whole column for one number. */
@@ -290,6 +310,7 @@ static bool list_leaves_of_equation(equation_reader *reader) {
     for (size_t i = 0; i < count; i++)
         if (used[i] && cli_is_input(gw_node_at(equation->graph, i)))
             equation->parameters[equation->n_parameters++] = gw_node_at(equation->graph, i);
+    qsort(equation->parameters, equation->n_parameters, sizeof(gw_node), compare_parameters);
     free(used);
     return is_sound;
 }
@@ -335,6 +356,8 @@ static bool refuse_side(const equation_reader *reader, const char *side) {
     for (size_t i = 0; i < info.columns && i < MOST_SHOWN; i++)
         (void)fprintf(stderr, "%s`%s`", i ? ", " : "", gw_table_column(reader->table, i).name);
     (void)fprintf(stderr, "%s\n", info.columns > MOST_SHOWN ? " and more" : "");
+    if (strchr(reader->text, '*'))
+        (void)fputs("In a formula with a *, a word such as kt is one name; write k*t.\n", stderr);
     return false;
 }
 

@@ -81,7 +81,7 @@ void cli_fit_print(const cli_fit_job *job) {
 /* What is not known is null. */
 static void json_figure(const char *before, double value) {
     printf("%s%s", before, isfinite(value) ? "" : "null");
-    if (isfinite(value)) cli_json_number(stdout, value);
+    if (isfinite(value)) cli_json_number(stdout, value + 0.0); /* never -0 */
 }
 
 static void json_by_parameter(const cli_fit_job *job, bool errors) {
@@ -104,10 +104,10 @@ void cli_fit_json(const cli_fit_job *job) {
                                         [GW_STOP_STEP_LIMIT] = "step limit"};
     const gw_solver_report *report = &job->report;
     const size_t n = job->equation.n_parameters;
-    printf("{\"converged\": %s, \"stop\": \"%s\", \"steps\": %zu, \"rows\": %zu, "
+    printf("{\"converged\": %s, \"stop\": \"%s\", \"rows\": %zu, "
            "\"rows_left_out\": %zu",
-           report->stop == GW_STOP_CONVERGED ? "true" : "false", stops[report->stop], report->steps,
-           job->rows, gw_table_inspect(job->table).rows - job->rows);
+           report->stop == GW_STOP_CONVERGED ? "true" : "false", stops[report->stop], job->rows,
+           gw_table_inspect(job->table).rows - job->rows);
     json_by_parameter(job, false);
     json_by_parameter(job, true);
     for (size_t i = 0; i < n * n; i++)

@@ -387,7 +387,7 @@ static gw_status find_run_to_resume(const training_run *run) {
     const char *path = run->options->checkpoint;
     gw_status status = GW_OK;
     if (trainer->phase == GW_RUN_GOING)
-        return GW_REFUSE(trainer->graph, GW_ERROR_STATE, "training: a run is going already");
+        return GW_REFUSE(trainer->graph, GW_ERROR_STATE, "training: a run is already in progress");
     bool has_other_rows = false;
     if (trainer->phase == GW_RUN_LOADED)
         has_other_rows =

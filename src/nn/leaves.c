@@ -32,7 +32,7 @@ static gw_status check_objective_updates(const gw_objective *objective) {
             i % 2 ? objective->updates[i / 2].value : objective->updates[i / 2].leaf;
         if (node.graph != graph || gw_validate(node, "training") != GW_OK)
             return GW_REFUSE(graph, GW_ERROR_HANDLE,
-                             "training: update %zu is not of the loss's graph", i / 2);
+                             "training: update %zu is not in the same graph as the loss", i / 2);
     }
     return GW_OK;
 }

@@ -23,7 +23,7 @@ static gw_activation mlp_activation(const gw_mlp_options *options, size_t layer,
 
 static const char *mlp_problem(size_t n, const size_t *widths, const gw_mlp_options *options) {
     if (n < 2 || !widths) return "it needs at least two widths, those of the input and the output";
-    if (n > UINT32_MAX) return "there are more layers than a graph can hold";
+    if (n >= UINT32_MAX) return "there are more layers than a graph can hold";
     if ((unsigned)options->loss > GW_CROSS_ENTROPY) return "unknown loss";
     if (!(options->dropout >= 0 && options->dropout < 1))
         return "dropout must be at least 0 and below 1";
@@ -157,7 +157,7 @@ gw_trainer *gw_mlp_trainer(gw_mlp *mlp, const gw_train_options *options) {
     if (mlp_batch(options) != GW_FULL_BATCH)
         return mlp_trainer_for_batch(mlp, mlp_batch(options), options);
     gw_fail(mlp->info.graph, GW_ERROR_ARGUMENT,
-            "gw_mlp_trainer: it has no rows to count for GW_FULL_BATCH; give their number");
+            "gw_mlp_trainer: GW_FULL_BATCH does not work here; set batch to the number of rows");
     return NULL;
 }
 

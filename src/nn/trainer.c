@@ -212,9 +212,10 @@ gw_status gw_trainer_diverged(gw_trainer *trainer, const gw_selection *tried, co
     double loss;
     if (!gw_trainer_is_finite(trainer) ||
         (tried && gw_trainer_judge(trainer, *tried, &loss) == GW_OK && !isfinite(loss)))
-        return GW_REFUSE(trainer->graph, GW_ERROR_DIVERGED,
-                         "training: the loss is not finite even at the first weights. Check those, "
-                         "scale the data, and look for a log, root or division outside its domain");
+        return GW_REFUSE(
+            trainer->graph, GW_ERROR_DIVERGED,
+            "training: the loss is not finite even with the initial weights. Check those, scale "
+            "the data, and look for a log, root or division outside its domain");
     return GW_REFUSE(trainer->graph, GW_ERROR_DIVERGED,
                      "training diverged %s %zu: %s stopped being finite at a rate of %s. Lower the "
                      "rate, scale the data or clip the gradient",

@@ -128,21 +128,24 @@ static void find_step_within(gw_marquardt *solver, double radius) {
     }
 }
 
-/* Moves `to` by the step from the point, within the bounds. Returns the fall of ‖r + Js‖². */
+double gw_linear_fall(size_t n, const gw_linearization *point, const double *step) {
+    double fall = 0;
+    for (size_t i = 0; i < n; i++) {
+        const double *row = point->triangle + i * (n + 1);
+        const double change = gw_dot_of_arrays(n - i, row + i, step + i);
+        fall -= change * (2 * row[n] + change);
+    }
+    return fall;
+}
+
+/* Moves `to` by the step from the point, within the bounds. Returns the fall that J foretells. */
 static double take_marquardt_step(gw_marquardt *solver, const gw_linearization *point, double *to) {
-    const size_t n = solver->problem->n;
-    for (size_t j = 0; j < n; j++) {
+    for (size_t j = 0; j < solver->problem->n; j++) {
         const double from = point->x[j];
         to[j] = gw_problem_clamp(solver->problem, j, from + solver->step[j]);
         solver->step[j] = to[j] - from;
     }
-    double fall = 0;
-    for (size_t i = 0; i < n; i++) {
-        const double *row = point->triangle + i * (n + 1);
-        const double change = gw_dot_of_arrays(n - i, row + i, solver->step + i);
-        fall -= change * (2 * row[n] + change);
-    }
-    return fall;
+    return gw_linear_fall(solver->problem->n, point, solver->step);
 }
 
 double gw_solve_linear_unknowns(gw_marquardt *solver, gw_linearization *point) {

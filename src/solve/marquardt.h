@@ -17,7 +17,7 @@ typedef struct {
     gw_linearization at, trial;
     bool *held;     /* the unknowns that a step leaves alone */
     bool *linear;   /* those in which the residuals are linear, if a search has found them */
-    double *scales; /* D: the largest norm that each column has had */
+    double *scales; /* D: each column's largest norm, which fades by a tenth each step */
     double *damped; /* the R of [J r; √λD 0], without the held columns */
     double *step, *spare, *panel, *memory;
 } gw_marquardt;
@@ -28,6 +28,9 @@ void gw_marquardt_close(gw_marquardt *solver);
 
 /* Fills in the point from its x. False where it is not finite. */
 bool gw_linearize(gw_marquardt *solver, gw_linearization *point);
+
+/* ‖r‖² − ‖r + Js‖² */
+double gw_linear_fall(size_t n, const gw_linearization *point, const double *step);
 
 /* Moves the point's linear unknowns to their best values, and gives the cost that they should have
  * there. The rest of the point is then outdated. */

@@ -82,6 +82,16 @@ static bool read_start_and_bounds(gw_problem *problem) {
     return true;
 }
 
+static void find_inputs_of_slopes(gw_problem *problem, const gw_node *slopes) {
+    const gw_solver_options *options = &problem->options;
+    bool *marks = gw_problem_allocate(problem, gw_node_count(problem->graph), sizeof *marks);
+    problem->shapes_slopes = gw_problem_allocate(problem, options->n_inputs, sizeof(bool));
+    if (!gw_error(problem->graph) && gw_mark_ancestors(problem->n_parts, slopes, marks) == GW_OK)
+        for (size_t i = 0; i < options->n_inputs; i++)
+            problem->shapes_slopes[i] = marks[options->inputs[i].index];
+    gw_release(&problem->allocator, marks);
+}
+
 /* The gradient of one value stays a node for each variable, so that scalars run in vector lanes. */
 static bool compile_problem(gw_problem *problem, gw_node node) {
     problem->n_parts = problem->size == 1 ? problem->n_variables : 1;
@@ -95,6 +105,7 @@ static bool compile_problem(gw_problem *problem, gw_node node) {
         outputs[1] = gw_jacobian(node, problem->n_variables, problem->leaves);
     problem->program = gw_compile(problem->n_variables + problem->options.n_inputs, problem->leaves,
                                   1 + problem->n_parts, outputs);
+    if (problem->options.search) find_inputs_of_slopes(problem, outputs + 1);
     gw_rewind(mark);
     gw_release(&problem->allocator, outputs);
     return !gw_error(problem->graph);
@@ -209,9 +220,9 @@ gw_status gw_problem_close(gw_problem *problem, const double *x, gw_solver_repor
     if (status != GW_OK && status != GW_ERROR_DIVERGED) problem->report.stop = GW_STOP_ERROR;
     if (report) *report = problem->report;
     gw_program_free(problem->program);
-    void *const blocks[] = {problem->start, problem->leaves,      (void *)problem->in,
-                            problem->parts, (void *)problem->out, problem->copies,
-                            problem->values};
+    void *const blocks[] = {problem->start,  problem->leaves,       (void *)problem->in,
+                            problem->parts,  (void *)problem->out,  problem->copies,
+                            problem->values, problem->shapes_slopes};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(&problem->allocator, blocks[i]);
     return status;
 }

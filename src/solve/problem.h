@@ -28,7 +28,8 @@ typedef struct {
     double *start, *lower, *upper;
 
     size_t n_variables;
-    gw_node *leaves; /* the variables, then the inputs */
+    gw_node *leaves;     /* the variables, then the inputs */
+    bool *shapes_slopes; /* for each input, whether the Jacobian depends on it */
     gw_program *program;
     size_t batch; /* rows in a step of the program */
     size_t block; /* steps in a run */

@@ -9,7 +9,7 @@
 #include "base/random.h"
 #include "solve/marquardt.h"
 
-enum { SEARCH_ROWS = 512, SEARCH_DRAWS = 32, SEARCH_STEPS = 60, SEARCH_PROBES = 6 };
+enum { SEARCH_ROWS = 512, SEARCH_DRAWS = 32, SEARCH_STEPS = 60, SEARCH_PROOFS = 4 };
 enum { ROUNDS_AN_UNKNOWN = 48, SEARCH_MOST_ROUNDS = 400 };
 
 typedef enum {
@@ -50,7 +50,12 @@ static double draw_decades(start_search *search, double from, double to) {
 
 static draw_style draw_a_style(start_search *search) {
     const draw_kind kind = (draw_kind)gw_random_below(&search->random, DRAW_KINDS);
-    return (draw_style){kind, gw_random_below(&search->random, search->problem->options.n_inputs)};
+    const gw_problem *problem = search->problem;
+    size_t input = gw_random_below(&search->random, problem->options.n_inputs);
+    for (size_t tries = 0; tries < 4 * problem->options.n_inputs && !problem->shapes_slopes[input];
+         tries++)
+        input = gw_random_below(&search->random, problem->options.n_inputs);
+    return (draw_style){kind, input};
 }
 
 static double draw_datum(start_search *search, size_t input) {
@@ -101,21 +106,29 @@ static bool draw_finite_point(start_search *search) {
     return false;
 }
 
-/* Whether moving unknown j leaves its column of J alone, and those of the linear ones before it. */
+/* Whether moving unknown j changes the cost as J foretells, and leaves alone its column of J and
+ * those of the linear unknowns before it. A point where it has no effect shows nothing. */
 static bool acts_linearly(start_search *search, size_t j) {
     gw_marquardt *solver = search->solver;
-    for (size_t probe = 0; probe < SEARCH_PROBES; probe++) {
-        if (!draw_finite_point(search)) continue;
-        memcpy(solver->trial.x, solver->at.x, search->problem->n * sizeof(double));
-        solver->trial.x[j] = draw_unknown(search, j, draw_a_style(search));
-        if (!gw_linearize(solver, &solver->trial)) return false;
+    const gw_linearization *at = &solver->at, *trial = &solver->trial;
+    const size_t n = search->problem->n;
+    const double blur = 1e3 * search->problem->epsilon;
+    size_t proofs = 0;
+    for (size_t tries = 0; tries < SEARCH_DRAWS && proofs < SEARCH_PROOFS; tries++) {
+        if (!draw_finite_point(search) || at->norms[j] == 0) continue;
+        memcpy(trial->x, at->x, n * sizeof(double));
+        trial->x[j] = draw_unknown(search, j, draw_a_style(search));
+        if (!gw_linearize(solver, &solver->trial)) continue;
+        for (size_t i = 0; i < n; i++) solver->step[i] = trial->x[i] - at->x[i];
+        const double foretold = at->cost - gw_linear_fall(n, at, solver->step);
+        if (fabs(foretold - trial->cost) > sqrt(blur) * (at->cost + trial->cost)) return false;
         for (size_t i = 0; i <= j; i++)
-            if ((i == j || solver->linear[i]) && solver->trial.norms[i] != solver->at.norms[i] &&
-                fabs(solver->trial.norms[i] / solver->at.norms[i] - 1) >
-                    1e3 * search->problem->epsilon)
+            if ((i == j || solver->linear[i]) &&
+                fabs(trial->norms[i] - at->norms[i]) > blur * at->norms[i])
                 return false;
+        proofs++;
     }
-    return true;
+    return proofs > 0;
 }
 
 static void keep_search_point(const start_search *search, search_point *kept, double cost) {

@@ -151,7 +151,7 @@ START_TEST(bad_rows_and_options_are_named) {
     for (size_t i = 0; i < GW_LENGTH(cases); i++)
         ASSERT_REFUSED(gw_mlp_train(mlp, &cases[i].rows, &cases[i].options, NULL), cases[i].cause);
     ASSERT_REFUSED(!gw_mlp_trainer(mlp, &(gw_train_options){.batch = GW_FULL_BATCH}),
-                   "their number");
+                   "the number of rows");
     ASSERT_REFUSED(!gw_mlp_trainer(mlp, &(gw_train_options){.batch = SIZE_MAX / 2}), "");
     ck_assert_uint_eq(gw_node_count(g), 4);
     gw_mlp_free(mlp);

@@ -245,7 +245,7 @@ START_TEST(divergence_names_its_cause_and_keeps_the_weights) {
           (gw_train_options){.optimizer = {.rate = 1e200}, .epochs = 1});
     ASSERT_ERROR(g, "the weights stopped being finite");
     train(objective, rows_of(1, (double[]){1e200}), (gw_train_options){0});
-    ASSERT_ERROR(g, "even at the first weights");
+    ASSERT_ERROR(g, "even with the initial weights");
 
     counting[5] = INFINITY;
     const gw_rows spoilt = rows_of(9, counting);
