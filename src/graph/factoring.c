@@ -1,7 +1,6 @@
 #include "graph/factoring.h"
 
 #include "base/failure.h"
-#include "kernels/sizes.h"
 
 gw_matrix_stack gw_matrix_stack_of(const gw_call *call) {
     const gw_operation *operation = call->operation;
@@ -20,9 +19,10 @@ gw_matrix_stack gw_matrix_stack_of(const gw_call *call) {
                              {gw_extent_size(*from) > a ? a : 0, has_b ? y : 0, y}};
 }
 
-gw_needs gw_factoring_needs(const gw_call *call) {
+gw_needs gw_factoring_needs(const gw_call *call, gw_type type) {
     const gw_matrix_stack stack = gw_matrix_stack_of(call);
-    return (gw_needs){.threads = gw_product_wants_threads(stack.steps[2], GW_FACTORING_BLOCK)};
+    return (gw_needs){.each = gw_panel_scratch_bytes(stack.first.n, type),
+                      .threads = gw_product_wants_threads(stack.steps[2], stack.first.n / 8)};
 }
 
 gw_status gw_run_factoring(const gw_call *call, const gw_kernels *kernels,

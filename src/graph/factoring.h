@@ -4,16 +4,18 @@
 #define GW_GRAPH_FACTORING_H
 
 #include "graph/operation.h"
+#include "kernels/panel_sizes.h"
 
 /* In the order of kernels->factoring. */
 static inline bool gw_is_factoring(gw_op op) { return op >= GW_OP_CHOLESKY && op <= GW_OP_LU_DET; }
 
 /* As real_lu in kernels/factoring.h writes them. */
-enum { GW_LU_FACTORS, GW_LU_SWAPS, GW_LU_SCALES, GW_LU_PROBE, GW_LU_SUMMARY, GW_LU_RESULTS };
+enum { GW_LU_FACTORS, GW_LU_SWAPS, GW_LU_SCALES, GW_LU_PANEL, GW_LU_SUMMARY, GW_LU_RESULTS };
 
 static inline bool gw_shape_of_lu_result(size_t n, size_t k, gw_extent *shape) {
+    const size_t panel = gw_smaller(n, GW_PANEL_WIDTH);
     const gw_extent shapes[GW_LU_RESULTS] = {
-        {2, 0, {n, n}}, {1, 0, {n}}, {2, 0, {2, n}}, {1, 0, {n}}, {1, 0, {3}}};
+        {2, 0, {n, n}}, {1, 0, {n}}, {2, 0, {2, n}}, {2, 0, {panel, n}}, {1, 0, {4}}};
     if (k < GW_LU_RESULTS) *shape = shapes[k];
     return k < GW_LU_RESULTS;
 }
@@ -34,7 +36,7 @@ typedef struct {
 } gw_matrix_stack;
 
 gw_matrix_stack gw_matrix_stack_of(const gw_call *call);
-gw_needs gw_factoring_needs(const gw_call *call);
+gw_needs gw_factoring_needs(const gw_call *call, gw_type type);
 gw_status gw_run_factoring(const gw_call *call, const gw_kernels *kernels,
                            const gw_workers *workers, gw_failure *failure);
 

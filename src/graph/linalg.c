@@ -185,14 +185,21 @@ static gw_node lower_weights(gw_graph *graph, size_t n) {
     return gw_clamp(gw_shift(gw_sub(row, column), 0.5), gw_number(graph, 0), gw_number(graph, 1));
 }
 
-/* The symmetric part of L⁻ᵀ·(the lower half of Lᵀg)·L⁻¹. */
+/* The symmetric part of L⁻ᵀ·(the lower half of Lᵀg)·L⁻¹. A kernel, which is the same routine with g
+ * as a second operand, computes it with a sixth of that work. */
 gw_node gw_cholesky_rule(const gw_site *at) {
+    gw_graph *graph = at->y.graph;
+    if (gw_operand_count_at(graph, at->y.index) > 1) return gw_lu_rule(at);
     factored_matrix f = factor_matrix(GW_OP_CHOLESKY, at->y);
     f.matrix = gw_transpose(at->y), f.transposed = true;
-    const gw_node half = gw_mul(gw_matmul(f.matrix, at->g),
-                                lower_weights(at->y.graph, at->operation.step)),
-                  sent = solve_factored(f, gw_transpose(solve_factored(f, half)));
-    return gw_scale(gw_add(sent, gw_transpose(sent)), 0.5);
+    const gw_node half =
+                      gw_mul(gw_matmul(f.matrix, at->g), lower_weights(graph, at->operation.step)),
+                  sent = solve_factored(f, gw_transpose(solve_factored(f, half))),
+                  formula = gw_scale(gw_add(sent, gw_transpose(sent)), 0.5);
+    if (!gw_is_live(formula)) return formula;
+    const gw_node quick =
+        gw_append_operation(&at->operation, gw_extent_of(at->y), 2, (gw_node[]){at->y, at->g});
+    return gw_wrap_body(&(gw_operation){.op = GW_OP_FUSED}, 1, &formula, quick, graph->tape.count);
 }
 
 /* Only gw_inspect leads to these three. */

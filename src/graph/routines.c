@@ -130,7 +130,7 @@ static gw_status check_branch(const gw_call *call, gw_type type, gw_failure *fai
 gw_needs gw_routine_needs(const gw_call *call, gw_type type) {
     const gw_custom_op *custom = call->operation->custom;
     if (call->operation->op == GW_OP_SCATTER) return gw_loop_needs(&(gw_loop){.n_slots = 3});
-    if (gw_is_factoring(call->operation->op)) return gw_factoring_needs(call);
+    if (gw_is_factoring(call->operation->op)) return gw_factoring_needs(call, type);
     if (gw_is_windowed(call->operation->op)) return gw_windowed_needs(call, type);
     if (gw_is_attention(call->operation->op)) return gw_attention_needs(call);
     if (!custom || !custom->tensor || type != GW_FLOAT) return (gw_needs){0};

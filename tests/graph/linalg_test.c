@@ -85,7 +85,7 @@ static double plain_logdet(double *m, size_t n, double *sign) {
 
 START_TEST(values_match_plain_loops) {
     static const char *const isas[] = {"portable", "neon", "avx2", "avx512"};
-    static const size_t sizes[] = {1, 2, 3, 5, 9, 17, 31, 32, 33, 47, 64, 65, 101, 200};
+    static const size_t sizes[] = {1, 2, 3, 5, 9, 17, 24, 32, 33, 47, 64, 65, 101, 200};
     SKIP_UNLESS(gw_isa_runs((gw_isa_id)(_i / 2)), "this CPU lacks the instruction set");
     setenv("GRADWEAVE_ISA", isas[_i / 2], 1);
     const double tolerance = _i % 2 == GW_FLOAT ? 5e-6 : 1e-14;
@@ -118,12 +118,82 @@ START_TEST(values_match_plain_loops) {
 }
 END_TEST
 
+static double largest_size(gw_node m) {
+    return gw_value(gw_max_axis(gw_max_axis(gw_abs(m), 0), 0));
+}
+
+/* Each form of matrix has a way of its own, and the largest size has several pieces in a product.
+ */
+START_TEST(every_form_has_its_inverse_and_determinant) {
+    static const size_t sizes[] = {7, 17, 40, 75, LARGEST};
+    use_graph((gw_graph_options){.type = (gw_type)(_i % 2)});
+    const size_t n = sizes[_i / 2];
+    const double tolerance = _i % 2 == GW_FLOAT ? 2e-4 : 1e-12;
+    const gw_node one = diagonal(n, 1), right = random_leaf((gw_shape){2, {n, 3}}),
+                  K = definite(gw_scale(random_leaf(gw_shape_of(one)), 2 / sqrt((double)n))),
+                  L = gw_cholesky(K), reversal = diagonal(n, 0);
+    for (size_t i = 0; i < n; i++) gw_set_at(reversal, i * n + n - 1 - i, 1);
+    const gw_node indefinite = gw_add(K, gw_scale(reversal, 20)),
+                  forms[] = {K, gw_matmul(reversal, K), L, gw_transpose(L), indefinite};
+    for (size_t i = 0; i < GW_LENGTH(forms); i++) {
+        const gw_node M = forms[i], logdet = gw_logdet(M), inverse = gw_inv(M);
+        ck_assert_double_lt(largest_size(gw_sub(gw_matmul(M, inverse), one)), tolerance);
+        ck_assert_double_lt(largest_size(gw_sub(gw_matmul(M, gw_solve(M, right)), right)),
+                            tolerance);
+        ck_assert_double_lt(largest_size(gw_sub(gw_derive(logdet, M), gw_transpose(inverse))),
+                            tolerance);
+        if (i < 4)
+            ASSERT_RELATIVE(gw_value(logdet),
+                            gw_value(gw_sum(gw_log(gw_diag(L)))) * (i < 2 ? 2 : 1), tolerance);
+    }
+    const gw_node slope = gw_derive(gw_sum(gw_mul(L, random_leaf(gw_shape_of(L)))), K);
+    ck_assert_int_eq(gw_inspect(slope).id, GW_OP_FUSED);
+    ck_assert_double_lt(largest_size(gw_sub(slope, gw_operand(slope, 0))), tolerance);
+    ASSERT_NO_ERROR(g);
+}
+END_TEST
+
+START_TEST(a_symmetric_matrix_is_judged_as_any_other) {
+    enum { N = 30 };
+    use_graph((gw_graph_options){.type = (gw_type)_i});
+    for (size_t trial = 0; trial < 40; trial++) {
+        const gw_node narrow = random_leaf((gw_shape){2, {N, N - 1}});
+        ck_assert(isnan(gw_value(gw_logdet(gw_matmul(narrow, gw_transpose(narrow))))));
+        ASSERT_ERROR(g, "singular");
+    }
+    const gw_node K = definite(random_leaf((gw_shape){2, {N, N}})),
+                  logs = gw_scale(random_leaf((gw_shape){1, {N}}), 8),
+                  uneven = gw_mul(K, gw_outer(gw_exp(logs), gw_exp(logs)));
+    ASSERT_CLOSE(gw_value(gw_logdet(uneven)), gw_value(gw_logdet(K)) + 2 * gw_value(gw_sum(logs)),
+                 _i == GW_FLOAT ? 1e-4 : 1e-12);
+    const gw_node spoiled = gw_matrix(g, NULL, N, N, values_of(K, a));
+    gw_set_at(spoiled, N * N - 1, INFINITY);
+    gw_value(gw_logdet(spoiled));
+    ASSERT_ERROR(g, "NaN or infinity");
+}
+END_TEST
+
+START_TEST(cholesky_is_differentiated_inside_a_loop) {
+    const gw_node start = random_leaf((gw_shape){2, {3, 3}}), state = gw_state_like(start);
+    gw_node last;
+    gw_scan(3, 1, &(gw_carry){start, state, gw_transpose(gw_cholesky(definite(state)))}, &last,
+            NULL);
+    gw_node y = gw_sum(gw_sin(last));
+    for (int order = 1; order <= 2; order++, y = gw_sum(gw_sin(gw_derive(y, start)))) {
+        const gw_gradient_report report =
+            gw_check_gradient(y, &(gw_gradient_check_options){&start, .n_leaves = 1});
+        ck_assert_msg(report.verdict == GW_HOLDS, "%s", report.message);
+    }
+}
+END_TEST
+
 START_TEST(threads_change_no_bit) {
     for (size_t threads = 1; threads <= 2; threads++) {
         use_graph((gw_graph_options){.threads = threads});
         stream = (gw_random){1};
         const gw_node A = random_leaf((gw_shape){2, {LARGEST, LARGEST}});
-        values_of(gw_add(gw_inv(A), gw_cholesky(definite(A))), threads == 1 ? a : again);
+        const gw_node K = definite(A);
+        values_of(gw_add(gw_add(gw_inv(A), gw_inv(K)), gw_cholesky(K)), threads == 1 ? a : again);
     }
     for (size_t i = 0; i < MOST; i++) ASSERT_RELATIVE(again[i], a[i], 0);
 }
@@ -401,6 +471,9 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, new_graph, free_graph);
     tcase_add_loop_test(tests, values_match_plain_loops, 0, 2 * GW_ISA_COUNT);
+    tcase_add_loop_test(tests, every_form_has_its_inverse_and_determinant, 0, 10);
+    tcase_add_loop_test(tests, a_symmetric_matrix_is_judged_as_any_other, 0, 2);
+    tcase_add_test(tests, cholesky_is_differentiated_inside_a_loop);
     tcase_add_test(tests, threads_change_no_bit);
     tcase_add_loop_test(tests, derivatives_match_finite_differences_to_third_order, 0, N_OPS);
     tcase_add_test(tests, cholesky_of_a_leaf_passes_the_gradient_check);
