@@ -40,7 +40,7 @@
     X(SOFTPLUS,   softplus,   1, (a > 0 ? a : 0) + log1p(exp(-fabs(a)))) \
     X(SIGMOID,    sigmoid,    1, 1 / (1 + exp(-a)))
 
-/* For a lone number, it calls libm for these. */
+/* For a lone number, it calls libm for these. musl's acosh misses some negative arguments. */
 #define GW_LIBM_FUNCTIONS(X)                          \
     X(SIN,        sin,        1, sin(a))              \
     X(COS,        cos,        1, cos(a))              \
@@ -59,7 +59,7 @@
     X(LOG2,       log2,       1, log2(a))             \
     X(LOG10,      log10,      1, log10(a))            \
     X(ASINH,      asinh,      1, asinh(a))            \
-    X(ACOSH,      acosh,      1, acosh(a))            \
+    X(ACOSH,      acosh,      1, acosh(a < 0 ? 0 : a)) \
     X(ATANH,      atanh,      1, atanh(a))            \
     GW_SPECIAL_FUNCTIONS(X)
 
