@@ -118,11 +118,13 @@ run_tests() {
 
 test_programs() { make_variable check_PROGRAMS | tr ' ' '\n' | grep -E '_test(\.exe)?$' | xargs; }
 
-# run_tests_under EMULATOR: the Check programs alone, since scripts start the command by themselves.
-run_tests_under() { run_tests LOG_COMPILER="$1" TESTS="$(test_programs)"; }
+# run_tests_under EMULATOR MAKE_ARGUMENT...: the Check programs alone, since scripts start the
+# command by themselves.
+run_tests_under() { run_tests LOG_COMPILER="$1" TESTS="$(test_programs)" "${@:2}"; }
 
 # build_check NAME CONFIGURE_ARGUMENT...: builds Check for another target, from Debian's source
 # package, and sets check_variables for our configure. The system's package lists are not touched.
+# $CHECK_TOOLS may give its make other variables.
 build_check() {
     local prefix=$work/check-$1 sources=$work/check-source
     shift
@@ -138,18 +140,11 @@ build_check() {
         [[ -f configure ]] || quietly autoreconf --install
         quietly ./configure --prefix="$prefix" --disable-shared --disable-subunit \
             --disable-build-docs --disable-dependency-tracking CFLAGS=-O1 "$@"
-        quietly make -j"$jobs" -C lib
-        quietly make -j"$jobs" -C src install
+        read -ra tools <<<"${CHECK_TOOLS:-}"
+        quietly make -j"$jobs" -C lib "${tools[@]}"
+        quietly make -j"$jobs" -C src install "${tools[@]}"
         install -m 644 check_stdint.h "$prefix/include"
     )
-}
-
-# enter_cross_build NAME CONFIGURE_ARGUMENT...: enters build-ci/NAME, built for another system with
-# the flags that compile fastest. The arguments are for Check's configure too.
-enter_cross_build() {
-    build_check "$@"
-    configure_in "$@" CFLAGS=-O1 CPPFLAGS=-DGW_UNROLL= --disable-shared "${check_variables[@]}"
-    quietly strict_make libcore.la
 }
 
 fetch_check() (
@@ -170,4 +165,18 @@ fetch_check() (
 isa_under() {
     $(make_variable CC) -I"$top/include" "$top/tests/install/isa.c" .libs/libcore.a -lm -o isa
     $1 ./isa
+}
+
+# configure_cross NAME ARGUMENT...: configure_in for another system, with flags that compile quickly.
+configure_cross() { configure_in "$@" CFLAGS=-O1 CPPFLAGS=-DGW_UNROLL= --disable-shared; }
+
+# expect_one_file_to_choose ISA EMULATOR: the library as one file needs no flags on the system
+# configured here, and tests/install/isa.c prints ISA.
+expect_one_file_to_choose() {
+    local program
+    program=one_file$(make_variable EXEEXT)
+    make -s amalgamation CC=gcc
+    $(make_variable CC) -Iamalgamation "$top/tests/install/isa.c" \
+        amalgamation/gradweave.c -lm -o "$program"
+    [[ $($2 "./$program") == "$1" ]] || fail "The one-file build did not choose: $1."
 }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "system/system.h"
 
@@ -19,3 +20,7 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 bool __wrap_gw_run_program(char *const *command, FILE *const streams[3], gw_program_end *end) {
     skip_test("the library cannot run Graphviz");
 }
+
+/* Check tries to make a timer, only to choose its clock. */
+int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer) { return -1; }
+int timer_delete(timer_t timer) { return -1; }
