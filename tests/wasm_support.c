@@ -7,8 +7,7 @@
 
 #include "system/system.h"
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+#ifdef __wasm__
 
 FILE *__wrap_popen(const char *command, const char *mode) { skip_test("there are no pipes"); }
 
@@ -24,3 +23,4 @@ bool __wrap_gw_run_program(char *const *command, FILE *const streams[3], gw_prog
 /* Check tries to make a timer, only to choose its clock. */
 int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer) { return -1; }
 int timer_delete(timer_t timer) { return -1; }
+#endif
