@@ -1,12 +1,12 @@
-/* A network together with the way from a table's columns to its inputs, and from its outputs to
- * labels or numbers. One thread at a time may use a model. */
+/* A model is a network that also knows how to turn a table's columns into inputs, and its outputs
+ * into labels or numbers. One thread at a time may use a model. */
 #ifndef GRADWEAVE_MODEL_H
 #define GRADWEAVE_MODEL_H
 
 #include <gradweave/mlp.h>
 #include <gradweave/table.h>
 
-#define GW_MODEL_FORMAT 2  /* the newest; a model without convolution is saved as 1 */
+#define GW_MODEL_FORMAT 2  /* of the files that are written; older ones are read too */
 #define GW_MAX_LABELS 2000 /* in one column, the target too */
 #define GW_MAX_HIDDEN_LAYERS 64
 #define GW_MAX_CONV_LAYERS 8
@@ -23,42 +23,44 @@ typedef enum gw_task { GW_TASK_DETECT, GW_TASK_CLASSES, GW_TASK_NUMBER } gw_task
  * width, the activation, and a max pool that halves them. */
 typedef struct gw_model_conv {
     size_t channels[GW_MAX_CONV_LAYERS]; /* of each layer, up to the first 0 */
-    size_t kernel;                       /* its height and width, an odd number; 0 is 3 */
+    size_t kernel;                       /* its height and width, an odd number; default 3 */
 } gw_model_conv;
 
 /* Columns are given by name, or by their number from 1. Lists of them end in NULL. */
 typedef struct gw_model_options {
     gw_model_kind kind;
     gw_task task;
-    const char *target;        /* NULL is the last column that is not ignored */
+    const char *target;        /* default: the last column that is not ignored */
     const char *const *ignore; /* columns to leave out */
     const char *const *text;   /* columns that hold labels, whatever their cells look like */
     const char *const *exact;  /* columns whose labels differ if their case or spaces do */
     const char *const *loose;  /* columns in whose labels case and spaces never count */
 
-    const size_t *hidden; /* the widths; NULL is the default, whatever the count */
+    const size_t *hidden; /* the widths of the hidden layers; NULL for the default */
     size_t n_hidden;
     gw_activation activation; /* of the hidden layers; the default is ReLU */
     bool squared_error;       /* for classes, instead of cross-entropy; numbers always use it */
-    uint64_t seed;            /* for the first weights */
+    uint64_t seed;            /* for the initial weights */
     gw_allocator allocator;
     gw_model_conv conv;
+    const char *const *keep; /* columns to use even if they look like identifiers */
 } gw_model_options;
 
-/* Settles the task, the columns and the network. It must be trained before any other use. */
+/* Chooses the task, the columns and the network. Train the model before any other use. */
 gw_model *gw_model_new(const gw_table *table, const gw_model_options *options, gw_failure *failure);
 void gw_model_free(gw_model *model);
 
-/* While on, a missing number stands for its column's mean, and a missing or unknown label for no
- * label. Otherwise these are errors, and in the target they always are. It is not saved. */
+/* A column that had gaps or rare labels in training always accepts gaps and unknown labels. With
+ * `fill`, the other columns do too: a gap counts as the mean, or as none of the labels. This
+ * setting is not saved. */
 void gw_model_fill_gaps(gw_model *model, bool fill);
 
-/* Whatever is 0 is chosen to suit the table. A perceptron takes only the rate of `optimizer`. */
+/* A field left at 0 is chosen to suit the table. A perceptron uses only the rate of `optimizer`. */
 typedef struct gw_model_training {
     gw_optimizer_options optimizer; /* its weight_decay may be GW_ZERO */
     size_t batch;
-    size_t epochs;     /* exactly that many; 0 goes on while there is progress */
-    double validation; /* the fraction of the rows to hold out, or GW_NO_VALIDATION */
+    size_t epochs;     /* exactly that many; default: until the loss stops improving */
+    double validation; /* the fraction to hold out, or GW_NO_VALIDATION; 0 may cross-validate */
     uint64_t seed;     /* for the split and the shuffles */
     size_t threads;
     gw_progress_callback *progress;
@@ -73,6 +75,7 @@ typedef struct gw_score {
     double rmse, r2;   /* for numbers; R² is NaN while all the targets are equal */
     size_t *confusion; /* NULL, or your zeroed [true class][predicted class] */
     double mean, spread, squared_error; /* running sums */
+    size_t skipped;                     /* rows without a target, which `rows` does not count */
 } gw_score;
 
 typedef struct gw_model_report {
@@ -80,16 +83,21 @@ typedef struct gw_model_report {
     gw_train_report run;
     size_t updates; /* of a perceptron */
     bool converged; /* a perceptron is right on every training row */
-    gw_score score; /* on the validation rows, or without them on the training rows */
+    gw_score score; /* of the folds, or else of the validation rows, or else of the training rows */
+    size_t folds;   /* of the cross-validation; 0 if there was none */
+    double fold_deviation; /* the standard deviation of their accuracy or R² */
+    /* The accuracy of always giving the commonest class, or the RMSE of always giving the mean. */
+    double baseline;
 } gw_model_report;
 
-/* The first run takes the scaling from its training rows. Later runs keep it, and go on from the
- * current weights. After an error the model is as it was. The report may be NULL. */
+/* The first call computes the scaling from its training rows. Later calls keep it, and continue
+ * from the current weights. After an error the model is as it was. The report may be NULL. */
 gw_status gw_model_train(gw_model *model, const gw_table *table, const gw_model_training *training,
                          gw_model_report *report, gw_failure *failure);
 
-/* For the table's current rows, so they stream with gw_table_next. `outputs` is [rows][outputs]:
- * the number, each class's probability, or a perceptron's scores. Either array may be NULL. */
+/* These work on the table's current rows. For a large file, call them after each gw_table_next.
+ * `outputs` is [rows][outputs]: the number, each class's probability, or a perceptron's scores.
+ * Either array may be NULL. */
 gw_status gw_model_predict(gw_model *model, const gw_table *table, double *outputs, size_t *classes,
                            gw_failure *failure);
 gw_status gw_model_test(gw_model *model, const gw_table *table, gw_score *score,
@@ -117,7 +125,7 @@ gw_status gw_model_export_with(gw_model *model, const char *path, const gw_expor
 gw_status gw_model_draw(const gw_model *model, const char *path,
                         const gw_network_view_options *options, gw_failure *failure);
 
-/* The table's rows over the decision boundary or under the fitted curve, where `can_plot`. */
+/* Plots the table's rows with the decision boundary or the fitted curve. It needs `can_plot`. */
 gw_status gw_model_plot(gw_model *model, const gw_table *table, const char *path,
                         gw_failure *failure);
 
@@ -128,8 +136,8 @@ typedef struct gw_model_info {
     size_t classes;         /* 0 for a number */
     size_t inputs, outputs;
     size_t pixels;         /* in an IDX image; else 0 */
-    size_t filled;         /* gaps filled so far */
-    bool can_plot;         /* classes from two numbers, or a number from one */
+    size_t filled;         /* gaps and unknown labels so far */
+    bool can_plot;         /* classes from two number columns, or a number from one */
     const gw_mlp *network; /* the dense layers */
     gw_activation activation;
     size_t conv_layers;
@@ -142,6 +150,7 @@ gw_model_info gw_model_inspect(const gw_model *model);
 typedef enum gw_role {
     GW_ROLE_NUMBER,  /* (x − mean) / scale */
     GW_ROLE_TEXT,    /* an input or output for each label */
+    GW_ROLE_DATE,    /* its seconds since 1970 as a number, and waves for the year, week and day */
     GW_ROLE_IGNORED, /* this and the rest are left out */
     GW_ROLE_EMPTY,
     GW_ROLE_CONSTANT,
@@ -154,7 +163,13 @@ typedef struct gw_model_column_info {
     const char *role_name; /* "number", "text", "ignored" ... */
     double mean, scale;
     size_t labels;
-    bool respelled; /* gw_model_new took two spellings, such as Yes and yes, as one label */
+    bool respelled;   /* gw_model_new took two spellings, such as Yes and yes, as one label */
+    bool gives_away;  /* gw_model_new found that the target follows from this column alone */
+    size_t inputs;    /* that it takes; 0 for the target, or if it is left out */
+    double low, high; /* of its numbers in training; NaN if they are not known */
+    /* Cells so far that were missing, had a rare or unknown label, or were beyond `low` or `high`
+     * by more than half the distance between the two. */
+    size_t filled, pooled, outside;
 } gw_model_column_info;
 
 gw_model_column_info gw_model_column(const gw_model *model, size_t column);

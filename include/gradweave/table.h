@@ -67,17 +67,17 @@ typedef struct gw_cell {
     gw_cell_kind kind;
     double number;    /* finite, or NaN for the other kinds */
     const char *text; /* NULL for a number, unless it is spelled like +1, 007 or 35% */
-    size_t zeros;     /* that end the decimals of a short number that is not whole: 1 for 1.10 */
+    size_t zeros;     /* trailing zeros of a short decimal fraction: 1 for 1.10 */
 } gw_cell;
 
 /* Its text keeps its case and spaces, and lasts as long as the rows do. A cell outside the table is
  * missing. */
 gw_cell gw_table_cell(const gw_table *table, size_t row, size_t column);
 
-/* A number for each column, with NaN for any other cell. */
+/* Copies a row as numbers, with NaN for any other cell. */
 gw_status gw_table_row(const gw_table *table, size_t row, double *numbers);
 
-/* A number for each row. Any other cell is an error that names its line, column and cause. */
+/* Copies a column as numbers. Any other cell is an error that names its line, column and cause. */
 gw_status gw_table_numbers(const gw_table *table, size_t column, double *numbers,
                            gw_failure *failure);
 

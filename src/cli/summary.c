@@ -3,10 +3,6 @@
 
 enum { MOST_LISTED = 24 };
 
-static bool is_used_feature(const gw_model *model, size_t target, size_t column) {
-    return column != target && gw_model_column(model, column).role <= GW_ROLE_TEXT;
-}
-
 /* Begins item i of a list on one line. False for items past the most that are listed. */
 static bool begin_item(const char *heading, size_t i) {
     if (i < MOST_LISTED) (void)fputs(i ? ", " : heading, stdout);
@@ -31,14 +27,62 @@ static void describe_task(const gw_model *model, const gw_model_info *info) {
 static void list_columns(const gw_model *model, const gw_model_info *info, bool used) {
     size_t count = 0;
     for (size_t i = 0; i < info->columns; i++) {
-        if (i == info->target || is_used_feature(model, info->target, i) != used) continue;
+        if (i == info->target || (gw_model_column(model, i).inputs > 0) != used) continue;
         if (!begin_item(used ? "Columns used: " : "Left out: ", count++)) continue;
         const gw_model_column_info column = gw_model_column(model, i);
         cli_put_label(column.name);
-        if (column.labels) printf(" (%zu labels)", column.labels);
-        if (!used) printf(" (%s)", column.role_name);
+        if (column.labels) printf(" (%zu label%s)", column.labels, column.labels == 1 ? "" : "s");
+        if (!used || column.role == GW_ROLE_DATE) printf(" (%s)", column.role_name);
     }
     end_list(count);
+}
+
+void cli_warn_of_giveaways(const gw_model *model) {
+    const gw_model_info info = gw_model_inspect(model);
+    for (size_t i = 0, count = 0; i < info.columns && count < MOST_LISTED; i++) {
+        if (!gw_model_column(model, i).gives_away) continue;
+        (void)fputs("Warning: the column \"", stderr);
+        cli_write_label(stderr, gw_model_column(model, i).name);
+        (void)fputs(
+            "\" alone gives the target away. If it will not be known when you predict, leave "
+            "it out with --ignore.\n",
+            stderr);
+        count++;
+    }
+}
+
+typedef enum { CELLS_FILLED, CELLS_POOLED, CELLS_OUTSIDE } cell_event;
+
+static size_t cells_with(gw_model_column_info column, cell_event event) {
+    return (const size_t[]){column.filled, column.pooled, column.outside}[event];
+}
+
+static void report_event(const gw_model *model, cell_event event, const char *verb,
+                         const char *noun, const char *rest) {
+    const size_t columns = gw_model_inspect(model).columns;
+    size_t total = 0, listed = 0;
+    for (size_t i = 0; i < columns; i++) total += cells_with(gw_model_column(model, i), event);
+    if (!total) return;
+    (void)fprintf(stderr, "%s %zu %s%s%s", verb, total, noun, total == 1 ? "" : "s", rest);
+    for (size_t i = 0; i < columns; i++) {
+        const gw_model_column_info column = gw_model_column(model, i);
+        if (!cells_with(column, event) || listed++ >= MOST_LISTED) continue;
+        (void)fprintf(stderr, "%s %zu in ", listed > 1 ? "," : ":", cells_with(column, event));
+        cli_write_label(stderr, column.name);
+        if (event == CELLS_OUTSIDE && column.role == GW_ROLE_NUMBER)
+            (void)fprintf(stderr, " (trained on %g to %g)", column.low, column.high);
+    }
+    (void)fputs(listed > MOST_LISTED ? ", and more.\n" : ".\n", stderr);
+}
+
+void cli_report_cells(const gw_model *model, size_t skipped) {
+    if (skipped)
+        (void)fprintf(stderr, "Skipped %zu row%s without a target.\n", skipped,
+                      skipped == 1 ? "" : "s");
+    report_event(model, CELLS_FILLED, "Filled", "gap", "");
+    report_event(model, CELLS_POOLED, "Pooled", "cell", " with a rare or unknown label");
+    report_event(model, CELLS_OUTSIDE, "Warning: found", "value",
+                 " far outside the training range");
 }
 
 void cli_describe_model(const gw_model *model) {
@@ -70,6 +114,26 @@ void cli_describe_model(const gw_model *model) {
     (void)fflush(stdout);
 }
 
+static void describe_score(const gw_model *model, const gw_model_report *report) {
+    const gw_score *score = &report->score;
+    const bool classes = gw_model_inspect(model).classes > 0;
+    const double spread = report->fold_deviation;
+    if (!report->folds)
+        cli_print_score(model, score,
+                        report->validation_rows ? "validation rows" : "training rows");
+    else if (classes)
+        printf("Accuracy: %.1f%% ± %.1f%%", 100 * score->accuracy, 100 * spread);
+    else
+        printf("RMSE: %.4g, R²: %.3f ± %.3f", score->rmse, score->r2, spread);
+    if (report->folds) printf(" (%zu-fold cross-validation)\n", report->folds);
+    if (classes)
+        printf("Baseline: %.1f%%, by always giving the commonest class\n", 100 * report->baseline);
+    else
+        printf("Baseline: RMSE %.4g, R² 0, by always giving the mean\n", report->baseline);
+    if (report->folds && (classes ? score->accuracy - report->baseline : score->r2) <= spread)
+        puts("The model is not clearly better than the baseline.");
+}
+
 void cli_describe_run(const gw_model *model, const gw_model_report *report) {
     const gw_train_report *run = &report->run;
     printf("%s %zu epoch%s on %zu rows",
@@ -84,15 +148,14 @@ void cli_describe_run(const gw_model *model, const gw_model_report *report) {
     else if (run->kept_epoch != run->epochs)
         printf("; kept epoch %zu, the best", run->kept_epoch);
     putchar('\n');
-    cli_print_score(model, &report->score,
-                    report->validation_rows ? "validation rows" : "training rows");
+    describe_score(model, report);
 }
 
 static void json_columns(const gw_model *model, const gw_model_info *info, bool used) {
     const char *separator = "";
     printf(", \"%s\": [", used ? "columns" : "left_out");
     for (size_t i = 0; i < info->columns; i++) {
-        if (i == info->target || is_used_feature(model, info->target, i) != used) continue;
+        if (i == info->target || (gw_model_column(model, i).inputs > 0) != used) continue;
         (void)fputs(separator, stdout);
         cli_json_string(stdout, gw_model_column(model, i).name);
         separator = ", ";
@@ -119,5 +182,10 @@ void cli_json_run(const gw_model *model, const gw_model_report *report, double s
                report->converged ? "true" : "false");
     printf(", ");
     cli_json_score(model, &report->score);
+    printf(", \"skipped\": %zu, \"folds\": %zu, \"fold_deviation\": ", report->score.skipped,
+           report->folds);
+    cli_json_number(stdout, report->fold_deviation);
+    printf(", \"baseline\": ");
+    cli_json_number(stdout, report->baseline);
     puts("}");
 }

@@ -7,12 +7,12 @@
 
 enum { STREAMED_CELLS = 1 << 16 };
 
-gw_table *cli_open_table(const cli_call *call, const char *path) {
-    static const char *const separators[] = {"comma", "semicolon", "tab", "bar", NULL};
+static gw_table *open_with_dates(const cli_call *call, const char *path, gw_date_order dates) {
+    static const char *const separators[] = {"comma", "semicolon", "tab", "bar", "space", NULL};
     static const char *const decimals[] = {"point", "comma", NULL};
     static const char *const answers[] = {"yes", "no", NULL};
     static const gw_header headers[] = {GW_HEADER_PRESENT, GW_HEADER_ABSENT, GW_HEADER_DETECT};
-    size_t separator = 4, decimal = 2, header = 2; /* past the choices is "detect" */
+    size_t separator = 5, decimal = 2, header = 2; /* past the choices is "detect" */
     if (!cli_choice(call, CLI_SEPARATOR, separators, &separator) ||
         !cli_choice(call, CLI_DECIMAL, decimals, &decimal) ||
         !cli_choice(call, CLI_HEADER, answers, &header))
@@ -20,13 +20,26 @@ gw_table *cli_open_table(const cli_call *call, const char *path) {
     const bool is_stdin = !strcmp(path, "-");
     const gw_table_options options = {.stream = is_stdin ? stdin : NULL,
                                       .labels = cli_input_path(cli_text(call, CLI_LABELS)),
-                                      .separator = ",;\t|"[separator],
+                                      .separator = ",;\t| "[separator],
                                       .decimal = ".,"[decimal],
-                                      .header = headers[header]};
+                                      .header = headers[header],
+                                      .dates = dates};
     gw_failure failure = {0};
     gw_table *table = gw_table_open(is_stdin ? "standard input" : path, &options, &failure);
     if (!table) cli_fail("%s", failure.message);
     return table;
+}
+
+gw_table *cli_open_table(const cli_call *call, const char *path) {
+    return open_with_dates(call, path, GW_DATES_DETECT);
+}
+
+gw_table *cli_open_model_table(const cli_call *call, const char *path) {
+    static const char *const names[] = {"day-first", "month-first", NULL};
+    static const gw_date_order orders[] = {GW_DAY_FIRST, GW_MONTH_FIRST, GW_DATES_DETECT};
+    size_t order = 2;
+    return cli_choice(call, CLI_DATES, names, &order) ? open_with_dates(call, path, orders[order])
+                                                      : NULL;
 }
 
 gw_model *cli_load_model(const char *path) {
@@ -53,7 +66,7 @@ static cli_status run_stream(cli_stream *stream, gw_status (*step)(cli_stream *s
             return cli_fail("%s", stream->failure.message);
         rows = gw_table_inspect(stream->table).rows;
     }
-    cli_report_filled(stream->model);
+    cli_report_cells(stream->model, stream->score.skipped);
     return CLI_SUCCESS;
 }
 
@@ -66,7 +79,7 @@ cli_status cli_stream_rows(const cli_call *call, gw_status (*step)(cli_stream *s
     cli_stream stream = {.call = call, .model = cli_load_model(inputs[0])};
     stream.info = gw_model_inspect(stream.model);
     gw_model_fill_gaps(stream.model, cli_given(call, CLI_FILL));
-    if (stream.model) stream.table = cli_open_table(call, inputs[1]);
+    if (stream.model) stream.table = cli_open_model_table(call, inputs[1]);
     cli_status status = stream.table ? run_stream(&stream, step) : CLI_FAILURE;
     if (status == CLI_SUCCESS && finish) status = finish(&stream);
     free(stream.score.confusion);
@@ -75,8 +88,8 @@ cli_status cli_stream_rows(const cli_call *call, gw_status (*step)(cli_stream *s
     return status;
 }
 
-void cli_put_label(const char *text) {
-    for (; *text; text++) putchar((unsigned char)*text < ' ' ? ' ' : *text);
+void cli_write_label(FILE *out, const char *text) {
+    for (; *text; text++) (void)fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
 }
 
 void cli_json_classes(const gw_model *model) {
@@ -107,11 +120,4 @@ void cli_print_score(const gw_model *model, const gw_score *score, const char *r
     else
         printf("RMSE: %.6g, and no R² since the targets are equal (%zu %s)\n", score->rmse,
                score->rows, rows);
-}
-
-void cli_report_filled(const gw_model *model) {
-    const size_t filled = gw_model_inspect(model).filled;
-    if (filled)
-        (void)fprintf(stderr, "Filled %zu missing or unknown cell%s.\n", filled,
-                      filled == 1 ? "" : "s");
 }

@@ -5,22 +5,32 @@
 #include "cli/cli.h"
 
 /* The first options of each command that reads a table. */
-enum { CLI_LABELS, CLI_SEPARATOR, CLI_DECIMAL, CLI_HEADER, CLI_FILL, CLI_TABLE_OPTION_COUNT };
+enum {
+    CLI_LABELS,
+    CLI_SEPARATOR,
+    CLI_DECIMAL,
+    CLI_HEADER,
+    CLI_FILL,
+    CLI_DATES,
+    CLI_TABLE_OPTION_COUNT
+};
 
 #define CLI_READING_OPTIONS                                                                        \
     [CLI_LABELS] = {"labels", "FILE", "the IDX labels, when the table is IDX images"},             \
-    [CLI_SEPARATOR] = {"separator", "NAME", "comma, semicolon, tab or bar (default: detected)"},   \
+    [CLI_SEPARATOR] = {"separator", "NAME",                                                        \
+                       "comma, semicolon, tab, bar or space (default: detected)"},                 \
     [CLI_DECIMAL] = {"decimal", "NAME", "point or comma (default: detected)"},                     \
     [CLI_HEADER] = {"header", "yes|no", "whether the columns have names (default: detected)"}
 #define CLI_TABLE_OPTIONS                                                                          \
-    CLI_READING_OPTIONS, [CLI_FILL] = {                                                            \
-                             "fill", NULL,                                                         \
-                             "take missing numbers as the mean, and unknown labels as none"}
+    CLI_READING_OPTIONS,                                                                           \
+        [CLI_FILL] = {"fill", NULL, "allow gaps and unknown labels in every column"},              \
+        [CLI_DATES] = {"dates", "ORDER", "day-first or month-first (default: detected)"}
 
 /* tables.c. Those that fail print why. */
 
-/* "-" is standard input. */
+/* "-" is standard input. The first needs CLI_READING_OPTIONS, and the second CLI_TABLE_OPTIONS. */
 gw_table *cli_open_table(const cli_call *call, const char *path);
+gw_table *cli_open_model_table(const cli_call *call, const char *path);
 gw_model *cli_load_model(const char *path);
 
 /* Whether at most one of the inputs, of which any may be NULL, is standard input. */
@@ -42,16 +52,21 @@ cli_status cli_stream_rows(const cli_call *call, gw_status (*step)(cli_stream *s
                            cli_status (*finish)(const cli_stream *stream));
 
 /* Text from a table on one line, without the control characters that a terminal would obey. */
-void cli_put_label(const char *text);
+void cli_write_label(FILE *out, const char *text);
+static inline void cli_put_label(const char *text) { cli_write_label(stdout, text); }
 
 void cli_json_classes(const gw_model *model); /* "classes": [...] */
 void cli_json_score(const gw_model *model, const gw_score *score);
 void cli_print_score(const gw_model *model, const gw_score *score, const char *rows);
-void cli_report_filled(const gw_model *model);
 
 /* summary.c: what train prints. */
 
+/* On standard error: the rows that were skipped, and the cells that were filled, pooled or far from
+ * those of training. */
+void cli_report_cells(const gw_model *model, size_t skipped);
+
 void cli_describe_model(const gw_model *model);
+void cli_warn_of_giveaways(const gw_model *model);
 void cli_describe_run(const gw_model *model, const gw_model_report *report);
 void cli_json_run(const gw_model *model, const gw_model_report *report, double seconds);
 

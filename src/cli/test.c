@@ -47,7 +47,7 @@ static void print_test_json(const cli_stream *stream) {
     const size_t classes = stream->info.classes;
     putchar('{');
     cli_json_score(stream->model, &stream->score);
-    printf(", \"rows\": %zu", stream->score.rows);
+    printf(", \"rows\": %zu, \"skipped\": %zu", stream->score.rows, stream->score.skipped);
     if (classes) {
         printf(", ");
         cli_json_classes(stream->model);
@@ -61,7 +61,8 @@ static void print_test_json(const cli_stream *stream) {
 
 static cli_status finish_test(const cli_stream *stream) {
     if (!stream->score.rows)
-        return cli_fail("%s has no rows", gw_table_inspect(stream->table).name);
+        return cli_fail("%s has no rows%s", gw_table_inspect(stream->table).name,
+                        stream->score.skipped ? " with a target" : "");
     if (cli_given(stream->call, TEST_JSON)) {
         print_test_json(stream);
         return CLI_SUCCESS;
@@ -82,7 +83,8 @@ const cli_command cli_test = {
     .most_arguments = 2,
     .summary = "Score a model on a table that holds the targets",
     .details = "It prints accuracy and a confusion matrix for classes, and RMSE and R² for a\n"
-               "number. Without TABLE, or with -, it reads standard input.\n",
+               "number. Rows without a target are skipped. If TABLE is - or is left out, it\n"
+               "reads standard input.\n",
     .options = {CLI_TABLE_OPTIONS, [TEST_JSON] = {"json", NULL, "print the result as JSON"}},
     .run = run_test,
 };

@@ -15,6 +15,7 @@ enum {
     TRAIN_TASK,
     TRAIN_TARGET,
     TRAIN_IGNORE,
+    TRAIN_KEEP,
     TRAIN_TEXT,
     TRAIN_EXACT,
     TRAIN_LOOSE,
@@ -178,11 +179,13 @@ static bool make_model(train_job *job) {
         return job->model != NULL;
     }
     job->options.ignore = read_column_list(job, TRAIN_IGNORE);
+    job->options.keep = read_column_list(job, TRAIN_KEEP);
     job->options.text = read_column_list(job, TRAIN_TEXT);
     job->options.exact = read_column_list(job, TRAIN_EXACT);
     job->options.loose = read_column_list(job, TRAIN_LOOSE);
     job->model = gw_model_new(job->table, &job->options, &job->failure);
     free((void *)job->options.ignore);
+    free((void *)job->options.keep);
     free((void *)job->options.text);
     free((void *)job->options.exact);
     free((void *)job->options.loose);
@@ -273,7 +276,7 @@ static bool save_and_report(train_job *job, const gw_model_report *report) {
         job->second_plot = cli_interrupted_path(job->second_plot.text);
     }
     if (asked && gw_model_save(job->model, out, &job->failure) != GW_OK) return false;
-    cli_report_filled(job->model);
+    cli_report_cells(job->model, report->score.skipped);
     if (cli_given(job->call, TRAIN_JSON)) {
         cli_json_run(job->model, report, job->progress.seconds);
     } else {
@@ -293,15 +296,17 @@ static bool train_model(train_job *job) {
     const cli_call *call = job->call;
     if (!read_training_options(job) || !read_model_options(job)) return false;
     if (cli_given(call, TRAIN_FROM) &&
-        !refuse_options(call, TRAIN_MODEL, TRAIN_LOSS, "with --from, whose model has settled it"))
+        !refuse_options(call, TRAIN_MODEL, TRAIN_LOSS,
+                        "with --from, because the saved model fixes it"))
         return false;
     if (!cli_inputs_are_apart(TRAIN_INPUTS, job->inputs)) return false;
-    job->table = cli_open_table(call, job->inputs[0]);
+    job->table = cli_open_model_table(call, job->inputs[0]);
     if (!job->table || gw_table_next(job->table, SIZE_MAX, &job->failure) != GW_OK ||
         !make_model(job) || !options_suit_model(job) || !check_train_outputs(job))
         return false;
     gw_model_fill_gaps(job->model, cli_given(call, CLI_FILL));
     if (!cli_given(call, TRAIN_JSON)) cli_describe_model(job->model);
+    cli_warn_of_giveaways(job->model);
     if (job->training.checkpoint && gw_file_kind_at(job->training.checkpoint) != GW_NO_FILE)
         (void)fprintf(stderr, "Reading the checkpoint %s\n", job->training.checkpoint);
     gw_model_report report;
@@ -333,26 +338,31 @@ const cli_command cli_train = {
     .least_arguments = 1,
     .most_arguments = 1,
     .summary = "Train a model on a table",
-    .details = "TABLE is CSV, TSV or IDX images; - is standard input. Columns are given by name,\n"
-               "or by number from 1. Ctrl-C ends the run and saves the best model so far; if the\n"
-               "file exists, it stays, and the model is saved beside it.\n",
+    .details = "TABLE is a text table such as CSV, or IDX images; - is standard input. Give a\n"
+               "column by its name, or by its number from 1. Gaps, rare labels, dates and row\n"
+               "numbers need no option. A small table is scored by cross-validation.\n"
+               "\n"
+               "Ctrl-C ends the run and saves the best model so far. If the file already exists,\n"
+               "the model is saved under a new name beside it.\n",
     .options =
         {
             CLI_TABLE_OPTIONS,
             [TRAIN_OUT] = {"out", "FILE", "save the model, as safetensors; - is standard output"},
-            [TRAIN_FROM] = {"from", "MODEL", "go on training a saved model"},
+            [TRAIN_FROM] = {"from", "MODEL", "continue training a saved model"},
             [TRAIN_MODEL] = {"model", "NAME", "mlp (default) or perceptron"},
             [TRAIN_TASK] = {"task", "NAME", "classes or number (default: from the target)"},
             [TRAIN_TARGET] = {"target", "COLUMN", "the column to predict (default: the last)"},
             [TRAIN_IGNORE] = {"ignore", "COLUMNS", "columns to leave out, with commas between"},
+            [TRAIN_KEEP] = {"keep", "COLUMNS", "columns to use even if they look like row numbers"},
             [TRAIN_TEXT] = {"text", "COLUMNS",
                             "columns that hold labels, even if they are numbers"},
             [TRAIN_EXACT] = {"exact", "COLUMNS",
                              "keep labels such as Aa and aa, or 1.1 and 1.10, apart"},
             [TRAIN_LOOSE] = {"loose", "COLUMNS", "join labels whatever their case and spaces"},
             [TRAIN_CONV] = {"conv", "CHANNELS", "convolution layers for IDX images, such as 32,64"},
-            [TRAIN_KERNEL] = {"kernel", "N", "their height and width, an odd number (default: 3)"},
-            [TRAIN_HIDDEN] = {"hidden", "WIDTHS", "such as 32,16, or none (default: 128)"},
+            [TRAIN_KERNEL] = {"kernel", "N", "size of the convolution kernel; odd (default: 3)"},
+            [TRAIN_HIDDEN] = {"hidden", "WIDTHS",
+                              "hidden layers, such as 32,16, or none (default: 128)"},
             [TRAIN_ACTIVATION] = {"activation", "NAME",
                                   "relu (default), tanh, sigmoid, leaky_relu, gelu ..."},
             [TRAIN_LOSS] = {"loss", "NAME", "cross-entropy (default for classes) or squared"},
@@ -360,11 +370,12 @@ const cli_command cli_train = {
                                  "adam (default), adamw, sgd, momentum, nesterov, rmsprop, lbfgs"},
             [TRAIN_DECAY] = {"decay", "NUMBER", "the weight decay; 0 for none"},
             [TRAIN_CHECKPOINT] = {"checkpoint", "FILE",
-                                  "save the run as it goes; go on from FILE if it exists"},
-            [TRAIN_BATCH] = {"batch", "N", "rows in a step"},
+                                  "save progress to FILE, and resume from it if it exists"},
+            [TRAIN_BATCH] = {"batch", "N", "the number of rows in each step"},
             [TRAIN_RATE] = {"rate", "NUMBER", "the learning rate at the start"},
-            [TRAIN_EPOCHS] = {"epochs", "N", "run exactly N (default: while there is progress)"},
-            [TRAIN_VALIDATION] = {"validation", "FRACTION", "rows to hold out; 0 for none"},
+            [TRAIN_EPOCHS] = {"epochs", "N", "train for exactly N epochs (default: automatic)"},
+            [TRAIN_VALIDATION] = {"validation", "FRACTION",
+                                  "share of rows to hold out, such as 0.2; 0 for none"},
             [TRAIN_SEED] = {"seed", "N", "the same seed gives the same model (default: 0)"},
             [TRAIN_THREADS] = {"threads", "N", "the most threads to use"},
             [TRAIN_PLOT] = {"plot", "FILE.svg", "plot the loss, and the boundary or fitted curve"},

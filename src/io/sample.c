@@ -8,9 +8,11 @@
 #include "base/memory.h"
 #include "io/decimal.h"
 
+enum { LONGEST_SAMPLE_NUMBER = 64 }; /* under a wrong separator, a whole row looks like one */
+
 static void read_sample_numbers(gw_field *fields, size_t count) {
     for (gw_field *field = fields; field < fields + count; field++) {
-        if (!isnan(field->number)) continue;
+        if (!isnan(field->number) || field->length > LONGEST_SAMPLE_NUMBER) continue;
         const gw_readings readings = gw_read_cell_number(field->text, field->length);
         field->number = isnan(readings.point) ? readings.comma : readings.point;
     }
@@ -18,6 +20,7 @@ static void read_sample_numbers(gw_field *fields, size_t count) {
 
 void gw_sample_take(gw_sample *sample, gw_scanner scanner) {
     sample->count = sample->fields.count = 0;
+    scanner.decimal = '.'; /* for the fast path; the file's own mark is settled later */
     while (sample->count < GW_SAMPLE_ROWS) {
         gw_sample_row row = {.start = scanner, .first = sample->fields.count};
         sample->stop = gw_split_record(&scanner, &sample->fields);

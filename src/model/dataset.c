@@ -37,8 +37,17 @@ gw_status gw_check_training_rows(const gw_table *table, gw_failure *failure) {
                          "this row holds the totals of those above it; remove it");
 }
 
+typedef enum { ROW_TRAINS, ROW_VALIDATES, ROW_IS_SKIPPED } row_use;
+
+size_t gw_count_rows_with_target(const gw_coder *coder) {
+    size_t count = 0;
+    for (size_t row = gw_table_inspect(coder->table).rows; row > 0; row--)
+        count += gw_has_target(coder, row - 1);
+    return count;
+}
+
 typedef struct {
-    size_t *order;  /* [rows], shuffled */
+    size_t *order;  /* the rows with a target, shuffled */
     size_t *quotas; /* the rows still to hold out, of each class */
     bool *seen;     /* for each label of each text column, whether a training row has it */
 } row_split;
@@ -65,12 +74,14 @@ static bool brings_new_label(const gw_coder *coder, size_t row, bool *seen) {
 
 /* Each class gives its share, and every label keeps a row among the training rows. */
 static size_t hold_out_rows(const gw_coder *coder, const row_split *split, double fraction,
-                            uint64_t seed, bool *held) {
-    const size_t rows = gw_table_inspect(coder->table).rows;
+                            uint64_t seed, row_use *uses) {
+    const size_t all = gw_table_inspect(coder->table).rows;
+    size_t rows = 0;
     gw_random random = {gw_scramble(seed)};
-    for (size_t row = 0; row < rows; row++) {
-        const size_t place = gw_random_below(&random, row + 1);
-        split->order[row] = split->order[place];
+    for (size_t row = 0; row < all; row++) {
+        if (uses[row] == ROW_IS_SKIPPED) continue;
+        const size_t place = gw_random_below(&random, rows + 1);
+        split->order[rows++] = split->order[place];
         split->order[place] = row;
         split->quotas[stratum_of(coder, row)]++;
     }
@@ -83,14 +94,15 @@ static size_t hold_out_rows(const gw_coder *coder, const row_split *split, doubl
     for (size_t i = 0; i < rows && count < wanted; i++) {
         const size_t row = split->order[i];
         size_t *quota = &split->quotas[stratum_of(coder, row)];
-        held[row] = !brings_new_label(coder, row, split->seen) && i > 0 && *quota > 0;
-        *quota -= held[row];
-        count += held[row];
+        if (brings_new_label(coder, row, split->seen) || i == 0 || *quota == 0) continue;
+        uses[row] = ROW_VALIDATES;
+        --*quota;
+        count++;
     }
     return count;
 }
 
-static gw_status split_rows(const gw_coder *coder, double fraction, uint64_t seed, bool *held,
+static gw_status split_rows(const gw_coder *coder, double fraction, uint64_t seed, row_use *uses,
                             gw_dataset *data, gw_failure *failure) {
     const gw_model *model = coder->model;
     const size_t rows = gw_table_inspect(coder->table).rows, classes = gw_class_count(model);
@@ -99,32 +111,50 @@ static gw_status split_rows(const gw_coder *coder, double fraction, uint64_t see
         gw_allocate_zeros(&model->allocator, classes + 1, sizeof(size_t)),
         gw_allocate_zeros(&model->allocator, model->inputs + classes, sizeof(bool))};
     const bool has_memory = split.order && split.quotas && split.seen;
+    for (size_t row = 0; row < rows; row++) {
+        uses[row] = gw_has_target(coder, row) ? ROW_TRAINS : ROW_IS_SKIPPED;
+        data->training += uses[row] == ROW_TRAINS;
+    }
     if (has_memory && fraction > 0)
-        data->validation = hold_out_rows(coder, &split, fraction, seed, held);
-    data->training = rows - data->validation;
+        data->validation = hold_out_rows(coder, &split, fraction, seed, uses);
+    data->training -= data->validation;
     gw_release(&model->allocator, split.order);
     gw_release(&model->allocator, split.quotas);
     gw_release(&model->allocator, split.seen);
     return has_memory ? GW_OK : gw_model_no_memory(failure);
 }
 
-/* Sums about the column's first number, so that a large offset costs no digits. */
-typedef struct {
-    double origin, count, sum, squares;
-} column_moments;
+static bool is_scaled(const gw_model_field *field) {
+    return field->role == GW_ROLE_NUMBER || field->role == GW_ROLE_DATE;
+}
 
-static void gather_moments(const gw_coder *coder, const bool *held, column_moments *moments) {
-    const gw_table_info info = gw_table_inspect(coder->table);
-    for (size_t row = 0; row < info.rows; row++) {
-        if (held[row]) continue;
-        gw_table_row(coder->table, row, coder->cells);
-        for (size_t i = 0; i < info.columns; i++) {
-            if (isnan(coder->cells[i])) continue;
-            if (moments[i].count++ == 0) moments[i].origin = coder->cells[i];
-            const double distance = coder->cells[i] - moments[i].origin;
-            moments[i].sum += distance;
-            moments[i].squares += distance * distance;
+static void gather_moments(const gw_coder *coder, const row_use *uses, gw_moments *moments) {
+    const size_t rows = gw_table_inspect(coder->table).rows, columns = coder->model->column_count;
+    for (size_t row = 0; row < rows; row++) {
+        if (uses[row] != ROW_TRAINS) continue;
+        gw_coder_read_row(coder, row);
+        for (size_t i = 0; i < columns; i++) {
+            const double number = coder->cells[coder->sources[i]];
+            gw_moments *sums = &moments[i];
+            if (isnan(number)) continue;
+            if (sums->count++ == 0) sums->origin = sums->low = sums->high = number;
+            sums->sum += number - sums->origin;
+            sums->squares += (number - sums->origin) * (number - sums->origin);
+            sums->low = number < sums->low ? number : sums->low;
+            sums->high = number > sums->high ? number : sums->high;
         }
+    }
+}
+
+void gw_dataset_note_ranges(const gw_dataset *data, gw_model *model) {
+    for (size_t i = model->pixels; i < model->column_count; i++) {
+        gw_model_field *field = &model->columns[i];
+        /* A file of format 1 does not say what the model has seen before. */
+        if (!is_scaled(field) || data->moments[i].count == 0 ||
+            (model->trained && isnan(field->low)))
+            continue;
+        field->low = fmin(field->low, data->moments[i].low);
+        field->high = fmax(field->high, data->moments[i].high);
     }
 }
 
@@ -142,20 +172,17 @@ static void share_pixel_scaling(gw_model *model) {
     }
 }
 
-static gw_status fit_scaling(const gw_coder *coder, const bool *held, gw_failure *failure) {
+static gw_status fit_scaling(const gw_coder *coder, const gw_moments *moments,
+                             gw_failure *failure) {
     gw_model *model = coder->model;
     const gw_table_info info = gw_table_inspect(coder->table);
-    column_moments *moments = gw_allocate_zeros(&model->allocator, info.columns, sizeof *moments);
-    if (!moments) return gw_model_no_memory(failure);
-    gather_moments(coder, held, moments);
     for (size_t i = 0; i < model->column_count; i++) {
-        if (model->columns[i].role != GW_ROLE_NUMBER) continue;
-        const column_moments sums = moments[coder->sources[i]];
+        if (!is_scaled(&model->columns[i])) continue;
+        const gw_moments sums = moments[i];
         const double count = fmax(sums.count, 1), shift = sums.sum / count;
         model->columns[i].mean = sums.origin + shift;
         model->columns[i].scale = sqrt(fabs(sums.squares / count - shift * shift));
     }
-    gw_release(&model->allocator, moments);
     share_pixel_scaling(model);
     for (gw_model_field *field = model->columns; field < model->columns + model->column_count;
          field++) {
@@ -177,17 +204,23 @@ void gw_code_targets(const gw_model *model, double truth, float *targets) {
         targets[(size_t)truth] = 1;
 }
 
-static gw_status code_dataset(const gw_coder *coder, const bool *held, gw_dataset *data,
-                              gw_failure *failure) {
-    const gw_model *model = coder->model;
+bool gw_dataset_allocate(gw_dataset *data, const gw_model *model) {
     const size_t rows = data->training + data->validation;
     data->inputs = gw_allocate(&model->allocator, rows, model->inputs * sizeof(float));
     data->targets = gw_allocate_zeros(&model->allocator, rows, model->outputs * sizeof(float));
     data->truths = gw_allocate(&model->allocator, rows, sizeof(double));
-    if (!data->inputs || !data->targets || !data->truths) return gw_model_no_memory(failure);
-    size_t next[2] = {0, data->training};
+    return data->inputs && data->targets && data->truths;
+}
+
+static gw_status code_dataset(const gw_coder *coder, const row_use *uses, gw_dataset *data,
+                              gw_failure *failure) {
+    const gw_model *model = coder->model;
+    const size_t rows = gw_table_inspect(coder->table).rows;
+    if (!gw_dataset_allocate(data, model)) return gw_model_no_memory(failure);
+    size_t next[] = {[ROW_TRAINS] = 0, [ROW_VALIDATES] = data->training};
     for (size_t row = 0; row < rows; row++) {
-        const size_t place = next[held[row]]++;
+        if (uses[row] == ROW_IS_SKIPPED) continue;
+        const size_t place = next[uses[row]]++;
         gw_status status =
             gw_code_inputs(coder, row, data->inputs + place * model->inputs, failure);
         if (status == GW_OK) status = gw_code_truth(coder, row, &data->truths[place], failure);
@@ -197,19 +230,22 @@ static gw_status code_dataset(const gw_coder *coder, const bool *held, gw_datase
     return GW_OK;
 }
 
-gw_status gw_dataset_make(gw_dataset *data, gw_model *model, const gw_table *table, double held_out,
-                          uint64_t seed, gw_failure *failure) {
-    *data = (gw_dataset){0};
-    bool *held = gw_allocate_zeros(&model->allocator, gw_table_inspect(table).rows, sizeof *held);
-    if (!held) return gw_model_no_memory(failure);
-    gw_coder coder;
-    gw_status status = gw_coder_open(&coder, model, table, true, failure);
-    if (status == GW_OK) status = gw_check_training_rows(table, failure);
-    if (status == GW_OK) status = split_rows(&coder, held_out, seed, held, data, failure);
-    if (status == GW_OK && !model->trained) status = fit_scaling(&coder, held, failure);
-    if (status == GW_OK) status = code_dataset(&coder, held, data, failure);
-    gw_coder_close(&coder);
-    gw_release(&model->allocator, held);
+gw_status gw_dataset_make(gw_dataset *data, const gw_coder *coder, double held_out, uint64_t seed,
+                          gw_failure *failure) {
+    const gw_model *model = coder->model;
+    row_use *uses =
+        gw_allocate(&model->allocator, gw_table_inspect(coder->table).rows, sizeof *uses);
+    data->moments =
+        gw_allocate_zeros(&model->allocator, model->column_count, sizeof *data->moments);
+    gw_status status = uses && data->moments
+                           ? split_rows(coder, held_out, seed, uses, data, failure)
+                           : gw_model_no_memory(failure);
+    if (status == GW_OK && !data->training)
+        status = gw_refuse_empty_target(model, coder->table, failure);
+    if (status == GW_OK) gather_moments(coder, uses, data->moments);
+    if (status == GW_OK && !model->trained) status = fit_scaling(coder, data->moments, failure);
+    if (status == GW_OK) status = code_dataset(coder, uses, data, failure);
+    gw_release(&model->allocator, uses);
     return status;
 }
 
@@ -217,4 +253,5 @@ void gw_dataset_free(gw_dataset *data, const gw_model *model) {
     gw_release(&model->allocator, data->inputs);
     gw_release(&model->allocator, data->targets);
     gw_release(&model->allocator, data->truths);
+    gw_release(&model->allocator, data->moments);
 }

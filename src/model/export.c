@@ -9,34 +9,25 @@
 #include "base/number.h"
 #include "model/export.h"
 
-enum { LONGEST_EXPORT_NAME = 40, DEVICE_POINTER_BYTES = 4 };
+enum { DEVICE_POINTER_BYTES = 4 };
 
 #define RUN_PROTOTYPE                                                                              \
     "int @_run(@_memory *memory, const @_number *numbers, const char *const *texts,\n"             \
     "        @_number *outputs)"
 
-typedef struct {
-    const gw_model *model;
-    gw_text *out;
-    char name[LONGEST_EXPORT_NAME + 1];
-    gw_type type;     /* of the table's numbers */
-    size_t counts[2]; /* of number columns and of text columns, by role */
-    size_t flash;
-} model_export;
-
 bool gw_needs_double(const gw_model_field *field) {
+    if (field->role == GW_ROLE_DATE) return true;
     return field->role == GW_ROLE_NUMBER &&
            (fabs(field->mean) > 1000 * field->scale || fabs(log10(field->scale)) > 30);
 }
 
-/* '@' stands for the name. */
-static void export_text(const model_export *source, const char *text) {
+void gw_source_put(const gw_model_source *source, const char *text) {
     for (; *text; text++)
         gw_text_append(source->out, *text == '@' ? source->name : text,
                        *text == '@' ? strlen(source->name) : 1);
 }
 
-static void export_string(model_export *source, const char *text) {
+void gw_source_string(gw_model_source *source, const char *text) {
     gw_text_put(source->out, "    \"");
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if (*c < ' ' || *c > '~')
@@ -49,7 +40,7 @@ static void export_string(model_export *source, const char *text) {
 }
 
 /* "mean, scale", as constants of the numbers' type. */
-static void export_scaling(model_export *source, const gw_model_field *field) {
+static void export_scaling(gw_model_source *source, const gw_model_field *field) {
     for (int i = 0; i < 2; i++) {
         const double value = i ? field->scale : field->mean;
         const gw_digits digits = gw_digits_of(value, source->type);
@@ -60,61 +51,89 @@ static void export_scaling(model_export *source, const gw_model_field *field) {
         2 * (source->type == GW_FLOAT ? sizeof(float) : sizeof(double)) + DEVICE_POINTER_BYTES;
 }
 
-static void export_labels(model_export *source, const gw_labels *labels) {
-    for (size_t i = 0; i < labels->count; i++) export_string(source, gw_labels_text(labels, i));
-    export_text(source, "    NULL\n};\n");
+static void export_labels(gw_model_source *source, const gw_labels *labels) {
+    for (size_t i = 0; i < labels->count; i++) gw_source_string(source, gw_labels_text(labels, i));
+    gw_source_put(source, "    NULL\n};\n");
 }
 
-static void export_column_names(model_export *source, gw_role role) {
+/* A date is passed as a number. */
+static gw_role role_in_call(const gw_model_field *field) {
+    return field->role == GW_ROLE_TEXT ? GW_ROLE_TEXT : GW_ROLE_NUMBER;
+}
+
+static void export_column_names(gw_model_source *source, gw_role role) {
     const gw_model *model = source->model;
     gw_text_printf(source->out, "const char *const %s_%s_columns[] = {\n", source->name,
                    gw_role_name(role));
     for (size_t i = 0; i < model->column_count; i++)
-        if (gw_is_feature(model, i) && model->columns[i].role == role)
-            export_string(source, model->columns[i].name);
-    export_text(source, "    NULL\n};\n");
+        if (gw_is_feature(model, i) && role_in_call(&model->columns[i]) == role)
+            gw_source_string(source, model->columns[i].name);
+    gw_source_put(source, "    NULL\n};\n");
 }
 
-static void export_declarations(const model_export *source) {
+static void export_declarations(const gw_model_source *source) {
     const gw_model *model = source->model;
     const char *outputs = "the predicted number", *result = "0";
     if (gw_class_count(model)) {
         outputs = model->kind == GW_MODEL_MLP ? "the probability of each class" : "the scores";
         result = "the class, as a place in the labels";
     }
-    export_text(
+    gw_source_put(
         source,
         "/* The model wraps that network in its scaling and labels, and needs no reset. */\n");
-    export_text(source,
-                source->type == GW_FLOAT
-                    ? "typedef float @_number;\n"
-                    : "typedef double @_number; /* a float would blur one of the columns */\n");
+    gw_source_put(source,
+                  source->type == GW_FLOAT
+                      ? "typedef float @_number;\n"
+                      : "typedef double @_number; /* a float would blur one of the columns */\n");
     gw_text_printf(source->out, "typedef struct %s_memory {\n    float in[%zu], out[%zu];\n",
                    source->name, model->inputs, model->outputs);
-    export_text(source,
-                "    @_network_memory network;\n} @_memory;\n\n/* Each list ends in NULL. */\n"
-                "extern const char *const @_number_columns[], *const @_text_columns[], *const "
-                "@_labels[];\n\n");
-    gw_text_printf(
-        source->out,
-        "/* numbers[%zu]  the number columns, in that order and as the table has them\n"
-        " * texts[%zu]    the text columns; NULL if there are none\n"
-        " * outputs[%zu]  receives %s; may be NULL\n *\n"
-        " * The result is %s,\n"
-        " * or -1 for a number that is not finite or a text that is not among its column's "
-        "labels.\n",
-        source->counts[GW_ROLE_NUMBER], source->counts[GW_ROLE_TEXT], model->outputs, outputs,
-        result);
-    export_text(source, " * With -D@_main the source is a program that takes the numbers, then the "
-                        "texts. */\n" RUN_PROTOTYPE ";\n\n");
+    gw_source_put(source,
+                  "    @_network_memory network;\n} @_memory;\n\n/* Each list ends in NULL. */\n"
+                  "extern const char *const @_number_columns[], *const @_text_columns[], *const "
+                  "@_labels[];\n\n");
+    gw_text_printf(source->out,
+                   "/* numbers[%zu]  the number columns, in that order and as the table has them;\n"
+                   " *             a date is its seconds since 1970, and a gap is NAN\n"
+                   " * texts[%zu]    the text columns, in UTF-8; NULL if there are none\n"
+                   " * outputs[%zu]  receives %s; may be NULL\n *\n"
+                   " * The result is %s,\n"
+                   " * or -1 for an infinity, or for a gap or an unknown text in a column that had "
+                   "no gaps or\n"
+                   " * rare labels in training.\n",
+                   source->counts[GW_ROLE_NUMBER], source->counts[GW_ROLE_TEXT], model->outputs,
+                   outputs, result);
+    gw_source_put(source,
+                  " * With -D@_main the source is a program that takes the numbers, then the "
+                  "texts. */\n" RUN_PROTOTYPE ";\n\n");
 }
 
-static void export_coding(model_export *source) {
+/* The names of the bits in a column's rules. */
+static const char *const rule_names[] = {"YEAR",  "WEEK", "DAY",   "RARE", "GAP",
+                                         "FILLS", "DATE", "EXACT", "LOOSE"};
+
+static void export_rules(gw_model_source *source, const gw_model_field *field) {
+    const bool is_text = field->role == GW_ROLE_TEXT;
+    const bool further[] = {field->fills, field->role == GW_ROLE_DATE,
+                            is_text && field->labels.folding == GW_FOLD_ENCODING,
+                            is_text && field->labels.folding == GW_FOLD_ALL};
+    gw_source_put(source, ", 0");
+    for (size_t i = 0; i < GW_LENGTH(rule_names); i++)
+        if (i < GW_EXTRA_COUNT ? field->has[i] : further[i - GW_EXTRA_COUNT])
+            gw_text_printf(source->out, " | %s_%s", source->name, rule_names[i]);
+    source->flash += DEVICE_POINTER_BYTES;
+}
+
+static void export_coding(gw_model_source *source) {
     const gw_model *model = source->model;
-    export_text(source, "\n#include <string.h>\n\n");
+    gw_source_put(source, "\n#include <string.h>\n\nenum {");
+    for (size_t i = 0; i < GW_LENGTH(rule_names); i++)
+        gw_text_printf(source->out, "%s\n    %s_%s = %d", i ? "," : "", source->name, rule_names[i],
+                       1 << i);
+    gw_source_put(source, "\n};\n\n");
+    if (source->counts[GW_ROLE_TEXT]) gw_export_label_finder(source);
     export_column_names(source, GW_ROLE_NUMBER);
     export_column_names(source, GW_ROLE_TEXT);
-    export_text(source, "const char *const @_labels[] = {\n");
+    gw_source_put(source, "const char *const @_labels[] = {\n");
     export_labels(source, &model->columns[model->target].labels);
     for (size_t i = 0; i < model->column_count; i++) {
         if (!gw_is_feature(model, i) || model->columns[i].role != GW_ROLE_TEXT) continue;
@@ -122,64 +141,99 @@ static void export_coding(model_export *source) {
                        i + 1);
         export_labels(source, &model->columns[i].labels);
     }
-    export_text(source, "\n/* A number becomes (x - mean) / scale, and a text an input for each "
-                        "label. */\nstatic const struct {\n    @_number mean, scale;\n"
-                        "    const char *const *labels;\n} @_coding[] = {\n");
+    gw_source_put(source, "\n/* A number becomes (x - mean) / scale, and a text an input for each "
+                          "label. */\nstatic const struct {\n    @_number mean, scale;\n"
+                          "    const char *const *labels;\n    int rules;\n} @_coding[] = {\n");
     for (size_t i = 0; i < model->column_count; i++) {
         const gw_model_field *field = &model->columns[i];
         if (!gw_is_feature(model, i)) continue;
-        export_text(source, "    {");
+        gw_source_put(source, "    {");
         export_scaling(source, field);
         if (field->role == GW_ROLE_TEXT)
-            gw_text_printf(source->out, ", %s_labels_%zu},\n", source->name, i + 1);
+            gw_text_printf(source->out, ", %s_labels_%zu", source->name, i + 1);
         else
-            export_text(source, ", NULL},\n");
+            gw_source_put(source, ", NULL");
+        export_rules(source, field);
+        gw_source_put(source, "},\n");
     }
-    export_text(source, "};\n\n");
+    gw_source_put(source, "};\n\n");
 }
 
-static void export_run(model_export *source) {
-    const gw_model *model = source->model;
-    export_text(source, RUN_PROTOTYPE " {\n    const struct { @_number mean, scale; } target = {");
-    export_scaling(source, &model->columns[model->target]);
-    export_text(
+static void export_text_inputs(const gw_model_source *source) {
+    gw_source_put(
         source,
-        "};\n    float *next = memory->in, *out = memory->out;\n"
-        "    int best = 0;\n"
-        "    for (size_t i = 0; i < sizeof @_coding / sizeof *@_coding; i++) {\n"
-        "        const char *const *label = @_coding[i].labels;\n"
-        "        if (label) {\n"
-        "            int known = 0;\n"
-        "            for (; *label; label++) {\n"
-        "                const int same = strcmp(*label, *texts) == 0;\n"
-        "                *next++ = (float)same;\n"
-        "                known |= same;\n"
-        "            }\n"
-        "            if (!known) return -1;\n"
+        "        if (@_coding[i].labels) {\n"
+        "            const char *text = *texts ? *texts : \"\";\n"
+        "            const int label = @_find(text, @_coding[i].labels, rules);\n"
+        "            const int gap = label < 0 && (rules & @_GAP) && @_find(text, @_gaps, @_LOOSE) "
+        ">= 0;\n"
+        "            if (label < 0 && !(rules & @_FILLS)) return -1;\n"
+        "            for (int k = 0; @_coding[i].labels[k]; k++) *next++ = (float)(k == label);\n"
+        "            if (rules & @_RARE) *next++ = (float)(label < 0 && !gap);\n"
+        "            if (rules & @_GAP) *next++ = (float)gap;\n"
         "            texts++;\n"
-        "        } else {\n"
-        "            *next = (float)((*numbers++ - @_coding[i].mean) / @_coding[i].scale);\n"
-        "            if (!isfinite(*next++)) return -1;\n"
-        "        }\n"
-        "    }\n"
-        "    @_network_run(&memory->network, memory->in, out);\n"
-        "    for (int i = 0; i < @_network_out_size; i++) {\n"
-        "        if (!isfinite(out[i])) return -1;\n"
-        "        if (outputs) outputs[i] = (@_number)out[i] * target.scale + target.mean;\n"
-        "        if (out[i] > out[best]) best = i;\n"
-        "    }\n");
-    export_text(source, gw_class_count(model) && model->outputs == 1
-                            ? "    return out[0] >= 0;\n}\n\n"
-                            : "    return best;\n}\n\n");
+        "            continue;\n"
+        "        }\n");
 }
 
-static void export_main(const model_export *source) {
-    export_text(source, "#ifdef @_main\n#include <stdio.h>\n#include <stdlib.h>\n\n"
-                        "int main(int argc, char **argv) {\n");
+static void export_date_inputs(const gw_model_source *source) {
+    gw_text_printf(
+        source->out,
+        "        if (rules & %s_DATE) next[-1] = fminf(fmaxf(next[-1], -%.1ff), %.1ff);\n",
+        source->name, GW_TREND_LIMIT, GW_TREND_LIMIT);
+    for (size_t k = 0; k < GW_CYCLE_COUNT; k++) {
+        const gw_cycle cycle = gw_cycle_at(k);
+        gw_text_printf(
+            source->out,
+            "        for (int k = 1; (rules & %s_%s) && k <= %zu; k++) {\n"
+            "            const double angle = k * %.17g * fmod(floor(x / %g) / %.10g, 1);\n"
+            "            *next++ = gap ? 0 : (float)sin(angle);\n"
+            "            *next++ = gap ? 0 : (float)cos(angle);\n"
+            "        }\n",
+            source->name, rule_names[k], cycle.harmonics, 2 * M_PI, cycle.step, cycle.period);
+    }
+}
+
+static void export_run(gw_model_source *source) {
+    const gw_model *model = source->model;
+    gw_source_put(source,
+                  RUN_PROTOTYPE " {\n    const struct { @_number mean, scale; } target = {");
+    export_scaling(source, &model->columns[model->target]);
+    gw_source_put(source, "};\n    float *next = memory->in, *out = memory->out;\n"
+                          "    int best = 0;\n"
+                          "    for (size_t i = 0; i < sizeof @_coding / sizeof *@_coding; i++) {\n"
+                          "        const int rules = @_coding[i].rules;\n");
+    if (source->counts[GW_ROLE_TEXT]) export_text_inputs(source);
+    gw_source_put(source,
+                  "        const @_number x = *numbers++;\n"
+                  "        const int gap = isnan(x) && (rules & @_FILLS);\n"
+                  "        *next = gap ? 0 : (float)((x - @_coding[i].mean) / @_coding[i].scale);\n"
+                  "        if (!isfinite(*next++)) return -1;\n");
+    size_t date = 0;
+    while (date < model->column_count && model->columns[date].role != GW_ROLE_DATE) date++;
+    if (date < model->column_count) export_date_inputs(source);
+    gw_source_put(
+        source, "        if (rules & @_GAP) *next++ = (float)gap;\n"
+                "    }\n"
+                "    (void)texts;\n"
+                "    @_network_run(&memory->network, memory->in, out);\n"
+                "    for (int i = 0; i < @_network_out_size; i++) {\n"
+                "        if (!isfinite(out[i])) return -1;\n"
+                "        if (outputs) outputs[i] = (@_number)out[i] * target.scale + target.mean;\n"
+                "        if (out[i] > out[best]) best = i;\n"
+                "    }\n");
+    gw_source_put(source, gw_class_count(model) && model->outputs == 1
+                              ? "    return out[0] >= 0;\n}\n\n"
+                              : "    return best;\n}\n\n");
+}
+
+static void export_main(const gw_model_source *source) {
+    gw_source_put(source, "#ifdef @_main\n#include <stdio.h>\n#include <stdlib.h>\n\n"
+                          "int main(int argc, char **argv) {\n");
     gw_text_printf(source->out, "    enum { NUMBERS = %zu, TEXTS = %zu, OUTPUTS = %zu };\n",
                    source->counts[GW_ROLE_NUMBER], source->counts[GW_ROLE_TEXT],
                    source->model->outputs);
-    export_text(
+    gw_source_put(
         source,
         "    static @_memory memory;\n"
         "    @_number numbers[NUMBERS + 1] = {0}, outputs[OUTPUTS];\n"
@@ -187,13 +241,15 @@ static void export_main(const model_export *source) {
         "    for (int i = 0; result == 0 && i < NUMBERS; i++) {\n"
         "        char *end;\n"
         "        numbers[i] = (@_number)strtod(argv[1 + i], &end);\n"
-        "        if (*end || end == argv[1 + i]) result = -1;\n"
+        "        if (!*argv[1 + i] || strcmp(argv[1 + i], \"NA\") == 0) numbers[i] = NAN;\n"
+        "        else if (*end) result = -1;\n"
         "    }\n"
         "    if (result == 0)\n"
         "        result = @_run(&memory, numbers, (const char *const *)argv + 1 + NUMBERS, "
         "outputs);\n"
         "    if (result < 0) {\n"
-        "        fprintf(stderr, \"give %d numbers, then %d known texts\\n\", NUMBERS, TEXTS);\n"
+        "        fprintf(stderr, \"give %d numbers, then %d known texts; a date is its seconds \"\n"
+        "                \"since 1970\\n\", NUMBERS, TEXTS);\n"
         "        return 2;\n"
         "    }\n"
         "    if (@_labels[0]) printf(\"%s,\", @_labels[result]);\n"
@@ -202,7 +258,7 @@ static void export_main(const model_export *source) {
         "    return 0;\n}\n#endif\n");
 }
 
-static gw_status export_network(const model_export *source, const char *path,
+static gw_status export_network(const gw_model_source *source, const char *path,
                                 const gw_text *declarations, const gw_text *definitions,
                                 gw_c_report *report, gw_failure *failure) {
     if (declarations->failed || definitions->failed) return gw_model_no_memory(failure);
@@ -221,11 +277,11 @@ static gw_status export_network(const model_export *source, const char *path,
 static gw_status export_as_c(const gw_model *model, const char *name, const char *path,
                              gw_c_report *report, gw_failure *failure) {
     gw_text declarations = {.allocator = &model->allocator}, definitions = declarations;
-    model_export source = {model, &declarations, .type = GW_FLOAT};
+    gw_model_source source = {model, &declarations, .type = GW_FLOAT};
     gw_status status = gw_c_prefix(name, path, source.name, sizeof source.name, failure);
     if (status != GW_OK) return status;
     for (size_t i = 0; i < model->column_count; i++) {
-        if (gw_is_feature(model, i)) source.counts[model->columns[i].role]++;
+        if (gw_is_feature(model, i)) source.counts[role_in_call(&model->columns[i])]++;
         if (gw_needs_double(&model->columns[i])) source.type = GW_DOUBLE;
     }
     export_declarations(&source);

@@ -46,7 +46,12 @@ static void survey_onnx_columns(onnx_model *m) {
         if (field->role == GW_ROLE_NUMBER && fabs(log10(field->scale)) > 30)
             gw_fail(model->graph, GW_ERROR_LIMIT,
                     "the column %s is beyond the range of the floats in ONNX", field->name);
-        if (!gw_is_feature(model, i)) continue;
+        if (field->role == GW_ROLE_DATE)
+            gw_fail(model->graph, GW_ERROR_ARGUMENT,
+                    "the column %s holds dates, which ONNX cannot take; export the model as C, or "
+                    "train it without that column",
+                    field->name);
+        if (!gw_is_feature(model, i) || field->role == GW_ROLE_DATE) continue;
         const size_t place = m->counts[field->role]++;
         gw_text *names = &m->lists[field->role == GW_ROLE_TEXT ? LIST_TEXTS : LIST_NUMBERS];
         gw_text_put(names, place ? ", " : "");
@@ -63,6 +68,28 @@ static void survey_onnx_columns(onnx_model *m) {
     put_label_list(&m->lists[LIST_LABELS], &model->columns[model->target].labels);
 }
 
+/* Where the column accepts them, the place after its labels is any other text, and the next a gap.
+ */
+static gw_node code_onnx_text(const gw_model_field *field, gw_node place) {
+    const size_t labels = field->labels.count;
+    if (!field->fills) return gw_one_hot(place, labels);
+    const gw_node all = gw_one_hot(place, labels + 2), other = gw_slice(all, 1, labels, labels + 1),
+                  gap = gw_slice(all, 1, labels + 1, labels + 2);
+    gw_node parts[3] = {gw_slice(all, 1, 0, labels)};
+    size_t n = 1;
+    if (field->has[GW_EXTRA_RARE])
+        parts[n++] = field->has[GW_EXTRA_GAP] ? other : gw_add(other, gap);
+    if (field->has[GW_EXTRA_GAP]) parts[n++] = gap;
+    return gw_concat(n, parts, 1);
+}
+
+/* A gap is NaN, which alone is not equal to itself. */
+static gw_node fill_onnx_number(const gw_model_field *field, gw_node scaled) {
+    const gw_node known = gw_equal(scaled, scaled), zero = gw_number(scaled.graph, 0);
+    const gw_node parts[] = {gw_where(known, scaled, zero), gw_equal(known, zero)};
+    return gw_concat(field->width, parts, 1);
+}
+
 /* The network's inputs, in the order of the columns. */
 static gw_node code_onnx_columns(const onnx_model *m, gw_node numbers, gw_node texts) {
     const gw_model *model = m->model;
@@ -71,17 +98,21 @@ static gw_node code_onnx_columns(const onnx_model *m, gw_node numbers, gw_node t
         numbers = gw_sub(numbers, gw_const_tensor(model->graph, "means", line, m->means));
     if (numbers.graph)
         numbers = gw_div(numbers, gw_const_tensor(model->graph, "scales", line, m->scales));
-    if (!texts.graph) return numbers;
     size_t n = 0, begin = 0, end = 0, text = 0;
     for (size_t i = 0; i < model->column_count; i++) {
         if (!gw_is_feature(model, i)) continue;
         const gw_model_field *field = &model->columns[i];
-        end += field->role == GW_ROLE_NUMBER;
-        if (field->role == GW_ROLE_NUMBER) continue;
+        const bool is_number = field->role == GW_ROLE_NUMBER;
+        if (is_number && !field->fills && field->width == 1) {
+            end++;
+            continue;
+        }
         if (begin < end) m->parts[n++] = gw_slice(numbers, 1, begin, end);
-        m->parts[n++] = gw_one_hot(gw_at_axis(texts, 1, text++), field->labels.count);
-        begin = end;
+        m->parts[n++] = is_number ? fill_onnx_number(field, gw_slice(numbers, 1, end, end + 1))
+                                  : code_onnx_text(field, gw_at_axis(texts, 1, text++));
+        begin = end += is_number;
     }
+    if (!n) return numbers;
     if (begin < end) m->parts[n++] = gw_slice(numbers, 1, begin, end);
     return gw_concat(n, m->parts, 1);
 }
@@ -129,7 +160,7 @@ gw_status gw_model_write_onnx(gw_model *model, const char *path, gw_failure *fai
     if (ready) survey_onnx_columns(&m);
     for (size_t list = 0; list < ONNX_LISTS; list++) ready &= !m.lists[list].failed;
     const gw_position mark = gw_mark(model->graph);
-    if (ready) write_onnx_model(&m, path);
+    if (ready && gw_error_status(model->graph) == GW_OK) write_onnx_model(&m, path);
     const gw_status status = gw_model_take_error(model, failure);
     gw_rewind(mark);
     for (size_t list = 0; list < ONNX_LISTS; list++) gw_text_free(&m.lists[list]);

@@ -14,7 +14,7 @@ typedef enum {
     GW_KEY_TARGET,
     GW_KEY_NAMED,
     GW_KEY_PIXELS,
-    GW_KEY_IMAGE, /* from here to the checksum, only in format 2 */
+    GW_KEY_IMAGE, /* from here to the checksum, only with convolution layers */
     GW_KEY_KERNEL,
     GW_KEY_CHANNELS,
     GW_KEY_CHECKSUM, /* of the values before it, and the weights */
@@ -25,6 +25,9 @@ const char *gw_model_key_name(gw_model_key key);
 
 /* A text column's "spellings"; NULL past the last. */
 const char *gw_folding_name(gw_folding folding);
+
+/* A date column's "order"; NULL past the last. */
+const char *gw_date_order_name(gw_date_order order);
 
 typedef struct {
     char text[17];

@@ -62,7 +62,8 @@ static gw_status check_model_format(model_loader *loader) {
                               "gradweave " GW_VERSION " reads; upgrade gradweave",
                               loader->path, format, GW_MODEL_FORMAT);
     if (version < 1 || *end) return bad_model_key(loader, GW_KEY_FORMAT);
-    loader->end = version == 1 ? GW_KEY_IMAGE : GW_KEY_CHECKSUM;
+    loader->end =
+        version == 1 || !loader->metadata[GW_KEY_CHANNELS].value ? GW_KEY_IMAGE : GW_KEY_CHECKSUM;
     for (gw_model_key key = 0; key < loader->end; key++)
         if (!loader->metadata[key].value) return bad_model_key(loader, key);
     return GW_OK;
@@ -85,9 +86,46 @@ static void set_field_spellings(gw_json *json, gw_labels *labels, const char *sp
     json->failed |= !gw_folding_name(folding) || !gw_labels_refold(labels, folding);
 }
 
+static void parse_field_extras(gw_json *json, gw_model_field *field) {
+    for (gw_json_open(json, '['); gw_json_item(json);) {
+        const char *name = gw_json_string(json);
+        size_t i = 0;
+        while (i < GW_EXTRA_COUNT && strcmp(gw_extra_name(i), name) != 0) i++;
+        json->failed |= i == GW_EXTRA_COUNT;
+        if (i < GW_EXTRA_COUNT) field->has[i] = true;
+    }
+}
+
+static void parse_field_setting(gw_json *json, const char *key, gw_model_field *field) {
+    if (!strcmp(key, "mean"))
+        field->mean = gw_json_number(json);
+    else if (!strcmp(key, "scale"))
+        field->scale = gw_json_number(json);
+    else if (!strcmp(key, "low"))
+        field->low = gw_json_number(json);
+    else if (!strcmp(key, "high"))
+        field->high = gw_json_number(json);
+    else if (!strcmp(key, "fills"))
+        field->fills = gw_json_count(json);
+    else if (!strcmp(key, "extras"))
+        parse_field_extras(json, field);
+    else
+        gw_json_skip(json);
+}
+
+static bool is_sound_field(const gw_model_field *field) {
+    const bool is_text = field->role == GW_ROLE_TEXT;
+    for (size_t k = 0; k < GW_CYCLE_COUNT; k++)
+        if (field->has[k] && field->role != GW_ROLE_DATE) return false;
+    return gw_role_name(field->role) && gw_date_order_name(field->order) && field->scale > 0 &&
+           is_text == (field->labels.count > 0) &&
+           (is_text ? field->mean == 0 && field->scale == 1 : !field->has[GW_EXTRA_RARE]);
+}
+
 static bool parse_model_field(gw_model *model, gw_json *json) {
     gw_model_field *field = gw_model_add_column(model);
-    const char *name = NULL, *role = "", *spellings = "loose"; /* as in files of 0.1.0 */
+    const char *name = NULL, *role = "", *order = "unknown";
+    const char *spellings = "loose"; /* as in files of 0.1.0 */
     if (!field) return false;
     field->labels.folding = GW_FOLD_ENCODING;
     gw_json_open(json, '{');
@@ -98,21 +136,18 @@ static bool parse_model_field(gw_model *model, gw_json *json) {
             role = gw_json_string(json);
         else if (!strcmp(key, "spellings"))
             spellings = gw_json_string(json);
-        else if (!strcmp(key, "mean"))
-            field->mean = gw_json_number(json);
-        else if (!strcmp(key, "scale"))
-            field->scale = gw_json_number(json);
+        else if (!strcmp(key, "order"))
+            order = gw_json_string(json);
         else if (strcmp(key, "labels") != 0)
-            gw_json_skip(json);
+            parse_field_setting(json, key, field);
         else if (!parse_field_labels(json, &field->labels))
             return false;
     }
     set_field_spellings(json, &field->labels, spellings);
     while (gw_role_name(field->role) && strcmp(gw_role_name(field->role), role) != 0) field->role++;
-    const bool is_text = field->role == GW_ROLE_TEXT;
-    json->failed |= !name || !gw_role_name(field->role) || field->scale <= 0 ||
-                    is_text != (field->labels.count > 0) ||
-                    (is_text && (field->mean != 0 || field->scale != 1));
+    while (gw_date_order_name(field->order) && strcmp(gw_date_order_name(field->order), order) != 0)
+        field->order++;
+    json->failed |= !name || !is_sound_field(field);
     field->name = gw_copy_string(&model->allocator, name ? name : "");
     return field->name != NULL;
 }
@@ -128,8 +163,10 @@ static bool parse_model_columns(model_loader *loader, gw_json *json) {
 static bool parse_model_target(model_loader *loader, gw_json *json) {
     gw_model *model = loader->model;
     model->target = gw_json_count(json);
-    json->failed |= model->target >= model->column_count ||
-                    model->columns[model->target].role > GW_ROLE_TEXT || gw_class_count(model) == 1;
+    json->failed |=
+        model->target >= model->column_count || model->columns[model->target].role > GW_ROLE_TEXT ||
+        gw_class_count(model) == 1 ||
+        gw_field_width(&model->columns[model->target]) != gw_larger(gw_class_count(model), 1);
     return true;
 }
 

@@ -1,6 +1,8 @@
 /* Making, freeing and describing a model. */
 #include "model/model.h"
 
+#include <math.h>
+
 #include <gradweave/perceptron.h>
 
 #include "base/failure.h"
@@ -36,14 +38,19 @@ gw_model_field *gw_model_add_column(gw_model *model) {
                     model->column_count + 1))
         return NULL;
     gw_model_field *field = &model->columns[model->column_count++];
-    *field = (gw_model_field){
-        .scale = 1, .labels = {.pool.allocator = &model->allocator, .folding = GW_FOLD_WORDS}};
+    *field =
+        (gw_model_field){.scale = 1,
+                         .low = NAN,
+                         .high = NAN,
+                         .labels = {.pool.allocator = &model->allocator, .folding = GW_FOLD_WORDS}};
     return field;
 }
 
 void gw_model_count_units(gw_model *model) {
-    for (size_t i = 0; i < model->column_count; i++)
-        if (gw_is_feature(model, i)) model->inputs += gw_field_width(&model->columns[i]);
+    for (size_t i = 0; i < model->column_count; i++) {
+        if (gw_is_feature(model, i)) model->columns[i].width = gw_field_width(&model->columns[i]);
+        model->inputs += model->columns[i].width;
+    }
     model->outputs = gw_field_width(&model->columns[model->target]);
     if (model->kind == GW_MODEL_PERCEPTRON && model->outputs == 2) model->outputs = 1;
 }
@@ -137,9 +144,12 @@ void gw_model_fill_gaps(gw_model *model, bool fill) {
 gw_model_info gw_model_inspect(const gw_model *model) {
     if (!model) return (gw_model_info){0};
     const size_t classes = gw_class_count(model);
-    bool has_text = false;
-    for (size_t i = 0; i < model->column_count; i++)
-        has_text |= gw_is_feature(model, i) && model->columns[i].role == GW_ROLE_TEXT;
+    size_t features = 0, numbers = 0, filled = 0;
+    for (size_t i = 0; i < model->column_count; i++) {
+        features += gw_is_feature(model, i);
+        numbers += gw_is_feature(model, i) && model->columns[i].role == GW_ROLE_NUMBER;
+        filled += model->columns[i].filled + model->columns[i].pooled;
+    }
     return (gw_model_info){.kind = model->kind,
                            .task = classes ? GW_TASK_CLASSES : GW_TASK_NUMBER,
                            .columns = model->column_count,
@@ -148,8 +158,8 @@ gw_model_info gw_model_inspect(const gw_model *model) {
                            .inputs = model->inputs,
                            .outputs = model->outputs,
                            .pixels = model->pixels,
-                           .filled = model->filled,
-                           .can_plot = !has_text && model->inputs == (classes ? 2 : 1),
+                           .filled = filled,
+                           .can_plot = numbers == features && numbers == (classes ? 2 : 1),
                            .network = model->network,
                            .activation = model->activation,
                            .conv_layers = model->stem.count,
@@ -158,7 +168,7 @@ gw_model_info gw_model_inspect(const gw_model *model) {
 }
 
 const char *gw_role_name(gw_role role) {
-    static const char *const names[] = {"number", "text",     "ignored",
+    static const char *const names[] = {"number", "text",     "date",      "ignored",
                                         "empty",  "constant", "identifier"};
     return (size_t)role < GW_LENGTH(names) ? names[role] : NULL;
 }
@@ -166,9 +176,20 @@ const char *gw_role_name(gw_role role) {
 gw_model_column_info gw_model_column(const gw_model *model, size_t column) {
     if (!model || column >= model->column_count) return (gw_model_column_info){0};
     const gw_model_field *field = &model->columns[column];
-    return (gw_model_column_info){
-        field->name,  field->role,         gw_role_name(field->role), field->mean,
-        field->scale, field->labels.count, field->labels.respelled};
+    return (gw_model_column_info){.name = field->name,
+                                  .role = field->role,
+                                  .role_name = gw_role_name(field->role),
+                                  .mean = field->mean,
+                                  .scale = field->scale,
+                                  .labels = field->labels.count,
+                                  .respelled = field->labels.respelled,
+                                  .inputs = field->width,
+                                  .gives_away = field->gives_away,
+                                  .low = field->low,
+                                  .high = field->high,
+                                  .filled = field->filled,
+                                  .pooled = field->pooled,
+                                  .outside = field->outside};
 }
 
 const char *gw_model_label(const gw_model *model, size_t column, size_t i) {

@@ -6,12 +6,34 @@
 
 #include "base/labels.h"
 #include "base/number.h"
+#include "model/dates.h"
+
+/* The inputs that may follow a column's labels or its scaled number, in this order: the waves of
+ * each cycle of a date, one for rare labels, and one for a gap. */
+enum { GW_EXTRA_RARE = GW_CYCLE_COUNT, GW_EXTRA_GAP, GW_EXTRA_COUNT };
+
+static inline const char *gw_extra_name(size_t extra) {
+    if (extra < GW_CYCLE_COUNT) return gw_cycle_at(extra).name;
+    return extra == GW_EXTRA_RARE ? "rare" : "gap";
+}
+
+static inline size_t gw_extra_width(size_t extra) {
+    return extra < GW_CYCLE_COUNT ? 2 * gw_cycle_at(extra).harmonics : 1;
+}
 
 typedef struct {
     char *name;
     gw_role role;
     double mean, scale;
+    double low, high; /* of the numbers in training; NaN if they are not known */
     gw_labels labels;
+    bool fills; /* it accepts gaps, and labels that it does not know */
+    bool has[GW_EXTRA_COUNT];
+    size_t width; /* the number of its inputs, once they are counted */
+    gw_date_order order;
+
+    bool is_kept, gives_away; /* from here on, nothing is saved */
+    size_t filled, pooled, outside;
 } gw_model_field;
 
 /* The convolution layers. */
@@ -29,7 +51,6 @@ struct gw_model {
     size_t column_count, column_capacity, target;
     size_t pixels;
     bool has_names, trained, fills_gaps;
-    size_t filled;
     size_t inputs, outputs;
     gw_graph *graph;
     gw_stem stem;
@@ -47,12 +68,13 @@ typedef struct {
 } gw_architecture;
 
 static inline bool gw_is_feature(const gw_model *model, size_t column) {
-    return column != model->target && model->columns[column].role <= GW_ROLE_TEXT;
+    return column != model->target && model->columns[column].role <= GW_ROLE_DATE;
 }
 
-/* The inputs or outputs that a used column takes. */
 static inline size_t gw_field_width(const gw_model_field *field) {
-    return field->role == GW_ROLE_TEXT ? field->labels.count : 1;
+    size_t width = field->role == GW_ROLE_TEXT ? field->labels.count : 1;
+    for (size_t i = 0; i < GW_EXTRA_COUNT; i++) width += field->has[i] ? gw_extra_width(i) : 0;
+    return width;
 }
 
 /* 0 when the target is a number. */

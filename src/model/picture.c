@@ -11,17 +11,25 @@
 
 enum { MOST_PLOTTED_ROWS = 2000, MOST_PLOTTED_UNITS = 16 };
 
-/* Each name ends in a NUL. */
-static void name_units(const gw_model *model, gw_text *names) {
-    for (size_t i = 0; i < model->column_count; i++) {
-        const gw_model_field *field = &model->columns[i];
-        for (size_t k = 0; gw_is_feature(model, i) && k < gw_field_width(field); k++) {
-            gw_text_put(names, field->name);
-            if (field->role == GW_ROLE_TEXT)
-                gw_text_printf(names, " = %s", gw_labels_text(&field->labels, k));
+static void name_inputs_of_column(const gw_model_field *field, gw_text *names) {
+    for (size_t k = 0; k < gw_larger(field->labels.count, 1); k++) {
+        gw_text_put(names, field->name);
+        if (field->labels.count) gw_text_printf(names, " = %s", gw_labels_text(&field->labels, k));
+        gw_text_append(names, "", 1);
+    }
+    for (size_t extra = 0; extra < GW_EXTRA_COUNT; extra++)
+        for (size_t k = 0; field->has[extra] && k < gw_extra_width(extra); k++) {
+            gw_text_printf(names, "%s: %s", field->name, gw_extra_name(extra));
+            if (extra < GW_CYCLE_COUNT)
+                gw_text_printf(names, " %s %zu", k % 2 ? "cos" : "sin", k / 2 + 1);
             gw_text_append(names, "", 1);
         }
-    }
+}
+
+/* Each name ends in a NUL. */
+static void name_units(const gw_model *model, gw_text *names) {
+    for (size_t i = 0; i < model->column_count; i++)
+        if (gw_is_feature(model, i)) name_inputs_of_column(&model->columns[i], names);
     /* A single unit for two classes is positive for the second. */
     const size_t classes = gw_class_count(model), first = classes > model->outputs;
     for (size_t k = 0; k < model->outputs; k++) {
@@ -36,10 +44,11 @@ static void absorb_input_scaling(const gw_model *model, size_t width, double *we
                                  double *biases) {
     for (size_t i = 0; i < model->column_count; i++) {
         const gw_model_field *field = &model->columns[i];
-        for (size_t k = 0; gw_is_feature(model, i) && k < gw_field_width(field) * width; k++) {
-            *weights /= field->scale;
-            biases[k % width] -= *weights++ * field->mean;
+        for (size_t k = 0; field->width && field->role == GW_ROLE_NUMBER && k < width; k++) {
+            weights[k] /= field->scale;
+            biases[k] -= weights[k] * field->mean;
         }
+        weights += field->width * width;
     }
 }
 
@@ -161,7 +170,7 @@ typedef struct {
     gw_model *model;
     gw_failure *failure;
     const gw_perceptron_lesson *lesson; /* to plot instead of the model, or NULL */
-    size_t axes[2];                     /* the model's columns */
+    size_t n_axes, axes[2];             /* the model's columns */
     size_t count;
     double points[2 * MOST_PLOTTED_ROWS], truths[MOST_PLOTTED_ROWS];
     size_t classes[MOST_PLOTTED_ROWS];
@@ -171,10 +180,13 @@ typedef struct {
 static gw_status evaluate_for_plot(size_t n, const double *points, double *values, void *data) {
     const model_plot *plot = data;
     gw_model *model = plot->model;
-    float *inputs = gw_allocate(&model->allocator, n, model->inputs * sizeof *inputs);
+    float *inputs = gw_allocate_zeros(&model->allocator, n, model->inputs * sizeof *inputs);
     if (!inputs) return gw_model_no_memory(plot->failure);
-    for (size_t i = 0; i < n * model->inputs; i++)
-        inputs[i] = gw_standardise(&model->columns[plot->axes[i % model->inputs]], points[i]);
+    for (size_t i = 0, place = 0; i < n * plot->n_axes; i++) {
+        const gw_model_field *field = &model->columns[plot->axes[i % plot->n_axes]];
+        inputs[place] = gw_standardise(field, points[i]);
+        place += field->width;
+    }
     const gw_status status = gw_model_run(model, n, inputs, values, plot->failure);
     gw_release(&model->allocator, inputs);
     return status;
@@ -187,14 +199,15 @@ static gw_status gather_plot_points(model_plot *plot, const gw_coder *coder) {
     const size_t count = gw_smaller(rows, MOST_PLOTTED_ROWS);
     for (size_t i = 0; i < count; i++) {
         const size_t row = (size_t)((double)i * (double)rows / (double)count);
-        double *point = plot->points + plot->count * model->inputs,
+        if (!gw_has_target(coder, row)) continue;
+        double *point = plot->points + plot->count * plot->n_axes,
                *truth = &plot->truths[plot->count];
-        for (size_t axis = 0; axis < model->inputs; axis++)
+        for (size_t axis = 0; axis < plot->n_axes; axis++)
             point[axis] = gw_table_cell(coder->table, row, coder->sources[plot->axes[axis]]).number;
         const gw_status status = gw_code_truth(coder, row, truth, plot->failure);
         if (status != GW_OK) return status;
         if (gw_class_count(model)) plot->classes[plot->count] = (size_t)*truth;
-        plot->count += !isnan(point[0]) && !isnan(point[model->inputs - 1]);
+        plot->count += !isnan(point[0]) && !isnan(point[plot->n_axes - 1]);
     }
     return GW_OK;
 }
@@ -203,7 +216,7 @@ static gw_status gather_plot_points(model_plot *plot, const gw_coder *coder) {
 static size_t hidden_unit_lines(const gw_model *model, double lines[][3]) {
     const gw_mlp_info network = gw_mlp_inspect(model->network);
     const size_t units = network.layers[0].width;
-    if (network.n_layers == 1 || units > MOST_PLOTTED_UNITS) return 0;
+    if (network.n_layers == 1 || units > MOST_PLOTTED_UNITS || model->inputs != 2) return 0;
     for (size_t i = 0; i < units; i++) {
         gw_perceptron_boundary(model->network, i, 3, lines[i]);
         absorb_input_scaling(model, 1, lines[i] + 1, lines[i]);
@@ -251,8 +264,8 @@ static gw_status plot_table(gw_model *model, const gw_table *table, const char *
     plot->model = model;
     plot->failure = failure;
     plot->lesson = lesson;
-    for (size_t i = 0, axis = 0; i < model->column_count; i++)
-        if (gw_is_feature(model, i)) plot->axes[axis++] = i;
+    for (size_t i = 0; i < model->column_count; i++)
+        if (gw_is_feature(model, i)) plot->axes[plot->n_axes++] = i;
     gw_coder coder;
     gw_status status = gw_coder_open(&coder, model, table, true, failure);
     if (status == GW_OK) status = gather_plot_points(plot, &coder);

@@ -71,7 +71,8 @@ static gw_status predict_block(const gw_coder *coder, size_t first, size_t rows,
     gw_model *model = coder->model;
     gw_status status = GW_OK;
     for (size_t i = 0; i < rows && status == GW_OK; i++)
-        status = gw_code_inputs(coder, first + i, inputs + i * model->inputs, failure);
+        if (!coder->with_target || gw_has_target(coder, first + i))
+            status = gw_code_inputs(coder, first + i, inputs + i * model->inputs, failure);
     if (status == GW_OK) status = gw_model_run(model, rows, inputs, outputs, failure);
     for (size_t i = 0; i < rows * model->outputs && status == GW_OK; i++)
         if (!isfinite(outputs[i]))
@@ -80,12 +81,12 @@ static gw_status predict_block(const gw_coder *coder, size_t first, size_t rows,
     return status;
 }
 
-/* Fills `outputs` for all the table's rows. */
+/* Fills `outputs` for all the table's rows; in a test, only for those that have a target. */
 static gw_status predict_table(const gw_coder *coder, double *outputs, gw_failure *failure) {
     const gw_model *model = coder->model;
     const size_t rows = gw_table_inspect(coder->table).rows;
-    float *inputs = gw_allocate(&model->allocator, gw_smaller(rows, GW_MODEL_BLOCK),
-                                model->inputs * sizeof *inputs);
+    float *inputs = gw_allocate_zeros(&model->allocator, gw_smaller(rows, GW_MODEL_BLOCK),
+                                      model->inputs * sizeof *inputs);
     gw_status status = inputs && outputs ? GW_OK : gw_model_no_memory(failure);
     for (size_t first = 0; first < rows && status == GW_OK; first += GW_MODEL_BLOCK)
         status = predict_block(coder, first, gw_smaller(rows - first, GW_MODEL_BLOCK), inputs,
@@ -124,10 +125,16 @@ gw_status gw_model_test(gw_model *model, const gw_table *table, gw_score *score,
     gw_coder coder;
     status = gw_coder_open(&coder, model, table, true, failure);
     if (status == GW_OK) status = predict_table(&coder, outputs, failure);
-    for (size_t row = 0; status == GW_OK && row < rows; row++)
-        status = gw_code_truth(&coder, row, &truths[row], failure);
-    for (size_t row = 0; status == GW_OK && row < rows; row++)
-        gw_model_score_row(model, outputs + row * model->outputs, truths[row], score);
+    for (size_t row = 0; status == GW_OK && row < rows; row++) {
+        truths[row] = NAN;
+        if (gw_has_target(&coder, row)) status = gw_code_truth(&coder, row, &truths[row], failure);
+    }
+    for (size_t row = 0; status == GW_OK && row < rows; row++) {
+        if (isnan(truths[row]))
+            score->skipped++;
+        else
+            gw_model_score_row(model, outputs + row * model->outputs, truths[row], score);
+    }
     gw_coder_close(&coder);
     gw_release(&model->allocator, outputs);
     return status;

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/atomic_file.h"
@@ -22,6 +23,11 @@ const char *gw_folding_name(gw_folding folding) {
     return (size_t)folding < GW_LENGTH(names) ? names[folding] : NULL;
 }
 
+const char *gw_date_order_name(gw_date_order order) {
+    static const char *const names[] = {"unknown", "day-first", "month-first"};
+    return (size_t)order < GW_LENGTH(names) ? names[order] : NULL;
+}
+
 static uint64_t fnv_add(uint64_t hash, unsigned byte) { return (hash ^ byte) * 0x100000001B3U; }
 
 gw_checksum gw_model_checksum(size_t n, const gw_metadata *metadata,
@@ -42,13 +48,34 @@ gw_checksum gw_model_checksum(size_t n, const gw_metadata *metadata,
     return checksum;
 }
 
+static void describe_number(gw_text *text, const char *key, double value) {
+    if (!isnan(value)) gw_text_printf(text, ",\"%s\":%s", key, gw_digits_of(value, GW_DOUBLE).text);
+}
+
+static void describe_extras(gw_text *text, const gw_model_field *field) {
+    if (field->role == GW_ROLE_DATE)
+        gw_text_printf(text, ",\"order\":\"%s\"", gw_date_order_name(field->order));
+    gw_text_put(text, field->fills ? ",\"fills\":1" : "");
+    const char *const opening = ",\"extras\":[", *before = opening;
+    for (size_t i = 0; i < GW_EXTRA_COUNT; i++) {
+        if (!field->has[i]) continue;
+        gw_text_printf(text, "%s\"%s\"", before, gw_extra_name(i));
+        before = ",";
+    }
+    gw_text_put(text, before == opening ? "" : "]");
+}
+
 static void describe_field(gw_text *text, const gw_model_field *field) {
     gw_text_put(text, "{\"name\":");
     gw_json_put_string(text, field->name);
     gw_text_printf(text, ",\"role\":\"%s\"", gw_role_name(field->role));
-    if (field->role == GW_ROLE_NUMBER)
-        gw_text_printf(text, ",\"mean\":%s,\"scale\":%s", gw_digits_of(field->mean, GW_DOUBLE).text,
-                       gw_digits_of(field->scale, GW_DOUBLE).text);
+    if (field->role == GW_ROLE_NUMBER || field->role == GW_ROLE_DATE) {
+        describe_number(text, "mean", field->mean);
+        describe_number(text, "scale", field->scale);
+        describe_number(text, "low", field->low);
+        describe_number(text, "high", field->high);
+    }
+    if (field->role <= GW_ROLE_DATE) describe_extras(text, field);
     if (field->role == GW_ROLE_TEXT)
         gw_text_printf(text, ",\"spellings\":\"%s\"", gw_folding_name(field->labels.folding));
     for (size_t i = 0; i < field->labels.count; i++) {
@@ -68,7 +95,7 @@ static void describe_model(const gw_model *model, gw_text *values) {
     const bool is_perceptron = model->kind == GW_MODEL_PERCEPTRON;
     const char *loss = network.loss == GW_CROSS_ENTROPY ? "cross-entropy" : "squared";
     const gw_stem *stem = &model->stem;
-    gw_text_put(&values[GW_KEY_FORMAT], stem->count ? "2" : "1");
+    gw_text_printf(&values[GW_KEY_FORMAT], "%d", GW_MODEL_FORMAT);
     gw_text_put(&values[GW_KEY_MODEL], is_perceptron ? "perceptron" : "mlp");
     gw_text_printf(&values[GW_KEY_WIDTHS], "[%zu", network.inputs);
     for (size_t i = 0; i < network.n_layers; i++)

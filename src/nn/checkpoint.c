@@ -223,7 +223,7 @@ static gw_status compare_setups(checkpoint_file *file, const char *saved) {
         if (own[i] == '\n') line = i + 1;
     if (own[i] == saved[i]) return GW_OK;
     return gw_failure_set(&file->failure, GW_ERROR_ARGUMENT,
-                          "%s is of another run: it has \"%.*s\" where this one has \"%.*s\"",
+                          "%s is from another run: it has \"%.*s\" where this one has \"%.*s\"",
                           file->path, (int)gw_smaller(strcspn(saved + line, "\n"), 100),
                           saved + line, (int)gw_smaller(strcspn(own + line, "\n"), 100),
                           own + line);
@@ -235,7 +235,7 @@ static gw_status read_checkpoint(checkpoint_file *file, const gw_weights *weight
         texts[key] = gw_weights_metadata(weights, saved_keys[key]);
         if (!texts[key])
             return refuse_checkpoint(file, key ? "is damaged: its metadata is incomplete"
-                                               : "holds tensors, but is no checkpoint");
+                                               : "holds tensors, but is not a checkpoint");
         if (strcmp(texts[SAVED_FORMAT], CHECKPOINT_FORMAT) != 0)
             return refuse_checkpoint(file, "is a checkpoint of a newer format; upgrade gradweave");
     }
@@ -294,7 +294,7 @@ static gw_status load_checkpoint(checkpoint_file *file, const gw_rows *rows) {
     if (rows && file->run.rows_digest &&
         file->run.rows_digest != gw_trainer_digest_rows(trainer, rows))
         return gw_failure_set(&file->failure, GW_ERROR_ARGUMENT,
-                              "%s is of another run: it was trained on other rows", file->path);
+                              "%s is from another run: it was trained on other rows", file->path);
     return apply_checkpoint(file);
 }
 

@@ -175,10 +175,12 @@ says 'give --text 0;'
 
 # Gaps.
 sed '5s/^[^,]*//' train.csv >gap.csv
-run 2 train gap.csv
+run 2 test iris.model gap.csv
 says 'gap.csv, line 5, column 1 (sepal_length): the value is missing'
-run 0 train gap.csv --fill --epochs 1
-says 'Filled 1 '
+run 0 test iris.model gap.csv --fill
+says 'Filled 1 gap'
+run 0 train gap.csv --ignore 2,3 --epochs 1 --plot gap.svg
+grep -q sepal_length gap-boundary.svg || fail "no boundary"
 
 # Nothing is lost.
 ln -s train.csv link.csv

@@ -24,14 +24,14 @@ cmp whole.model resumed.model || fail 'the resumed run gave another model'
 
 cp run copy
 long 2 --batch 16 --checkpoint run
-says 'run is of another run: it has "batch 32" where this one has "batch 16"'
+says 'run is from another run: it has "batch 32" where this one has "batch 16"'
 long 2 --activation tanh --checkpoint run
-says 'run is of another run'
+says 'run is from another run'
 long 2 --out run --checkpoint run
 says 'a file of its own'
 cmp run copy || fail 'a refused run changed the checkpoint'
 long 2 --checkpoint whole.model
-says 'is no checkpoint'
+says 'is not a checkpoint'
 cmp whole.model resumed.model || fail 'a model was overwritten'
 run 2 train "$iris" --model perceptron --checkpoint other
 says 'does not apply to a perceptron'
@@ -47,8 +47,6 @@ bars() {
 printf '\0\0\10\1\0\0\0\4\0\1\0\1' >labels
 run 0 train images --labels labels --conv 4,5 --hidden none --epochs 40 --rate 0.02 --out conv.model
 says 'Model: 4x6 images, conv 4-5 (3x3, pooled), mlp 5-2, relu'
-grep -aq '"gradweave_format":"2"' conv.model || fail 'an older gradweave would try to read it'
-grep -aq '"gradweave_format":"1"' whole.model || fail 'an older gradweave would refuse it'
 run 0 test conv.model images --labels labels
 says '100.00%'
 run 0 train images --labels labels --from conv.model --epochs 1 --out later.model

@@ -50,6 +50,10 @@ def check_case(case):
             assert_close(label, got.ravel().tolist(), numbers(wanted), 1e-12 if is_exact else 2e-5)
 
 
+def place_of(text, labels):
+    return labels.index(text) if text in labels else len(labels) + (text == "")
+
+
 def check_model(table, *options):
     """The file and its metadata are all that is needed to predict as the command does."""
     gradweave("train", table, "--epochs", "20", "--out", "model", *options)
@@ -58,8 +62,8 @@ def check_model(table, *options):
     notes = {key: json.loads(text) for key, text in session.get_modelmeta().custom_metadata_map.items()}
     with open(table, encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    columns = {"numbers": [[float(row[name]) for name in notes["number_columns"]] for row in rows],
-               "texts": [[labels.index(row[name]) for name, labels in zip(notes["text_columns"], notes["text_labels"])]
+    columns = {"numbers": [[float(row[name] or "nan") for name in notes["number_columns"]] for row in rows],
+               "texts": [[place_of(row[name], labels) for name, labels in zip(notes["text_columns"], notes["text_labels"])]
                          for row in rows]}
     results = session.run(None, {port.name: numpy.array(columns[port.name], type_of(port))
                                  for port in session.get_inputs()})
@@ -96,3 +100,9 @@ with tempfile.TemporaryDirectory() as folder:
     check_model("dates.csv", "--target", "end", "--task", "number")
     check_model("dates.csv", "--model", "perceptron")
     check_model("dates.csv", "--ignore", "a,start,b,end")
+    with open("gaps.csv", "w", encoding="utf-8") as gaps:
+        gaps.write("a,often,b,once,mixed,pooled,marked,y\n")
+        for i in range(60):
+            kinds = ["p", "q", "", f"r{i}"][i % 4], "" if i == 9 else "uv"[i % 2], ["u", "v", ""][i % 3]
+            gaps.write(f"{i % 7},{i % 5 or ''},{i % 4},{i / 9 or ''},{','.join(kinds)},{i % 11 / 3}\n")
+    check_model("gaps.csv")

@@ -87,9 +87,6 @@ static const char *const unfit_tables[][2] = {
     {"x,y\nu,a\nv,b\n3,a\n", "line 4, column 1 (x): a number stands among words"},
     {"x,y\n1 cm,a\n2 cm,b\n", "\"1 cm\" is not a number"},
     {"x,y\n$1,a\n$2,b\n", "\"$1\" is not a number"},
-    {"x,y\n1,a\n,b\n3,a\n", "line 3, column 1 (x): the value is missing"},
-    {"x,t,y\n1,u,a\n2,NA,b\n3,v,a\n", "line 3, column 2 (t): \"NA\" marks a missing value"},
-    {"x,y\n1,a\n2,\n3,b\n", "line 3, column 2 (y): the value is missing"},
     {"x,y\n1,0\n2,1\n3,O\n", "\"O\" is not a number"},
     {"x,y\n1,a\n2,a\n", "is the same in every row"},
     {"x,y\n1,a\n2,b\n3,c\n4,d\n5,e\n6,f\n7,g\n8,h\n", "hardly ever repeats"},
@@ -323,7 +320,7 @@ START_TEST(no_damaged_byte_changes_a_prediction) {
         bytes[i] ^= 1;
     }
     gw_failure failure = {0};
-    strstr(bytes + 8, "format\":\"1")[9] = '3';
+    strstr(bytes + 8, "format\":\"2")[9] = '3';
     ck_assert(!load_bytes(bytes, size, &failure));
     ASSERT_FAILURE(failure, "format version 3, which is newer");
     gw_model_free(model);

@@ -269,7 +269,7 @@ START_TEST(a_checkpoint_of_another_run_changes_nothing) {
     ASSERT_ERROR(net.graph, "other rows");
     gw_save(net.graph, file.path);
     release(&net);
-    assert_refused(GW_FLOAT, 4, same, "is no checkpoint");
+    assert_refused(GW_FLOAT, 4, same, "is not a checkpoint");
 }
 END_TEST
 
