@@ -44,6 +44,7 @@ typedef struct {
     gw_scanner scanner;
     size_t rows;  /* that agree */
     size_t words; /* in the later rows, as titles come first */
+    bool has_only_words;
 } separator_trial;
 
 static separator_trial try_separator(gw_sample *sample, gw_scanner scanner, char separator,
@@ -53,7 +54,8 @@ static separator_trial try_separator(gw_sample *sample, gw_scanner scanner, char
     gw_sample_take(sample, scanner);
     *out_of_memory |= sample->stop == GW_SPLIT_NO_MEMORY;
     return (separator_trial){scanner, agreeing_rows(sample) + (sample->stop == GW_SPLIT_TOO_WIDE),
-                             gw_sample_words(sample, sample->count / 2)};
+                             gw_sample_words(sample, sample->count / 2),
+                             gw_sample_words(sample, 0) == sample->fields.count};
 }
 
 /* A name without a comma over lines such as 1,5 is one column, with decimal commas. */
@@ -72,8 +74,7 @@ static bool is_one_number_column(gw_sample *sample, gw_scanner scanner, bool *ou
 static separator_trial try_spaces(gw_sample *sample, gw_scanner scanner, bool *out_of_memory) {
     const separator_trial single = try_separator(sample, scanner, ' ', false, out_of_memory),
                           aligned = try_separator(sample, scanner, ' ', true, out_of_memory);
-    return single.rows > aligned.rows && single.rows + 1 >= sample->count &&
-                   !gw_sample_lacks_corner(sample, 0)
+    return *scanner.at != '#' && single.rows > aligned.rows && single.rows + 1 >= sample->count
                ? single
                : aligned;
 }
@@ -81,18 +82,17 @@ static separator_trial try_spaces(gw_sample *sample, gw_scanner scanner, bool *o
 /* Spaces also occur within cells, so they must do clearly better than any other separator. The
  * sample is the one that they split. */
 static bool spaces_win(const gw_sample *sample, separator_trial spaces, separator_trial other) {
+    if (spaces.rows <= other.rows) return spaces.rows == other.rows && spaces.words < other.words;
     if (spaces.rows <= 2 * other.rows)
-        return spaces.rows >= other.rows && spaces.words <= other.words &&
-               (spaces.rows > other.rows || spaces.words < other.words);
+        return spaces.words <= other.words || (other.has_only_words && !spaces.has_only_words);
     const bool is_list_of_names = sample->count && sample->rows[0].width == 1 &&
-                                  gw_sample_words(sample, 0) == sample->fields.count &&
-                                  !gw_sample_lacks_corner(sample, 0);
+                                  spaces.has_only_words && !gw_sample_lacks_corner(sample, 0);
     return !is_list_of_names;
 }
 
 /* Commas come last and so lose ties, because they also occur within numbers and titles. */
 static gw_scanner detect_separator(gw_sample *sample, gw_scanner scanner, bool *out_of_memory) {
-    separator_trial best = {scanner, 0, 0};
+    separator_trial best = {.scanner = scanner};
     best.scanner.separator = ',';
     for (const char *separator = "\t;|,"; *separator; separator++) {
         const separator_trial trial =
@@ -185,9 +185,9 @@ static gw_status detect_with_sample(const gw_input *input, const gw_table_option
                                 failure);
     const gw_status status = find_header(input, sample, options->header, layout, failure);
     if (status != GW_OK) return status;
-    char decimal = options->decimal;
-    if (!decimal) decimal = detect_decimal(&sample->fields, layout->start, &out_of_memory);
-    layout->start.decimal = decimal;
+    layout->start.decimal = options->decimal;
+    if (!options->decimal)
+        layout->start.decimal = detect_decimal(&sample->fields, layout->start, &out_of_memory);
     return out_of_memory ? gw_input_no_memory(input, failure) : GW_OK;
 }
 

@@ -78,7 +78,9 @@ static int compare_sizes(const void *first, const void *second) {
 static size_t usual_filling(const gw_sample *sample) {
     size_t filled[GW_SAMPLE_ROWS], count = 0;
     for (size_t row = sample->count / 2; row < sample->count; row++)
-        filled[count++] = count_in_row(sample, row, is_filled_field);
+        filled[count++] = sample->rows[row].start.aligned
+                              ? sample->rows[row].width
+                              : count_in_row(sample, row, is_filled_field);
     qsort(filled, count, sizeof *filled, compare_sizes);
     return filled[(count - 1) / 2];
 }
@@ -134,8 +136,9 @@ size_t gw_sample_table_start(const gw_sample *sample) {
                               (usual == 2 && !sample_cell(sample, row, 0).length);
         const size_t width = sample->rows[row].width;
         /* Spaces cut a title into any number of cells. */
-        const bool fits = sample->rows[row].start.aligned ? width == usual : width >= usual;
-        const bool full = (fits && 2 * filled > usual) || gw_sample_lacks_corner(sample, row);
+        const bool fits =
+            sample->rows[row].start.aligned ? width == usual : width >= usual && 2 * filled > usual;
+        const bool full = fits || gw_sample_lacks_corner(sample, row);
         if (full && !precedes_header(sample, row, usual)) break;
     }
     return row;
