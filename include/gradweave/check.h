@@ -1,4 +1,4 @@
-/* Finding mistakes. But for gw_mark_exercise, these calls leave the graph's nodes, values and
+/* Finding mistakes. Except for gw_mark_exercise, these calls leave the graph's nodes, values and
  * gradients as they were. */
 #ifndef GRADWEAVE_CHECK_H
 #define GRADWEAVE_CHECK_H
@@ -7,14 +7,14 @@
 
 GW_BEGIN_DECLS
 
-/* A call that fails, with an error on the graph, is undecided too. */
+/* If the call itself fails, the verdict is undecided and the graph holds the error. */
 typedef enum gw_verdict { GW_UNDECIDED, GW_HOLDS, GW_REFUTED } gw_verdict;
 
 typedef struct gw_gradient_check_options {
-    const gw_node *leaves; /* to test; NULL is every variable that the output depends on */
+    const gw_node *leaves; /* to test; default: all variables that the output depends on */
     size_t n_leaves;
-    size_t max_elements; /* of each leaf, evenly spread; 0 is all */
-    double tolerance;    /* relative; 0 is 1e-6, or 1e-2 in a float graph */
+    size_t max_elements; /* how many of each leaf to test, evenly spread; default all */
+    double tolerance;    /* relative; default 1e-6, or 1e-2 in a float graph */
 } gw_gradient_check_options;
 
 typedef struct gw_gradient_report {
@@ -43,11 +43,11 @@ typedef enum gw_domain {
 } gw_domain;
 
 typedef struct gw_claim_options {
-    const gw_node *leaves; /* to vary; NULL is every variable of y and the claim, oldest first */
+    const gw_node *leaves; /* to vary; default: all variables of y and the claim, oldest first */
     size_t n_leaves;
-    size_t points; /* 0 is 500, falling to 50 in a graph of a million nodes */
+    size_t points; /* that must agree; default 500, or fewer in a very large graph */
     uint64_t seed;
-    double tolerance;         /* relative; 0 is 1e-9, or 1e-4 in a float graph */
+    double tolerance;         /* relative; default 1e-9, or 1e-4 in a float graph */
     double *counterexample;   /* receives the varied leaves' elements, one leaf after another */
     size_t capacity;          /* of `counterexample` */
     const gw_domain *domains; /* one for each of `leaves`, or NULL */
@@ -60,7 +60,7 @@ typedef struct gw_claim_report {
     size_t outside; /* those where y or its derivative is not finite */
     size_t element; /* this and the next two describe the counterexample */
     double claimed, derived;
-    double factor; /* the claim is this times the derivative everywhere; 0 if there is none */
+    double factor; /* if the claim is a constant times the derivative, that constant; else 0 */
     char message[512];
 } gw_claim_report;
 
@@ -94,7 +94,7 @@ typedef enum gw_mistake {
     GW_MISTAKE_EXTRA_TERM,
     GW_MISTAKE_TRANSPOSED,
     GW_MISTAKE_ORDER,
-    GW_MISTAKE_PRODUCT, /* a matrix product for one element by element, or the reverse */
+    GW_MISTAKE_PRODUCT, /* a matrix product for an elementwise one, or the reverse */
     GW_MISTAKE_NAME,
     GW_MISTAKE_EXPONENT,
     GW_MISTAKE_ASSUMPTION, /* it holds only for a symmetric or a positive input */
@@ -106,9 +106,9 @@ typedef struct gw_marking {
     gw_mistake mistake;
     char message[512]; /* names the mistake, or is empty */
     char hint[512];    /* the same without any part of the answer */
-    char reading[512]; /* what was read otherwise than at first, or is empty */
+    char reading[512]; /* says which other reading was used, or is empty */
 
-    /* These are zeroed where they could not be built. `entry` is the z[1] of x = z. */
+    /* A node that could not be built is zeroed. For wrt = "z[1]", x is z and `entry` is z[1]. */
     gw_node y, x, entry, claim;
     bool is_negative;        /* the claim was compared with −dy/dx */
     bool has_counterexample; /* the graph's variables hold it */
@@ -117,8 +117,9 @@ typedef struct gw_marking {
     size_t error_offset;
 } gw_marking;
 
-/* Resets the graph and builds the exercise in it. A claim that holds under any usual reading of
- * the notation holds. After an error, which is on the graph, the verdict is undecided. */
+/* Resets the graph, builds the exercise in it, and checks the claim. The claim holds if any common
+ * reading of the notation makes it right. After an error the verdict is undecided, and the graph
+ * holds the error. */
 gw_marking gw_mark_exercise(gw_graph *graph, const gw_exercise *exercise);
 
 typedef enum gw_trace_kind {
@@ -133,11 +134,11 @@ typedef struct gw_trace_report {
     gw_node node;
     size_t element;
     gw_node source;        /* the op that made the number: the node, or for a gradient its user */
-    const char *stable_op; /* to use instead, if that op is part of a spelled-out one; or NULL */
+    const char *stable_op; /* a numerically stable op to use instead, or NULL */
     char message[512];     /* names that op, its operands and their values */
 } gw_trace_report;
 
-/* Finds where a value, or else a gradient of `output`, stopped being finite. */
+/* Finds the cause if `output` or one of its gradients is NaN or infinite. */
 gw_trace_report gw_trace(gw_node output);
 
 GW_END_DECLS

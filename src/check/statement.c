@@ -100,7 +100,7 @@ static bool read_wrt(gw_marker *marker, const char *text) {
         if (gw_variables(marker->y, 1, &marker->x) == 1) return true;
         gw_fail(graph, GW_ERROR_ARGUMENT,
                 "the formula has several inputs, so the check needs --wrt NAME, the name to "
-                "differentiate by");
+                "differentiate with respect to");
         return false;
     }
     if (skip_start(&text, "-") || skip_start(&text, "−")) marker->sign = -1;
@@ -129,7 +129,8 @@ static bool read_wrt(gw_marker *marker, const char *text) {
                   gw_error(graph) && strchr(text, '[') ? gw_error(graph)
                                                        : "the formula has no such name");
     gw_error_clear(graph);
-    gw_fail(graph, GW_ERROR_ARGUMENT, "cannot differentiate by %.100s: %s", text, cause);
+    gw_fail(graph, GW_ERROR_ARGUMENT, "cannot differentiate with respect to %.100s: %s", text,
+            cause);
     return false;
 }
 
