@@ -47,7 +47,7 @@ playground_objects = $(patsubst %.c,$(playground_work)/%.o,\
 $(playground_work)/%.o: %.c
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CC)$(EMCC) $(AM_CPPFLAGS) $(PLAYGROUND_CFLAGS) -MMD -MP -c $< -o $@
--include $(playground_objects:.o=.d)
+-include $(wildcard $(playground_objects:.o=.d))
 
 $(playground_work)/gradweave.mjs: $(playground_objects)
 	$(AM_V_CCLD)$(EMCC) -O1 -sASSERTIONS=0 -sENVIRONMENT=worker -sSTACK_SIZE=8MB \

@@ -16,13 +16,14 @@ export function licencesText(packages, emscripten) {
   const sections = {
     'Viz.js, Graphviz and Expat': `${vizNotice}\n\nTheir sources:\n${vizSources.join('\n')}`,
     'The licence of Viz.js and Expat': standard('MIT').replace(/Copyright \(c\) <year>.*\n+/, ''),
-    'Graphviz is under the Eclipse Public License. Its source says which of these two applies':
-      `${standard('EPL-1.0')}\n\n${standard('EPL-2.0')}`,
+    'Graphviz is under the Eclipse Public License. Its source says which of these two applies': `${standard('EPL-1.0')}\n\n${standard('EPL-2.0')}`,
     KaTeX: read(packages, 'katex/LICENSE'),
     'The licence of KaTeX’s fonts': standard('OFL-1.1'),
     Emscripten: read(emscripten, 'LICENSE'),
     musl: read(emscripten, 'system/lib/libc/musl/COPYRIGHT'),
   };
-  const texts = Object.entries(sections).map(([title, text]) => `==== ${title}\n\n${text.trim()}\n`);
+  const texts = Object.entries(sections).map(
+    ([title, text]) => `==== ${title}\n\n${text.trim()}\n`,
+  );
   return `\uFEFF${texts.join('\n')}`;
 }

@@ -25,7 +25,8 @@ before(async () => {
     response.writeHead(200, { 'Content-Type': 'text/html' }).end(readFileSync(PAGE_FILE));
   });
   await new Promise((listening) => server.listen(0, '127.0.0.1', listening));
-  const executablePath = process.env.CHROMIUM ?? onPath('chromium');
+  const executablePath =
+    process.env.CHROMIUM ?? onPath('chromium-headless-shell') ?? onPath('chromium');
   browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] });
 });
 

@@ -55,7 +55,10 @@ job('every control has a name', async (page) => {
     await open(page, address({ view }));
     const outline = await page.locator('body').ariaSnapshot();
     assert.match(outline, /- button "Share"/);
-    assert.doesNotMatch(outline, /- (button|textbox|combobox|slider|radio|img|application)(?! ")\b/);
+    assert.doesNotMatch(
+      outline,
+      /- (button|textbox|combobox|slider|radio|img|application)(?! ")\b/,
+    );
   }
 });
 

@@ -1,7 +1,17 @@
 // A class watches a perceptron and a small network learn.
 import assert from 'node:assert/strict';
 
-import { address, choose, job, open, press, settled, sharedLink, textOf, type } from './browser.mjs';
+import {
+  address,
+  choose,
+  job,
+  open,
+  press,
+  settled,
+  sharedLink,
+  textOf,
+  type,
+} from './browser.mjs';
 
 const progress = (page) => textOf(page, '#progress');
 const pointsIn = (link) => new URLSearchParams(new URL(link).hash.slice(1)).get('points');
@@ -57,15 +67,15 @@ job('each δ that is shown is the step that is then taken', async (page) => {
 
 job('moons and circles are learned, and a run can be paused', async (page) => {
   for (const data of ['moons', 'circles']) {
-    await open(page, address({ view: 'train', data, model: '1x4', samples: 80 * 200 }));
-    assert.match(await progress(page), /^Epoch 200 .* 0 of 80 wrong$/);
+    await open(page, address({ view: 'train', data, model: '1x4', samples: 80 * 600 }));
+    assert.match(await progress(page), /^Epoch 600 .* 0 of 80 wrong$/);
   }
   // Both presses fall between two frames, so the run cannot end first.
   await page.$eval('#play', (play) => [play.click(), play.click()]);
   await settled(page);
-  assert.match(await progress(page), /^Epoch 209 /);
+  assert.match(await progress(page), /^Epoch 625 /);
   await press(page, 'One epoch');
-  assert.match(await progress(page), /^Epoch 210 /);
+  assert.match(await progress(page), /^Epoch 626 /);
 });
 
 job('points are added and removed where they are clicked', async (page) => {
@@ -82,7 +92,9 @@ job('points are added and removed where they are clicked', async (page) => {
   await page.getByLabel('class 1').check();
   await clickAt(0.75, 0.25);
   await clickAt(0.5, 0.5);
-  const points = pointsIn(await sharedLink(page)).split(/[*_]/).map(Number);
+  const points = pointsIn(await sharedLink(page))
+    .split(/[*_]/)
+    .map(Number);
   assert.equal(points.length, 6);
   [-0.2, 0, 0, 1.2, 1, 1].forEach((value, i) => assert.ok(Math.abs(points[i] - value) < 0.021));
   await trainToTheEnd(page);

@@ -17,7 +17,8 @@ const leftSide = ({ isNegative, y }, x) => (isNegative ? '-' : '') + partial(y, 
 function showFailure({ error, claimOffset, formulaOffset }) {
   if (claimOffset !== undefined) showErrorAtByte('claim', error, claimOffset);
   else if (formulaOffset !== undefined) showError('claim', `in the formula, ${error}`);
-  else if (error.includes('--wrt')) showError('claim', 'Say which name to differentiate with respect to.');
+  else if (error.includes('--wrt'))
+    showError('claim', 'Say which name to differentiate with respect to.');
   else showError('claim', error);
 }
 
@@ -43,7 +44,10 @@ function showVerdict(reply) {
 }
 
 function counterexample({ rows, claimed, derived }) {
-  const inputs = rows.flatMap((row) => [typeset(`${row.symbol} = ${tensorLatex(row.value)}`), ', ']);
+  const inputs = rows.flatMap((row) => [
+    typeset(`${row.symbol} = ${tensorLatex(row.value)}`),
+    ', ',
+  ]);
   const [own, right] = [claimed, derived].map((text) => typeset(numberLatex(Number(text))));
   const isNumber = rows.every((row) => row.value.shape.length === 0);
   const subject = isNumber ? 'your claim gives ' : 'an element of your claim is ';

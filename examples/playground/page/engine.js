@@ -79,7 +79,8 @@ export class Engine {
       receive(reply);
     };
     worker.onmessage = ({ data }) => finish(data);
-    worker.onerror = ({ message }) => finish({ error: `the work failed: ${message}`, crashed: true });
+    worker.onerror = ({ message }) =>
+      finish({ error: `the work failed: ${message}`, crashed: true });
     worker.postMessage(compiled);
     return worker;
   }

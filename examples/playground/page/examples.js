@@ -53,7 +53,7 @@ export const EXAMPLES = [
     wrt: 'x',
   },
   {
-    title: 'Exercise: a shared weight',
+    title: 'Exercise: two steps',
     task: 'A recurrent unit uses the same weight twice. Find ∂h2/∂w.',
     answer: 'withheld',
     formula: 'h1 = tanh(w h0)\nh2 = tanh(w h1)',

@@ -1,7 +1,8 @@
 // The text that gives a formula's inputs, such as "w=0.5 x = [1, 2], W:3x2".
 
 // A word before = or :, such as x, h_{t-1} or `a b`; or else one sign.
-const TOKENS = /(?<=^|[\s,;])(?<!:\s*)(?<name>`[^`]*`|(?:[^\s,;=:＝：()[\]{}]|\{[^{}]*\})+)\s*[=:＝：]|[^\s,;]/gu;
+const TOKENS =
+  /(?<=^|[\s,;])(?<!:\s*)(?<name>`[^`]*`|(?:[^\s,;=:＝：()[\]{}]|\{[^{}]*\})+)\s*[=:＝：]|[^\s,;]/gu;
 
 // Where each input stands. A new one begins at a name outside brackets.
 function spansOf(text) {

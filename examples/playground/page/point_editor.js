@@ -4,7 +4,12 @@ import { byId, onPress, svgElement } from './dom.js';
 import { state, update } from './state.js';
 
 const REACH = 0.06; // a click this near to a point removes it
-const ARROWS = { ArrowLeft: [-0.1, 0], ArrowRight: [0.1, 0], ArrowUp: [0, 0.1], ArrowDown: [0, -0.1] };
+const ARROWS = {
+  ArrowLeft: [-0.1, 0],
+  ArrowRight: [0.1, 0],
+  ArrowUp: [0, 0.1],
+  ArrowDown: [0, -0.1],
+};
 
 const cursorMark = svgElement('path', { class: 'cursor', d: 'M-14 0H14M0 -14V14' });
 let cursor = [0.5, 0.5];
@@ -23,7 +28,8 @@ function place(mark, [x, y]) {
 export function editPointsOn(plotArea, nextPoint) {
   area = plotArea;
   place(cursorMark, cursor);
-  if (nextPoint) place(svgElement('path', { class: 'next', d: 'M-21 0L0 -21L21 0L0 21Z' }), nextPoint);
+  if (nextPoint)
+    place(svgElement('path', { class: 'next', d: 'M-21 0L0 -21L21 0L0 21Z' }), nextPoint);
 }
 
 function setPoints(points) {

@@ -82,7 +82,10 @@ export function update(changes) {
   for (const watcher of watchers)
     if (watcher.keys.some((key) => keys.includes(key))) watcher.react();
   clearTimeout(addressTimer);
-  addressTimer = setTimeout(() => history.replaceState(null, '', addressOf(state)), ADDRESS_DELAY_MS);
+  addressTimer = setTimeout(
+    () => history.replaceState(null, '', addressOf(state)),
+    ADDRESS_DELAY_MS,
+  );
 }
 
 // Calls `react` at the start, and whenever one of these settings changes.

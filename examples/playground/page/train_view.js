@@ -68,7 +68,9 @@ function show(reply, startedAt) {
   editPointsOn(showPlot('boundary', reply.pictures.boundary), next);
   showPlot('loss', reply.pictures.loss);
   showPicture('network', reply.pictures.network);
-  byId('next-point').textContent = next ? `The next point is (${next[0]}, ${next[1]}), of class ${next[2]}.` : '';
+  byId('next-point').textContent = next
+    ? `The next point is (${next[0]}, ${next[1]}), of class ${next[2]}.`
+    : '';
   byId('progress').textContent = points.length
     ? describeProgress(reply, points.length)
     : 'Click on the plot to add points.';
