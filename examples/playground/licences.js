@@ -2,6 +2,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+const MIT_HOLDERS = `Viz.js: Copyright (c) Michael Daines
+Expat: Copyright (c) Thai Open Source Software Center Ltd, Clark Cooper, and the Expat maintainers`;
+const GRAPHVIZ_TERMS =
+  'Graphviz is under the Eclipse Public License. Its source says which of these versions applies.';
+
 export function licencesText(packages, emscripten) {
   const read = (...path) => readFileSync(join(...path), 'utf8');
   const standard = (id) =>
@@ -15,8 +20,8 @@ export function licencesText(packages, emscripten) {
 
   const sections = {
     'Viz.js, Graphviz and Expat': `${vizNotice}\n\nTheir sources:\n${vizSources.join('\n')}`,
-    'The licence of Viz.js and Expat': standard('MIT').replace(/Copyright \(c\) <year>.*\n+/, ''),
-    'Graphviz is under the Eclipse Public License. Its source says which of these two applies': `${standard('EPL-1.0')}\n\n${standard('EPL-2.0')}`,
+    'The licence of Viz.js and Expat': standard('MIT').replace(/Copyright \(c\).*/, MIT_HOLDERS),
+    Graphviz: [GRAPHVIZ_TERMS, standard('EPL-1.0'), standard('EPL-2.0')].join('\n\n'),
     KaTeX: read(packages, 'katex/LICENSE'),
     'The licence of KaTeX’s fonts': standard('OFL-1.1'),
     Emscripten: read(emscripten, 'LICENSE'),

@@ -55,7 +55,6 @@ void mark_claim(const char *formula, size_t n_inputs, const char *const *inputs,
 static void reply_counterexample(const gw_marking *marking) {
     reply_number("claimed", marking->report.claimed);
     reply_number("derived", marking->report.derived);
-    reply_number("element", (double)marking->report.element);
     gw_node inputs[MOST_INPUTS_SHOWN];
     const size_t n =
         gw_variables(gw_add(gw_sum(marking->y), gw_sum(marking->claim)), MOST_INPUTS_SHOWN, inputs);

@@ -1,11 +1,12 @@
 /* A run of training, one point at a time and in order, so that each step is the Δw = η δ x that the
  * picture of the network showed before it. */
+#include <math.h>
 #include <string.h>
 
 #include "glue.h"
 #include "reply.h"
 
-enum { MOST_POINTS = 500, MOST_EPOCHS = 20000, MOST_DEPTH = 4 };
+enum { MOST_POINTS = 500, MOST_EPOCHS = 20000, MOST_DEPTH = 4, FEW_EPOCHS = 10 };
 
 typedef struct {
     gw_graph *graph;
@@ -128,6 +129,7 @@ static void plot_boundary(const gw_plot_options *options, gw_failure *failure) {
                                    .classes = run.classes,
                                    .scores = gw_mlp_function(run.network, NULL),
                                    .threshold = run.trainer ? 0.5 : 0,
+                                   .hide_confidence = !run.trainer,
                                    .n_lines = info.n_layers > 1 ? info.layers[0].width : 0,
                                    .lines = lines[0]};
     for (size_t unit = 0; unit < view.n_lines && unit < GW_MAX_PLOTTED_LINES; unit++)
@@ -138,9 +140,13 @@ static void plot_boundary(const gw_plot_options *options, gw_failure *failure) {
 static void plot_losses(gw_failure *failure) {
     const gw_series losses = {NULL, run.count ? run.samples / run.count + 1 : 0, run.epochs,
                               run.losses};
-    const gw_plot_options options = {.x_label = "epoch",
-                                     .y_label = run.trainer ? "mean loss" : "wrong points",
-                                     .x_max = losses.count <= 10 ? 10 : 0};
+    gw_plot_options options = {.x_label = "epoch",
+                               .y_label = run.trainer ? "mean loss" : "wrong points"};
+    /* Axes that fit the first few epochs would make the smallest change look large. */
+    for (size_t i = 0; i < losses.count && losses.count <= FEW_EPOCHS; i++) {
+        options.x_max = FEW_EPOCHS;
+        options.y_max = fmax(options.y_max, 1.2 * run.losses[i]);
+    }
     gw_plot_loss(1, &losses, "loss.svg", &options, failure);
 }
 

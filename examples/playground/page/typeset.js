@@ -38,8 +38,10 @@ export function numberLatex(number) {
 export function tensorLatex({ shape, elements }) {
   const texts = elements.map(numberLatex);
   if (shape.length === 0) return texts[0];
-  if (shape.length > 2 || shape.some((length) => length > MOST_IN_A_ROW))
-    return `${texts.slice(0, 3).join(',\\; ')},\\; \\ldots \\quad (${shape.join(' \\times ')})`;
+  if (shape.length > 2 || shape.some((length) => length > MOST_IN_A_ROW)) {
+    const lines = [...texts.slice(0, 2), `\\ldots \\; (${shape.join(' \\times ')})`];
+    return `\\begin{array}{r}${lines.join(' \\\\ ')}\\end{array}`;
+  }
   const columns = shape[1] ?? 1;
   const cells = texts.map((text, i) => (i === 0 ? '' : i % columns ? ' & ' : ' \\\\ ') + text);
   return `\\left[\\begin{array}{${'r'.repeat(columns)}}${cells.join('')}\\end{array}\\right]`;

@@ -9,6 +9,7 @@ import { state, watch } from './state.js';
 import { equation, partial, tensorLatex, typeset } from './typeset.js';
 
 const MOST_UNSET = 12;
+const LONGEST_BESIDE_NAME = 60; // characters of LaTeX
 const SHELL_ADVICE = /; put quotes around.*/;
 const SHAPE_ADVICE = '. An input is one number unless you give it a list or a shape, as in x:3.';
 
@@ -17,6 +18,16 @@ function showFailure({ error, formulaOffset, isShapeError }) {
   if (input) showError('inputs', error.replace(SHELL_ADVICE, ''), input.start, input.text.length);
   else if (formulaOffset === undefined) showError('formula', error);
   else showErrorAtByte('formula', error + (isShapeError ? SHAPE_ADVICE : ''), formulaOffset);
+}
+
+// A long definition gets a line of its own, so that it does not push the numbers out of sight.
+function tableRows(row, result) {
+  if (!(row.definition?.length > LONGEST_BESIDE_NAME)) return [tableRow(row, result)];
+  const definition = element('div', { className: 'scrolls' }, equation(row.symbol, row.definition));
+  return [
+    tableRow({ ...row, definition: '' }, result),
+    element('tr', { className: 'definition' }, element('td', { colSpan: 4 }, definition)),
+  ];
 }
 
 function tableRow(row, result) {
@@ -34,7 +45,7 @@ function tableRow(row, result) {
 
 function showTable({ rows, trace, leftOut }) {
   const result = rows.at(-1);
-  byId('values').replaceChildren(...rows.map((row) => tableRow(row, result)));
+  byId('values').replaceChildren(...rows.flatMap((row) => tableRows(row, result)));
   byId('gradient-heading').textContent = result.value.elements.length > 1 ? 'Jacobian' : 'Gradient';
   byId('trace').textContent = trace ? `The first NaN or infinity: ${trace}.` : '';
   byId('left-out').textContent = leftOut ? `${leftOut} more names are not shown.` : '';

@@ -14,7 +14,8 @@ async function render(dot) {
   if (result.status !== 'success')
     result = viz.render(dot, { format: 'svg', graphAttributes: { splines: 'line' } });
   if (result.status !== 'success') throw new Error(result.errors[0]?.message);
-  return result.output;
+  // The boxes are sized for Helvetica, and Arial has the same widths.
+  return result.output.replaceAll('font-family="Helvetica,', '$&Arial,');
 }
 
 const formulaOf = ({ formula, inputs }) => [formula, inputs.length, inputs];
