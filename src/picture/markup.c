@@ -10,7 +10,7 @@
 enum { REPLACEMENT_CHARACTER = 0xFFFD, FIRST_WIDE_CHARACTER = 0x2E80, LONGEST_CHARACTER = 4 };
 
 /* Steps over one character, or one byte that is not UTF-8. */
-static uint32_t take_character(const char **text) {
+static uint32_t take_markup_character(const char **text) {
     uint32_t character;
     const size_t length = gw_utf8_decode(*text, strnlen(*text, LONGEST_CHARACTER), &character);
     *text += length ? length : 1;
@@ -33,7 +33,7 @@ static gw_text_line take_wrapped_line(const char **text, double ems) {
     double used = 0;
     while (*at && *at != '\n' && *at != '\r') {
         const char *next = at;
-        const uint32_t character = take_character(&next);
+        const uint32_t character = take_markup_character(&next);
         used += character_width(character);
         if (character == ' ' && at > start) after_space = next;
         if (used > ems && at > start) {
@@ -60,7 +60,7 @@ double gw_paragraph_width(const gw_paragraph *paragraph) {
         const gw_text_line line = paragraph->lines[i];
         double width = paragraph->cut && i + 1 == paragraph->count ? 1 : 0;
         for (const char *at = line.bytes; at < line.bytes + line.length;)
-            width += character_width(take_character(&at));
+            width += character_width(take_markup_character(&at));
         widest = fmax(widest, width);
     }
     return widest;
@@ -91,7 +91,7 @@ void gw_put_escaped_line(gw_text *out, const gw_paragraph *paragraph, size_t i, 
     const gw_text_line line = paragraph->lines[i];
     for (const char *at = line.bytes; at < line.bytes + line.length;) {
         const char *start = at;
-        const uint32_t character = take_character(&at);
+        const uint32_t character = take_markup_character(&at);
         const char *escape = escape_of(character, for_dot);
         if (escape)
             gw_text_put(out, escape);
