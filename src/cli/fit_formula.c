@@ -396,9 +396,10 @@ bool cli_equation_read(cli_equation *equation, const gw_table *table, const cli_
     bool is_read = parse_equation(&reader) && list_leaves_of_equation(&reader);
     if (is_read && adopt_like_names(&reader))
         is_read = parse_equation(&reader) && list_leaves_of_equation(&reader);
+    is_read = is_read && names_are_clear(equation, table) && assign_sides(&reader);
     free(reader.text);
     free(reader.weight);
-    return is_read && names_are_clear(equation, table) && assign_sides(&reader);
+    return is_read;
 }
 
 void cli_equation_free(cli_equation *equation) {

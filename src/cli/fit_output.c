@@ -25,6 +25,12 @@ static bool is_on_bound(const cli_fit_job *job, size_t j) {
     return (value == job->lower[j] || value == job->upper[j]) && !(job->errors[j] > 0);
 }
 
+/* Nine, or more where the error would otherwise be lost in the last of them. */
+static int digits_to_show(double value, double error) {
+    const double known = log10(fabs(value) / error);
+    return known > 6 && known < 13 ? (int)known + 3 : 9;
+}
+
 static void print_reading(const cli_fit_job *job) {
     const cli_equation *equation = &job->equation;
     char *left = cli_formula_text(equation->observed, false),
@@ -53,11 +59,12 @@ void cli_fit_print(const cli_fit_job *job) {
             width = cli_width(gw_name_of(equation->parameters[j]));
     print_reading(job);
     if (!converged) puts("The fit has failed. This is only where it stopped:\n");
-    printf("%-*s  %16s%s\n", (int)width, "parameter", "value", converged ? "  standard error" : "");
+    printf("%-*s  %20s%s\n", (int)width, "parameter", "value", converged ? "  standard error" : "");
     for (size_t j = 0; j < equation->n_parameters; j++) {
         const char *name = gw_name_of(equation->parameters[j]);
-        printf("%s%*s  %16.9g", name, (int)(width - cli_width(name)), "",
-               gw_value(equation->parameters[j]));
+        const double value = gw_value(equation->parameters[j]);
+        printf("%s%*s  %20.*g", name, (int)(width - cli_width(name)), "",
+               digits_to_show(value, job->errors[j]), value);
         if (is_on_bound(job, j))
             printf("  %14s", job->lower[j] == job->upper[j] ? "fixed" : "on its bound");
         else if (!isfinite(job->errors[j]))

@@ -82,7 +82,7 @@ static double weighted_square(const lbfgs_solver *solver, const double *v) {
  */
 static void apply_inverse_hessian(lbfgs_solver *solver, const double *is_free) {
     const size_t n = solver->problem->n, count = gw_smaller(solver->pairs, LBFGS_PAIRS);
-    double *d = solver->direction, curvatures[LBFGS_PAIRS], shares[LBFGS_PAIRS], scale = 0;
+    double *d = solver->direction, curvatures[LBFGS_PAIRS], shares[LBFGS_PAIRS] = {0}, scale = 0;
     for (size_t k = 0; k < count; k++) {
         const size_t at = (solver->pairs - 1 - k) % LBFGS_PAIRS * n;
         const double *s = solver->s + at, *y = solver->y + at;

@@ -208,8 +208,7 @@ static newton_verdict judge_point(gw_marquardt *solver) {
     return verdict;
 }
 
-/* Along a curved valley a step mostly spoils the linear unknowns, and those are easily put right.
- */
+/* In a curved valley a step mostly spoils the linear unknowns, which are easily put right. */
 static void evaluate_trial(gw_marquardt *solver, double wanted_fall) {
     gw_linearization *trial = &solver->trial;
     if (gw_linearize(solver, trial) && solver->at.cost - trial->cost < wanted_fall &&
@@ -221,27 +220,31 @@ static void evaluate_trial(gw_marquardt *solver, double wanted_fall) {
     }
 }
 
-/* Shrinks the radius until a trial is better. Near the minimum the cost no longer shows that, but
- * the promise of the next step does. */
+/* Shrinks the radius until a trial is better. Near the minimum rounding may hide that in the cost,
+ * but the promise of the next step shows it. */
 static bool find_better_trial(gw_marquardt *solver, newton_verdict verdict, double *radius) {
     const gw_problem *problem = solver->problem;
     const double cost = solver->at.cost;
     const double blur = 100 * sqrt(cost * gw_rounding_cost(solver, &solver->at));
-    for (;; find_newton_step(solver, &solver->at)) {
+    const double variance = cost / (double)gw_larger(problem->report.degrees_of_freedom, 1);
+    const bool is_near = verdict.is_settled || verdict.promise < 0.1 * variance;
+    for (;;) {
         const double expected = propose_trial(solver, *radius);
         const double length =
             fmin(scaled_length(problem->n, solver->scales, solver->step), *radius);
         solver->trial.cost = INFINITY;
-        if (expected > 0) evaluate_trial(solver, verdict.is_settled ? -INFINITY : 0.75 * expected);
+        if (expected > 0) evaluate_trial(solver, is_near ? -INFINITY : 0.75 * expected);
         const double fall = cost - solver->trial.cost;
-        if (verdict.is_settled && fabs(fall) <= blur &&
-            find_newton_step(solver, &solver->trial) < 0.9 * verdict.promise)
+        const double wanted = verdict.promise * (fabs(fall) <= blur ? 0.9 : 0.1);
+        if (is_near && -fall <= fmax(blur, 0.1 * variance) &&
+            find_newton_step(solver, &solver->trial) < wanted)
             return true;
         const double gain = fall > problem->epsilon * cost ? fall / expected : 0;
         if (gain < 0.25) *radius = length / (fall > -cost ? 2 : 4);
         if (gain > 0.75) *radius = fmax(*radius, 2 * length);
         if (gain > 1e-4) return true;
         if (!(fabs(expected) > problem->epsilon * cost)) return false;
+        find_newton_step(solver, &solver->at); /* which holds the right unknowns again */
     }
 }
 
@@ -279,7 +282,8 @@ static gw_stop descend_by_marquardt(gw_marquardt *solver, size_t max_steps) {
     }
 }
 
-/* How many times the other columns inflate the unknown's error. */
+/* How many times the other columns inflate the unknown's error. It is infinite if rounding hides
+ * the unknown's whole effect, as it does the rate of a term whose factor is 0. */
 static double error_inflation(gw_marquardt *solver, size_t j) {
     const size_t n = solver->problem->n;
     memset(solver->spare, 0, n * sizeof(double));
@@ -287,7 +291,9 @@ static double error_inflation(gw_marquardt *solver, size_t j) {
     solver->spare[j] = 1;
     gw_triangle_solve_transposed(n + 1, solver->damped, solver->spare);
     const double error = sqrt(gw_dot_of_arrays(n, solver->spare, solver->spare));
-    return solver->at.norms[j] > 0 ? error * solver->at.norms[j] : INFINITY;
+    const double blur = error * sqrt(gw_rounding_cost(solver, &solver->at));
+    const bool has_effect = solver->at.norms[j] > 0 && blur <= fmax(fabs(solver->at.x[j]), 1);
+    return has_effect ? error * solver->at.norms[j] : INFINITY;
 }
 
 /* A column counts as dependent at 10⁻¹² of its length. A minimum at which columns merge is only

@@ -207,8 +207,9 @@ void gw_problem_name(const gw_problem *problem, size_t unknown, gw_text *text) {
 
 gw_status gw_problem_close(gw_problem *problem, const double *x, gw_solver_report *report) {
     static const char *const reasons[] = {
-        [GW_STOP_STALLED] = "no step helps, yet this is no smooth minimum. It may be a kink, the "
-                            "edge of the domain, or a slope that flattens for ever",
+        [GW_STOP_STALLED] =
+            "no step helps, but this is not a smooth minimum. It may be a kink, the "
+            "edge of the domain, or a slope that flattens for ever",
         [GW_STOP_STEP_LIMIT] = "it has not converged within the limit of steps",
         [GW_STOP_BAD_START] = "the value or its derivative is not finite at the start. Look for "
                               "overflow, and for a log, root or division outside its domain",

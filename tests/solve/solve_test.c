@@ -209,6 +209,23 @@ START_TEST(rank_deficiency_names_the_unknowns) {
 }
 END_TEST
 
+START_TEST(a_term_that_vanishes_leaves_its_rate_undetermined) {
+    gw_var(g, "c", 3);
+    const gw_node r = from(1e-40, 1, "a*exp(b*[1, 2, 3, 4]) + c - 3");
+    assert_stop(gw_least_squares(r, NULL, &report), GW_STOP_RANK_DEFICIENT, "for b");
+}
+END_TEST
+
+START_TEST(rounding_in_a_large_constant_is_no_stall) {
+    gw_node inputs[2];
+    gw_solver_options options = decay_rows(inputs);
+    options.rows = 300;
+    ck_assert_int_eq(
+        gw_least_squares(from(1, 0, "(a*exp(-b*x) + 1e9) - (y + 1e9)"), &options, NULL), GW_OK);
+    ASSERT_CLOSE(value_of("b"), 0.7, 1e-3);
+}
+END_TEST
+
 START_TEST(the_search_needs_no_start) {
     gw_node inputs[2];
     gw_solver_options options = decay_rows(inputs);
@@ -340,6 +357,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_function_without_a_minimum_does_not_converge, 0, 4);
     tcase_add_loop_test(tests, the_scale_of_the_function_does_not_matter, 0, 2);
     tcase_add_test(tests, rank_deficiency_names_the_unknowns);
+    tcase_add_test(tests, a_term_that_vanishes_leaves_its_rate_undetermined);
+    tcase_add_test(tests, rounding_in_a_large_constant_is_no_stall);
     tcase_add_test(tests, the_search_needs_no_start);
     tcase_add_loop_test(tests, floats_converge_to_their_own_precision, 0, 2);
     tcase_add_loop_test(tests, bad_arguments_are_named, 0, 2);
