@@ -18,6 +18,7 @@ build -std=c++11 -pedantic -Wall -Wextra -Wconversion -Wshadow -Werror \
 ./program
 
 # The manual's program prints what its comment says.
+# shellcheck disable=SC2016 # the backticks are a fence
 sed -n '/^```cpp$/,/^```$/{/^```/!p;}' "$SOURCE_DIR/docs/cpp.md" >manual.cpp
 build -std=c++17 -Wall -Wextra -Werror manual.cpp
 grep -F "// $(./program)" manual.cpp
