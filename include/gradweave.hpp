@@ -128,8 +128,6 @@ GW_UNARY(cbrt, std::cbrt(x), gw_sign(x) * pow(abs(x), 1.0 / 3))
 #undef GW_ARITHMETIC
 #undef GW_SKIPPING_NAN
 
-/* clang-format on */
-
 inline gw_node fma(gw_node x, gw_node y, gw_node z) { return x * y + z; }
 inline gw_real fma(const gw_real &x, const gw_real &y, const gw_real &z) { return x * y + z; }
 inline bool isnan(const gw_real &x) { return !(x <= HUGE_VAL); }
@@ -148,12 +146,12 @@ template <> struct numeric_limits<gw_node> : numeric_limits<double> {};
 template <> struct numeric_limits<gw_real> : numeric_limits<double> {
 #define GW_LIMIT(name)                                                                             \
     static constexpr gw_real name() noexcept { return numeric_limits<double>::name(); }
-    /* clang-format off */
     GW_LIMIT(min) GW_LIMIT(max) GW_LIMIT(lowest) GW_LIMIT(epsilon) GW_LIMIT(infinity)
     GW_LIMIT(quiet_NaN) GW_LIMIT(denorm_min)
 #undef GW_LIMIT
 };
 } // namespace std
+
 /* clang-format on */
 
 #endif
