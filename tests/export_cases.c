@@ -228,6 +228,16 @@ static void loops(trial *t) {
     for (size_t i = 0; i < GW_LENGTH(ways); i++) add_loop(t, x, ways[i], i == 0);
 }
 
+static void root_and_sparse(trial *t) {
+    const gw_node x = input(t, (gw_shape){2, {t->rows, 5}}, -1, 1), u = gw_state_like(x);
+    with_gradient(t, gw_root(gw_sub(gw_add(u, gw_exp(u)), x), u, x, NULL), x);
+    const gw_node total = gw_sum_axis(x, 0),
+                  picks = fill(gw_const_tensor(t->g, NULL, gw_shape_of(total), NULL), 0, 5);
+    gw_sparse *J = gw_sparse_jacobian(gw_mul(gw_sin(total), gw_gather(total, picks)), 1, &total);
+    if (J) output(t, J->values);
+    gw_sparse_free(J);
+}
+
 static void predict(trial *t, network net, double high) {
     t->in[t->n_in++] = fill(net.objective.inputs[0], 0, high);
     output(t, net.output);
@@ -283,6 +293,7 @@ static const export_case cases[] = {{"elementwise", elementwise, EVERY_WAY},
                                     {"gpt", gpt_case, EVERY_WAY},
                                     {"vae", vae_case, AS_ONNX},
                                     {"pinn", pinn_case, EVERY_WAY},
+                                    {"implicit", root_and_sparse, EVERY_WAY},
                                     {"bands", bands, AS_C},
                                     {"draws", draws, AS_ONNX | AS_C},
                                     {"windows", windows, EVERY_WAY}};

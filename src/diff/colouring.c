@@ -144,7 +144,8 @@ bool gw_colour(gw_graph *graph, gw_arena *arena, const gw_lines *rows, bool is_s
     *colouring = (gw_colouring){.is_symmetric = is_symmetric};
     lines[GW_BY_COLUMNS] = transposed_lines(&c, rows);
     lines[GW_BY_ROWS] = transposed_lines(&c, &lines[GW_BY_COLUMNS]);
-    if (is_symmetric && lines->places) lines[0] = lines[1] = united_lines(&c, &lines[0], &lines[1]);
+    if (is_symmetric && lines[0].places && lines[1].places)
+        lines[0] = lines[1] = united_lines(&c, &lines[0], &lines[1]);
     line_split split = {.cost = SIZE_MAX};
     for (gw_matrix_side side = GW_BY_ROWS; side < GW_SIDES && gw_graph_ok(graph); side++) {
         if (side == GW_BY_ROWS || !is_symmetric) improve_split(&c, side, &split);

@@ -130,8 +130,9 @@ gw_flow gw_flow_back(gw_reverse *pass, gw_node y, gw_flow flow, size_t k) {
     gw_flow sent = {.zeroed = trait == GW_TRAIT_MOVES || trait == GW_TRAIT_SELECTS,
                     .lasting = flow.lasting};
     const bool leaves_out = may_leave_out(&site);
+    const bool ends = pass->unmasks_leaves && gw_operand_count_at(y.graph, site.x.index) == 0;
     const bool masks =
-        (flow.mask.graph || leaves_out) && (flow.lasting || gw_is_risky(pass, site.x));
+        !ends && (flow.mask.graph || leaves_out) && (flow.lasting || gw_is_risky(pass, site.x));
     if (masks && leaves_out)
         sent.mask = mask_of_operand(
             site,

@@ -48,6 +48,7 @@ typedef struct {
     } * held;
     size_t n_held, held_capacity;
     bool sweeps_scalars; /* so that nothing masks them */
+    bool unmasks_leaves; /* their masks will not be read */
 } gw_reverse;
 
 static inline bool gw_reverse_ok(const gw_reverse *pass) {

@@ -183,6 +183,7 @@ bool gw_run_passes(gw_arena *arena, gw_elements ys, gw_elements xs, gw_matrix_si
         !take_apart(&b, ys, *targets, true))
         return false;
     if (gw_deriver_begin(&b.deriver, b.n_parts, b.parts, targets->count, targets->nodes)) {
+        b.deriver.pass.unmasks_leaves = true;
         if (colours) mark_as_risky(&b, xs), mark_as_risky(&b, *targets);
         if (!run_wide_passes(&b, passes)) run_separate_passes(&b, passes);
     }

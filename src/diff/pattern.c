@@ -261,7 +261,7 @@ static void find_sets_of_node(pattern_finder *f, struct node_sets *own, uint32_t
     for (size_t k = 0; k < gw_operand_count_at(graph, index) && gw_graph_ok(graph); k++) {
         struct node_sets *operand = sets_of_operand(f, index, k);
         if (!operand) continue;
-        if (gw_detail_at(graph, index))
+        if (own->many || operand->many)
             unite_operand(f, y, k, dense_sets(sets, gw_extent_of(y)),
                           dense_sets(operand->many ? operand->many : &operand->one,
                                      gw_extent_of(gw_operand_of(y, k))));

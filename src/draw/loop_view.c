@@ -124,7 +124,9 @@ static void put_loop_edges(const loop_cluster *c) {
     }
     for (size_t k = 0; k <= info->n_leaves; k++)
         put_loop_edge(c, gw_operand_of(c->loop, k), k < info->n_leaves ? info->leaves[k] : c->loop,
-                      k < info->n_carries ? ", label=\"first\"" : "");
+                      k >= info->n_carries ? ""
+                      : holds_equation(c)  ? ", label=\"start\""
+                                           : ", label=\"first\"");
     for (size_t k = 0; k < info->n_carries && !holds_equation(c); k++)
         put_loop_edge(c, info->nexts[k], info->leaves[k],
                       ", label=\"next turn\", style=dotted, penwidth=1.6, constraint=false");

@@ -49,9 +49,8 @@ static void put_sparsity(gw_canvas *canvas, const gw_sparse *sparse) {
 gw_status gw_plot_sparsity(const gw_sparse *sparse, const char *path,
                            const gw_plot_options *options, gw_failure *failure) {
     gw_canvas canvas;
-    if (gw_canvas_begin(&canvas, __func__, path, options, failure) &&
-        gw_canvas_require(&canvas, sparse && sparse->starts && sparse->columns,
-                          "the matrix is NULL"))
+    if (gw_canvas_begin(&canvas, __func__, path, options, failure) && sparse)
         put_sparsity(&canvas, sparse);
+    gw_canvas_require(&canvas, sparse, "the matrix is NULL");
     return gw_canvas_finish(&canvas);
 }
