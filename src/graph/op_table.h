@@ -65,7 +65,8 @@ static inline bool gw_is_windowed(gw_op op) { return op >= GW_OP_CONV && op <= G
 static inline bool gw_op_blocks(gw_op op, size_t k) {
     const gw_op_row *row = &gw_ops[op];
     const bool indexed = op == GW_OP_GATHER || op == GW_OP_SCATTER;
-    return gw_trait_blocks(row->trait) || ((row->trait == GW_TRAIT_CHOOSES || op == GW_OP_ROOT) && k == 0) ||
+    return gw_trait_blocks(row->trait) ||
+           ((row->trait == GW_TRAIT_CHOOSES || op == GW_OP_ROOT) && k == 0) ||
            (indexed && k % 2 == 1) || ((op == GW_OP_MAX_UNPOOL || op == GW_OP_MAX_PICK) && k > 0);
 }
 

@@ -17,7 +17,7 @@ void gw_bounds_add(gw_bounds *bounds, double value);
 typedef struct {
     double low, high; /* low < high, and 0 < low when logarithmic */
     bool logarithmic;
-    bool whole; /* ticks fall on whole numbers, as for epochs */
+    bool whole;    /* ticks fall on whole numbers, as for epochs */
     bool reversed; /* gw_axis_share counts from the high end, as for the rows of a matrix */
 } gw_axis;
 
