@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "system/system.h"
+
 static char picture_folder[32];
 
 static inline void enter_picture_folder(void) {
@@ -36,7 +38,7 @@ static inline void leave_picture_folder(void) {
 /* It lasts until the next call. */
 static inline char *contents_of(const char *path) {
     static char bytes[1 << 21];
-    FILE *file = fopen(path, "rb");
+    FILE *file = gw_open_to_read(path);
     ck_assert_msg(file, "%s is missing", path);
     const size_t length = fread(bytes, 1, sizeof bytes - 1, file);
     ck_assert_msg(length < sizeof bytes - 1, "%s is too large", path);

@@ -116,13 +116,14 @@ bool cli_count(const cli_call *call, size_t option, size_t least, size_t *value)
     if (!text) return true;
     char *end;
     errno = 0;
-    const unsigned long count = strtoul(text, &end, 10);
-    if (end == text || *end || errno || strchr(text, '-') || count < least) {
+    const unsigned long long count = strtoull(text, &end, 10);
+    if (end == text || *end || errno || strchr(text, '-') || count < least ||
+        count != (size_t)count) {
         cli_fail("--%s needs a whole number from %zu up, not \"%s\"",
                  call->command->options[option].name, least, text);
         return false;
     }
-    *value = count;
+    *value = (size_t)count;
     return true;
 }
 

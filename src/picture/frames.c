@@ -29,7 +29,7 @@ static uint32_t png_checksum(const char *bytes, size_t length) {
 
 /* A chunk is its length, type, data and checksum. The comment's goes before the closing one. */
 static void end_png_frame(frame_file *frame, size_t number) {
-    static const char closing[12] = "\0\0\0\0IEND\xAE\x42\x60\x82";
+    static const unsigned char closing[] = {0, 0, 0, 0, 'I', 'E', 'N', 'D', 0xAE, 0x42, 0x60, 0x82};
     char *chunk = frame->ending + 4;
     const size_t length = gw_format(chunk, 40, "tEXtComment%cgradweave frame %zu", 0, number);
     const uint32_t sum = png_checksum(chunk, length);

@@ -41,7 +41,7 @@ bool gw_run_program(char *const *command, FILE *const streams[3], gw_program_end
                           .hStdOutput = handles[1],
                           .hStdError = handles[2]};
     PROCESS_INFORMATION child;
-    if (!CreateProcessW(program, line, NULL, NULL, TRUE, CREATE_NO_WINDOW, NULL, NULL, &start,
+    if (!CreateProcessW(program, line, NULL, NULL, TRUE, DETACHED_PROCESS, NULL, NULL, &start,
                         &child))
         return gw_fail_with_last_error();
     DWORD status = 0;
@@ -161,5 +161,6 @@ void gw_leave_c_locale(void *previous) {
     ReleaseSRWLockExclusive(&callers_locale.lock);
 }
 
-double gw_log_gamma(double x) { return lgamma(x); }
+/* mingw's lgamma loses digits near 1 and 2. */
+double gw_log_gamma(double x) { return (double)lgammal(x); }
 #endif

@@ -2,11 +2,17 @@
 #ifndef GW_TESTS_SYSTEM_WINDOWS_SUPPORT_H
 #define GW_TESTS_SYSTEM_WINDOWS_SUPPORT_H
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* write takes an unsigned size here, and Check declares a dialect of printf without %j and %z. */
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wformat"
+#pragma GCC diagnostic ignored "-Wformat-extra-args"
 
 char *windows_mkdtemp(char *name);
 int windows_mkstemp(char *name);
@@ -20,6 +26,8 @@ void *memmem(const void *bytes, size_t size, const void *part, size_t length);
 #undef popen
 #define mkdtemp windows_mkdtemp
 #define mkstemp windows_mkstemp
+#define mkstemps(name, kept)                                                                       \
+    (memcpy((name) + strlen(name) - (kept)-6, "_named", 6), creat(name, 0600))
 #define fclose windows_fclose
 #define tmpfile windows_tmpfile
 #define mkdir(path, mode) mkdir(path)
@@ -27,6 +35,7 @@ void *memmem(const void *bytes, size_t size, const void *part, size_t length);
 #define setenv(name, value, replaces) _putenv_s(name, value)
 #define unsetenv(name) _putenv_s(name, "")
 #define symlink(target, link) ((void)(target), (void)(link), skip_test("there are no links"), -1)
+#define SIGCHLD (skip_test("there are no such signals"), 0)
 #define system(command) ((void)(command), skip_test("there is no shell"), -1)
 #define popen(command, mode) ((void)(command), skip_test("there is no shell"), stdin)
 

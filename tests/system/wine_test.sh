@@ -34,8 +34,8 @@ for _ in 1 2; do windows train '花\íris.csv' --epochs 20 --out '花\δ.model' 
 for model in 花/δ.model native.model; do agree test $model 花/íris.csv; done
 cmp <("$native" test 花/δ.model 花/íris.csv) <("$native" test native.model 花/íris.csv)
 [ "$(find 花 -type f | wc -l)" = 2 ] || fail 'a temporary file is left'
-windows export native.model --out '花\iris.c' >out 2>&1 || fail export
-"$native" export native.model --out iris.c >out 2>&1
+windows export native.model '花\iris.c' >out 2>&1 || fail export
+"$native" export native.model iris.c >out 2>&1
 cmp iris.c 花/iris.c
 
 # The standard streams are binary.
@@ -49,8 +49,8 @@ says 'is also an input'
 refuses train 花/íris.csv --out 'hömework δ.csv'
 says 'is not a gradweave model'
 
-windows draw 'δ^2' δ=3 --out 花/图.png >out 2>&1 || fail draw
-"$native" draw 'δ^2' δ=3 --out native.png >out 2>&1
+windows grad 'δ^2' δ=3 --draw 花/图.png >out 2>&1 || fail draw
+"$native" grad 'δ^2' δ=3 --draw native.png >out 2>&1
 cmp native.png 花/图.png
-WINEPATH='' refuses draw 'x^2' x=3 --out a.png
+WINEPATH='' refuses grad 'x^2' x=3 --draw a.png
 says 'winget install graphviz'
