@@ -9,7 +9,7 @@
 #include "model/dataset.h"
 #include "model/parameters.h"
 
-enum { FEWEST_FOLDED_ROWS = 20, MOST_FOLDED_ROWS = 2000, USUAL_FOLDED_EPOCHS = 50 };
+enum { FEWEST_FOLDED_ROWS = 20, MOST_FOLDED_ROWS = 1000, USUAL_FOLDED_EPOCHS = 50 };
 
 /* It trains six networks, so both their steps and their arithmetic must be cheap. */
 static bool will_cross_validate(const gw_model *model, size_t rows,
@@ -58,7 +58,8 @@ static gw_status plan_by_folds(gw_model *model, const gw_dataset *data,
     gw_optimizer_options *optimizer = &options->optimizer;
     if (optimizer->rate == 0 && (optimizer->method == GW_ADAM || optimizer->method == GW_ADAMW))
         optimizer->rate = 0.015;
-    if (!training->batch) options->batch = gw_smaller(64, data->training);
+    if (!training->batch)
+        options->batch = gw_smaller(data->training < 300 ? 32 : 64, data->training);
     gw_best_round best;
     const gw_status status = gw_cross_validate(model, data, options, report, &best, failure);
     if (status != GW_OK || training->epochs) return status;

@@ -15,15 +15,15 @@ enum { FOLD_COUNT = 5, STEPS_IN_A_ROUND = 8, MOST_FOLD_STEPS = 4000 };
 typedef struct {
     gw_model model; /* borrows the columns */
     gw_trainer *trainer;
-    size_t first, count; /* its own rows; it trains on all the others, which follow them */
+    size_t first, count; /* its own rows; it trains on the others, which follow them */
     gw_node outputs;     /* for its own rows */
 } model_fold;
 
 typedef struct {
     gw_model *model;
     gw_failure *failure;
-    size_t count;
-    gw_dataset rows; /* fold by fold, and then all once more */
+    size_t count, taken; /* the rows in all, and those that each fold trains on */
+    gw_dataset rows;     /* fold by fold, and then all once more */
     model_fold folds[FOLD_COUNT];
     double *outputs; /* for each row, and then room for a fold's inputs */
 } cross_validation;
@@ -92,8 +92,7 @@ static gw_status open_fold(cross_validation *cv, model_fold *fold,
 
 static gw_status train_fold(cross_validation *cv, const model_fold *fold) {
     const gw_model *model = &fold->model;
-    const gw_rows rows =
-        gw_dataset_rows(model, &cv->rows, fold->first + fold->count, cv->count - fold->count);
+    const gw_rows rows = gw_dataset_rows(model, &cv->rows, fold->first + fold->count, cv->taken);
     if (gw_trainer_fit(fold->trainer, &rows, NULL) == GW_OK)
         gw_values(fold->outputs, fold->count * model->outputs,
                   cv->outputs + fold->first * model->outputs);
@@ -169,11 +168,14 @@ static bool search_is_over(fold_search *search, double error, double steps) {
 /* With fixed epochs there is only one round. */
 static gw_status run_folds(cross_validation *cv, const gw_train_options *options,
                            gw_model_report *report, gw_best_round *best) {
-    const size_t steps = (cv->count - cv->count / FOLD_COUNT - 1) / options->batch + 1;
+    /* Batches of one size are faster, and leave out less than a row for each step. */
+    const size_t others = cv->count - (cv->count + FOLD_COUNT - 1) / FOLD_COUNT,
+                 steps = (others - 1) / options->batch + 1;
+    cv->taken = others - others % steps;
     const gw_train_options round = {
         .optimizer = options->optimizer,
         .schedule = options->epochs ? options->schedule : GW_SCHEDULE_CONSTANT,
-        .batch = options->batch,
+        .batch = others / steps,
         .epochs = options->epochs ? options->epochs : (STEPS_IN_A_ROUND - 1) / steps + 1,
         .seed = options->seed,
         .threads = 1};
