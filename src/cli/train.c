@@ -263,7 +263,7 @@ static bool save_and_report(train_job *job, const gw_model_report *report) {
     bool is_beside = false;
     if (report->run.ending == GW_ENDED_BY_CALLBACK) {
         if (job->training.checkpoint)
-            (void)fprintf(stderr, "Saved the checkpoint %s; the same command goes on from it\n",
+            (void)fprintf(stderr, "Saved the checkpoint %s; run the same command to resume\n",
                           job->training.checkpoint);
         if (!report->run.kept_epoch) {
             cli_fail("interrupted before it had learned anything, so no model is saved");

@@ -150,7 +150,7 @@ static gw_status find_header(const gw_input *input, const gw_sample *sample, gw_
         return gw_failure_set(failure, GW_ERROR_FORMAT,
                               "%s, line %zu: this could be a header with numbers as names, or a "
                               "row of data. Say which with --header yes or --header no, or "
-                              "correct the row if it has a word in place of a number",
+                              "fix the row if it has a word in place of a number",
                               input->name, layout->start.line);
     const bool plain_header = layout->has_header && kind != GW_FIRST_IS_DATA;
     for (size_t row = 0; row < first && !plain_header; row++) {

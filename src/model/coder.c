@@ -136,7 +136,7 @@ gw_status gw_refuse_date(const gw_model_field *field, const gw_table *table, siz
     if (day_first != month_first && cell.kind == GW_CELL_TEXT)
         return gw_table_fail(table, row, column, failure,
                              "\"%.60s\" has the %s first, but the dates in \"%.60s\" are read with "
-                             "the %s first. Correct it, or give --dates %s-first",
+                             "the %s first. Fix it, or give --dates %s-first",
                              text, day_first ? "day" : "month", field->name,
                              day_first ? "month" : "day", day_first ? "day" : "month");
     return gw_table_fail(table, row, column, failure, "\"%.60s\" is not a date", text);
@@ -162,11 +162,10 @@ static gw_status refuse_cell(const gw_coder *coder, size_t row, size_t column,
     gw_failure cause = {0};
     const char *lookalike = gw_labels_lookalike(&field->labels, text);
     if (lookalike)
-        return gw_table_fail(
-            coder->table, row, source, failure,
-            "\"%.60s\" differs from the model's label \"%.60s\" in case, "
-            "spaces or zeros; correct it, or train with --loose if they mean the same",
-            text, lookalike);
+        return gw_table_fail(coder->table, row, source, failure,
+                             "\"%.60s\" differs from the model's label \"%.60s\" in case, "
+                             "spaces or zeros; fix it, or train with --loose if they mean the same",
+                             text, lookalike);
     if (is_text && cell.kind != GW_CELL_MISSING)
         gw_table_fail(coder->table, row, source, &cause,
                       "\"%.60s\" is not among the labels that the model was trained on", text);
@@ -177,7 +176,7 @@ static gw_status refuse_cell(const gw_coder *coder, size_t row, size_t column,
         gw_table_fail(coder->table, row, source, &cause, NULL);
     const char *advice = "";
     if (column != coder->model->target && (is_text || cell.kind == GW_CELL_MISSING))
-        advice = is_text ? "; correct it, or give --fill to take it as no label"
+        advice = is_text ? "; fix it, or give --fill to take it as no label"
                          : ", and the column had no gaps in training; give --fill to use its mean";
     return gw_failure_set(failure, GW_ERROR_FORMAT, "%s%s", cause.message, advice);
 }

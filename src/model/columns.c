@@ -11,7 +11,8 @@
 
 enum { MOST_NUMBERED_CLASSES = 20, FEWEST_MARKED_GAPS = 5 };
 
-static gw_status find_named_column(const gw_survey *survey, const char *name, size_t *column) {
+static gw_status find_named_column(const gw_table_survey *survey, const char *name,
+                                   size_t *column) {
     *column = gw_table_find(survey->table, name);
     if (*column == GW_NO_COLUMN && *name && !name[strspn(name, "0123456789")])
         *column = strtoul(name, NULL, 10) - 1;
@@ -20,7 +21,7 @@ static gw_status find_named_column(const gw_survey *survey, const char *name, si
 }
 
 /* Its number, unless that is some column's name. */
-gw_digits gw_column_in_option(const gw_survey *survey, size_t column) {
+gw_digits gw_column_in_option(const gw_table_survey *survey, size_t column) {
     gw_digits word;
     gw_format(word.text, sizeof word.text, "%zu", column + 1);
     if (gw_table_find(survey->table, word.text) != GW_NO_COLUMN)
@@ -28,7 +29,8 @@ gw_digits gw_column_in_option(const gw_survey *survey, size_t column) {
     return word;
 }
 
-static gw_status apply_column_lists(const gw_survey *survey, const gw_model_options *options) {
+static gw_status apply_column_lists(const gw_table_survey *survey,
+                                    const gw_model_options *options) {
     enum { TEXT_LIST, IGNORE_LIST, KEEP_LIST, LOOSE_LIST, EXACT_LIST };
     const char *const *const lists[] = {options->text, options->ignore, options->keep,
                                         options->loose, options->exact};
@@ -48,7 +50,7 @@ static gw_status apply_column_lists(const gw_survey *survey, const gw_model_opti
     return GW_OK;
 }
 
-static gw_status choose_target(const gw_survey *survey, const char *name) {
+static gw_status choose_target(const gw_table_survey *survey, const char *name) {
     gw_model *model = survey->model;
     if (name) {
         const gw_status status = find_named_column(survey, name, &model->target);
@@ -68,7 +70,7 @@ static gw_status choose_target(const gw_survey *survey, const char *name) {
 }
 
 /* Puts the rows that have a target first. In declared text, NA is a label like any other. */
-static gw_status find_rows_with_target(gw_survey *survey) {
+static gw_status find_rows_with_target(gw_table_survey *survey) {
     const gw_model *model = survey->model;
     const size_t rows = survey->info.rows;
     const gw_model_field *target = &model->columns[model->target];
@@ -84,7 +86,7 @@ static gw_status find_rows_with_target(gw_survey *survey) {
 }
 
 /* Counts the column's cells in the rows that have a target. */
-static gw_column count_cells(const gw_survey *survey, size_t column) {
+static gw_column count_cells(const gw_table_survey *survey, size_t column) {
     gw_column cells = gw_table_column(survey->table, column);
     for (size_t i = survey->count; i < survey->info.rows; i++) {
         const gw_cell_kind kind = gw_survey_cell(survey, i, column).kind;
@@ -95,7 +97,7 @@ static gw_column count_cells(const gw_survey *survey, size_t column) {
     return cells;
 }
 
-static bool is_constant_column(const gw_survey *survey, size_t column) {
+static bool is_constant_column(const gw_table_survey *survey, size_t column) {
     for (size_t i = 1; i < survey->count; i++)
         if (gw_survey_cell(survey, i, column).number != gw_survey_cell(survey, 0, column).number)
             return false;
@@ -104,7 +106,7 @@ static bool is_constant_column(const gw_survey *survey, size_t column) {
 
 /* That a value is missing may itself tell something, once it happens often enough to learn from.
  * The rows without a target count too, so that the model can predict them. */
-static void plan_for_gaps(const gw_survey *survey, size_t column) {
+static void plan_for_gaps(const gw_table_survey *survey, size_t column) {
     gw_model_field *field = &survey->model->columns[column];
     const bool is_text = field->role == GW_ROLE_TEXT;
     size_t gaps = 0;
@@ -120,7 +122,7 @@ static void plan_for_gaps(const gw_survey *survey, size_t column) {
     field->has[GW_EXTRA_RARE] |= is_text && gaps && !field->has[GW_EXTRA_GAP];
 }
 
-static gw_status survey_feature(const gw_survey *survey, size_t column) {
+static gw_status survey_feature(const gw_table_survey *survey, size_t column) {
     gw_model_field *field = &survey->model->columns[column];
     const bool is_pixel = column < survey->info.pixels && field->role == GW_ROLE_NUMBER;
     if (field->role == GW_ROLE_IGNORED || is_pixel) return GW_OK;
@@ -153,7 +155,7 @@ static bool numbers_look_like_classes(const gw_labels *labels, size_t rows) {
            (labels->count <= MOST_NUMBERED_CLASSES && rows >= 3 * labels->count);
 }
 
-static gw_status survey_numeric_target(const gw_survey *survey, gw_task task) {
+static gw_status survey_numeric_target(const gw_table_survey *survey, gw_task task) {
     const size_t column = survey->model->target;
     gw_model_field *field = &survey->model->columns[column];
     const bool classes = task == GW_TASK_CLASSES;
@@ -167,7 +169,7 @@ static gw_status survey_numeric_target(const gw_survey *survey, gw_task task) {
     return gw_check_labels(survey, column);
 }
 
-static gw_status survey_target(const gw_survey *survey, gw_task task) {
+static gw_status survey_target(const gw_table_survey *survey, gw_task task) {
     const size_t column = survey->model->target;
     gw_model_field *field = &survey->model->columns[column];
     const gw_column cells = count_cells(survey, column);
@@ -190,7 +192,7 @@ static gw_status survey_target(const gw_survey *survey, gw_task task) {
                           has_one_value ? "is the same in every row" : "hardly ever repeats");
 }
 
-static gw_status copy_column_names(const gw_survey *survey) {
+static gw_status copy_column_names(const gw_table_survey *survey) {
     gw_model *model = survey->model;
     model->has_names = survey->info.has_names;
     model->pixels = survey->info.pixels;
@@ -205,7 +207,7 @@ static gw_status copy_column_names(const gw_survey *survey) {
 
 /* A row number would give away the class in a sorted table, so it goes before the rest are judged.
  */
-static gw_status judge_features(const gw_survey *survey) {
+static gw_status judge_features(const gw_table_survey *survey) {
     const gw_model *model = survey->model;
     size_t features = 0;
     for (size_t i = 0; i < model->column_count; i++) features += gw_is_feature(model, i);
@@ -227,7 +229,7 @@ static gw_status judge_features(const gw_survey *survey) {
 
 gw_status gw_model_choose_columns(gw_model *model, const gw_table *table,
                                   const gw_model_options *options, gw_failure *failure) {
-    gw_survey survey = {model, table, gw_table_inspect(table), .failure = failure};
+    gw_table_survey survey = {model, table, gw_table_inspect(table), .failure = failure};
     gw_status status = gw_check_training_rows(table, failure);
     if (status == GW_OK) status = copy_column_names(&survey);
     if (status == GW_OK) status = apply_column_lists(&survey, options);

@@ -53,7 +53,7 @@ static bool deal_rows(cross_validation *cv, const gw_dataset *data, uint64_t see
     qsort(order, n, sizeof *order, compare_dealt_rows);
     for (size_t k = 0, place = 0; k < 2 * (size_t)FOLD_COUNT; k++) {
         model_fold *fold = &cv->folds[k % FOLD_COUNT];
-        fold->first = place % n;
+        fold->first = k < FOLD_COUNT ? place : fold->first;
         fold->count = 0;
         for (size_t i = k % FOLD_COUNT; i < n; i += FOLD_COUNT, place++, fold->count++) {
             const size_t row = order[i].row;

@@ -24,7 +24,7 @@ static bool add_cell_label(gw_model_field *field, gw_cell cell) {
     return gw_labels_add(&field->labels, digits.text, strlen(digits.text)) != GW_NO_LABEL;
 }
 
-gw_status gw_collect_labels(const gw_survey *survey, size_t column, size_t most) {
+gw_status gw_collect_labels(const gw_table_survey *survey, size_t column, size_t most) {
     gw_model_field *field = &survey->model->columns[column];
     size_t i = 0;
     while (i < survey->count && field->labels.count <= most) {
@@ -77,13 +77,14 @@ static bool words_are_labels(const gw_labels *labels, gw_column cells, bool is_t
                                        : labels->count - numbers > FEW_LABELS;
 }
 
-static size_t first_row_of_kind(const gw_survey *survey, size_t column, gw_cell_kind kind) {
+static size_t first_row_of_kind(const gw_table_survey *survey, size_t column, gw_cell_kind kind) {
     size_t i = 0;
     while (i + 1 < survey->count && gw_survey_cell(survey, i, column).kind != kind) i++;
     return survey->rows[i];
 }
 
-gw_status gw_refuse_words_among_numbers(const gw_survey *survey, size_t column, gw_column cells) {
+gw_status gw_refuse_words_among_numbers(const gw_table_survey *survey, size_t column,
+                                        gw_column cells) {
     const size_t word = first_row_of_kind(survey, column, GW_CELL_TEXT);
     const gw_digits name = gw_column_in_option(survey, column);
     gw_failure cause = {0};
@@ -100,7 +101,7 @@ gw_status gw_refuse_words_among_numbers(const gw_survey *survey, size_t column, 
 }
 
 /* Points at the first row by which both spellings of some label have come. */
-static gw_status refuse_lookalikes(const gw_survey *survey, size_t column) {
+static gw_status refuse_lookalikes(const gw_table_survey *survey, size_t column) {
     const gw_model_field *field = &survey->model->columns[column];
     const gw_digits name = gw_column_in_option(survey, column);
     gw_labels seen = {.pool.allocator = &survey->model->allocator, .folding = GW_FOLD_ALL};
@@ -128,7 +129,7 @@ static gw_status refuse_lookalikes(const gw_survey *survey, size_t column) {
     return status;
 }
 
-gw_status gw_check_labels(const gw_survey *survey, size_t column) {
+gw_status gw_check_labels(const gw_table_survey *survey, size_t column) {
     gw_model_field *field = &survey->model->columns[column];
     if (field->labels.count > GW_MAX_LABELS)
         return gw_failure_set(survey->failure, GW_ERROR_LIMIT,
@@ -159,7 +160,7 @@ static bool pool_rare_labels(gw_model_field *field, size_t rows) {
     return true;
 }
 
-gw_status gw_survey_labels(const gw_survey *survey, size_t column, gw_column cells) {
+gw_status gw_survey_labels(const gw_table_survey *survey, size_t column, gw_column cells) {
     gw_model_field *field = &survey->model->columns[column];
     const bool declared = field->role == GW_ROLE_TEXT;
     const size_t rows = survey->count;

@@ -13,7 +13,7 @@ enum { FEWEST_ROW_NUMBERS = 8, FEWEST_TO_JUDGE = 20, MOST_TO_JUDGE = 1000 };
 
 /* A cycle is of use once the dates span it and fall on different parts of it. Dates that are whole
  * months apart fall on any day of the week, which then means nothing. */
-static void choose_cycles(const gw_survey *survey, size_t column) {
+static void choose_cycles(const gw_table_survey *survey, size_t column) {
     gw_model_field *field = &survey->model->columns[column];
     double first = NAN, low = NAN, high = NAN;
     bool is_monthly = true, varies[GW_CYCLE_COUNT] = {0};
@@ -39,7 +39,7 @@ static void choose_cycles(const gw_survey *survey, size_t column) {
 }
 
 /* A few cells that are not dates are mistakes, which coding will name. */
-gw_status gw_survey_dates(const gw_survey *survey, size_t column, gw_column cells) {
+gw_status gw_survey_dates(const gw_table_survey *survey, size_t column, gw_column cells) {
     gw_model_field *field = &survey->model->columns[column];
     size_t others = 0, day_first = 0, month_first = 0, unsettled = SIZE_MAX;
     for (size_t i = 0; i < survey->count; i++) {
@@ -84,7 +84,7 @@ typedef struct {
 } whole_numbers;
 
 /* False if a cell is no whole number, or if more than `most_repeats` have come before. */
-static bool collect_whole_numbers(const gw_survey *survey, size_t column, size_t most_repeats,
+static bool collect_whole_numbers(const gw_table_survey *survey, size_t column, size_t most_repeats,
                                   whole_numbers *all) {
     for (size_t i = 0, repeats = 0; i < survey->count; i++) {
         const double number = gw_survey_cell(survey, i, column).number;
@@ -116,7 +116,7 @@ static bool count_rows(const char *name, size_t n, const whole_numbers *all) {
            !is_among_names(last_word_of(name), steps);
 }
 
-gw_status gw_survey_row_numbers(const gw_survey *survey, size_t column, bool is_only_input) {
+gw_status gw_survey_row_numbers(const gw_table_survey *survey, size_t column, bool is_only_input) {
     static const char *const keys[] = {"id", "key", "uid", "idx", "rownames", NULL};
     gw_model_field *field = &survey->model->columns[column];
     const size_t n = survey->count;
@@ -175,7 +175,7 @@ static bool neighbours_agree(const gw_model *model, bool is_text, size_t n, give
            near < (gw_class_count(model) ? 0.05 : 0.02) * far * pairs;
 }
 
-gw_status gw_survey_giveaway(const gw_survey *survey, size_t column) {
+gw_status gw_survey_giveaway(const gw_table_survey *survey, size_t column) {
     gw_model *model = survey->model;
     gw_model_field *field = &model->columns[column];
     const size_t n = gw_smaller(survey->count, MOST_TO_JUDGE);

@@ -16,7 +16,7 @@ mkfifo lines
     cat >out
 } <lines
 wait
-grep -q 'the same command goes on\|epoch 8000/' out || fail 'the run neither stopped nor ended'
+grep -q 'the same command to resume\|epoch 8000/' out || fail 'the run neither stopped nor ended'
 long 0 --out resumed.model --checkpoint run
 says 'Reading the checkpoint run'
 lacks 'epoch 1/'

@@ -372,6 +372,33 @@ START_TEST(every_allocation_may_fail) {
 }
 END_TEST
 
+/* The five folds allocate alike, so past the survey a sample of the allocations will do. */
+START_TEST(allocations_may_fail_in_the_survey_and_the_folds) {
+    gw_text text = {0};
+    gw_text_put(&text, "id,x,at,t,y\n");
+    for (int i = 0; i < 24; i++)
+        gw_text_printf(&text, "%d,%s,2024-01-%02d,%c,%d\n", i, i % 4 ? "1" : "", i + 1,
+                       i < 3 ? 'a' + i : 'z', i % 2);
+    gw_table *table = table_from(text.bytes);
+    gw_failure failure = {.status = GW_ERROR_MEMORY};
+    gw_model_report report = {0};
+    for (size_t n = 1; failure.status == GW_ERROR_MEMORY; n += n < 150 ? 1 : 17) {
+        ledger book = {.fail_at = n};
+        failure = (gw_failure){0};
+        const gw_model_options options = {
+            .hidden = (size_t[]){2}, .n_hidden = 1, .allocator = ledger_allocator(&book)};
+        gw_model *model = gw_model_new(table, &options, &failure);
+        gw_model_train(model, table, &(gw_model_training){.epochs = 1}, &report, &failure);
+        gw_model_free(model);
+        ck_assert_uint_eq(book.blocks, 0);
+        if (failure.status == GW_OK && book.requests >= n) failure.status = GW_ERROR_MEMORY;
+    }
+    ck_assert_msg(failure.status == GW_OK && report.folds == 5, "%s", failure.message);
+    gw_table_free(table);
+    gw_text_free(&text);
+}
+END_TEST
+
 START_TEST(bad_arguments_are_errors) {
     gw_table *table = mixed_table(40, 0);
     gw_failure failure = {0};
@@ -429,5 +456,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_loaded_model_predicts_and_trains_the_same, 0, 3);
     tcase_add_test(tests, no_damaged_byte_changes_a_prediction);
     tcase_add_test(tests, every_allocation_may_fail);
+    tcase_add_test(tests, allocations_may_fail_in_the_survey_and_the_folds);
     tcase_add_test(tests, bad_arguments_are_errors);
 }
