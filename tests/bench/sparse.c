@@ -138,7 +138,6 @@ static void measure(const problem *chosen, size_t n) {
     gw_program *program = gw_compile(1, &u, 1, &matrix->values);
     bench_figure("setup", 1e3 * (bench_now() - start));
     bench_require(program != NULL, gw_error(g));
-    if (getenv("SHOW")) gw_program_print(program, stderr);
     program_job job = {program, bench_array(gw_size(u), sizeof(double)),
                        bench_array(matrix->count, sizeof(double))};
     gw_values(u, gw_size(u), job.in);

@@ -16,14 +16,17 @@ PROBLEMS = {
     "bundle": "Jacobian of a bundle adjustment",
 }
 COMPARED, LARGE, LARGEST = "10000", "100000", "1000000"
+# CasADi's set-up for this one grows with the square of the size.
+SMALLER = {"arrowhead": "2000"}
 
 
 def sparse() -> Iterator[str]:
     runs, setups, growth = [], [], []
     for name, label in PROBLEMS.items():
-        ours = measure(gradweave("sparse", name, COMPARED))
+        size = SMALLER.get(name, COMPARED)
+        ours = measure(gradweave("sparse", name, size))
         theirs = [
-            measure(peers.script("CasADi", "sparse_casadi.py", kind, name, COMPARED), rounds=1)
+            measure(peers.script("CasADi", "sparse_casadi.py", kind, name, size), rounds=1)
             for kind in ("SX", "MX")
         ]
         times = agreed_times([ours, *theirs], EXACT)
@@ -36,9 +39,9 @@ def sparse() -> Iterator[str]:
         )
         growth.append([label, *numbers(large, largest), *LINEAR.judge(largest / large)])
     yield (
-        "Each problem has about 10,000 equations, in double on one core. A run computes all the "
-        "entries. CasADi runs in its interpreter, from scalars (SX) and from matrices (MX), and "
-        "the lead is over the faster of the two."
+        "Each problem has about 10,000 equations, and the arrowhead Jacobian 2,000. A run computes "
+        "all the entries, in double on one core. CasADi runs in its interpreter, from scalars (SX) "
+        "and from matrices (MX), and the lead is over the faster of the two."
     )
     yield table(["µs a run", "colours", "gradweave", "SX", "MX", "lead", *VERDICT], runs)
     yield "Set-up finds the pattern, colours it, builds the derivative and compiles it."
