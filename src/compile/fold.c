@@ -76,22 +76,22 @@ static uint32_t fold_constant_map(gw_ir *ir, const gw_ir_value *map) {
 typedef struct {
     gw_ir *ir;
     uint32_t shape;
-} folder;
+} map_folder;
 
-static uint32_t fold_to(folder f, gw_primitive primitive, uint32_t a, uint32_t b) {
+static uint32_t fold_to(map_folder f, gw_primitive primitive, uint32_t a, uint32_t b) {
     return gw_ir_map(f.ir, primitive, f.shape, a, b, a);
 }
-static uint32_t negation(folder f, uint32_t a) { return fold_to(f, GW_DO_NEG, a, a); }
-static bool is_negation(folder f, uint32_t a) {
+static uint32_t negation(map_folder f, uint32_t a) { return fold_to(f, GW_DO_NEG, a, a); }
+static bool is_negation(map_folder f, uint32_t a) {
     return gw_ir_is(f.ir, a, GW_DO_NEG) && f.ir->values[a].shape == f.shape;
 }
-static uint32_t negated(folder f, uint32_t a) { return f.ir->values[a].in[0]; }
-static double number_or_nan(folder f, uint32_t a) {
+static uint32_t negated(map_folder f, uint32_t a) { return f.ir->values[a].in[0]; }
+static double number_or_nan(map_folder f, uint32_t a) {
     return holds_number(f.ir, a) ? f.ir->values[a].number : NAN;
 }
 
 /* a · (b · 2) is (a · 2) · b, which is less work where a is the smaller. */
-static uint32_t fold_doubling(folder f, uint32_t a, uint32_t b) {
+static uint32_t fold_doubling(map_folder f, uint32_t a, uint32_t b) {
     const gw_ir_value doubled = f.ir->values[b];
     int exponent;
     if (f.ir->values[a].shape == f.shape || holds_number(f.ir, a) ||
@@ -99,12 +99,12 @@ static uint32_t fold_doubling(folder f, uint32_t a, uint32_t b) {
         frexp(number_or_nan(f, doubled.in[1]), &exponent) != 0.5 || exponent != 2)
         return GW_NONE;
     const uint32_t small =
-        fold_to((folder){f.ir, f.ir->values[a].shape}, GW_DO_MUL, a, doubled.in[1]);
+        fold_to((map_folder){f.ir, f.ir->values[a].shape}, GW_DO_MUL, a, doubled.in[1]);
     return fold_to(f, GW_DO_MUL, small, doubled.in[0]);
 }
 
 /* Signs move outward, until a sum or a number absorbs them. */
-static uint32_t fold_product(folder f, gw_primitive primitive, uint32_t a, uint32_t b) {
+static uint32_t fold_product(map_folder f, gw_primitive primitive, uint32_t a, uint32_t b) {
     const double factor = number_or_nan(f, b);
     int exponent;
     if (primitive == GW_DO_MUL && holds_number(f.ir, a)) return fold_to(f, primitive, b, a);
@@ -119,7 +119,7 @@ static uint32_t fold_product(folder f, gw_primitive primitive, uint32_t a, uint3
     return primitive == GW_DO_MUL ? fold_doubling(f, a, b) : GW_NONE;
 }
 
-static uint32_t fold_power(folder f, uint32_t a, double exponent) {
+static uint32_t fold_power(map_folder f, uint32_t a, double exponent) {
     if (exponent == 1) return a;
     if (exponent == -1) return fold_to(f, GW_DO_DIV, gw_ir_number(f.ir, 1), a);
     if (exponent != 2 && exponent != 3 && exponent != 4) return GW_NONE;
@@ -129,7 +129,7 @@ static uint32_t fold_power(folder f, uint32_t a, double exponent) {
 
 /* state ± s · scatter(x) touches only the entries that x goes to, as an embedding's update should.
  */
-static uint32_t fold_sparse_update(folder f, gw_primitive primitive, uint32_t state,
+static uint32_t fold_sparse_update(map_folder f, gw_primitive primitive, uint32_t state,
                                    uint32_t change) {
     gw_ir *ir = f.ir;
     uint32_t scale = GW_NONE;
@@ -148,7 +148,7 @@ static uint32_t fold_sparse_update(folder f, gw_primitive primitive, uint32_t st
     gw_ir_add_link(ir, (gw_ir_link){state, 0});
     for (size_t k = 0; k < scatter.n_links && gw_ir_ok(ir); k += 2) {
         uint32_t x = ir->links[first + k].value;
-        const folder entries = {ir, ir->values[x].shape};
+        const map_folder entries = {ir, ir->values[x].shape};
         if (scale != GW_NONE) x = fold_to(entries, GW_DO_MUL, x, scale);
         if (primitive == GW_DO_SUB) x = negation(entries, x);
         ir->links[first + k].value = x;
@@ -159,7 +159,7 @@ static uint32_t fold_sparse_update(folder f, gw_primitive primitive, uint32_t st
 }
 
 /* (x + A) + B is x + (A + B) to the last bit, if one of the two constants is 0 at each place. */
-static uint32_t fold_disjoint_terms(folder f, uint32_t sum, uint32_t b) {
+static uint32_t fold_disjoint_terms(map_folder f, uint32_t sum, uint32_t b) {
     const gw_ir *ir = f.ir;
     const uint32_t *in = ir->values[sum].in, a = in[!is_constant(ir, in[0])], x = in[a == in[0]];
     if (ir->values[a].kind != GW_IR_ARRAY || ir->values[a].shape != f.shape ||
@@ -172,7 +172,8 @@ static uint32_t fold_disjoint_terms(folder f, uint32_t sum, uint32_t b) {
     return fold_to(f, GW_DO_ADD, x, fold_to(f, GW_DO_ADD, a, b));
 }
 
-static uint32_t fold_algebra(folder f, gw_primitive primitive, uint32_t a, uint32_t b, uint32_t c) {
+static uint32_t fold_algebra(map_folder f, gw_primitive primitive, uint32_t a, uint32_t b,
+                             uint32_t c) {
     switch (primitive) {
     case GW_DO_COPY: return a;
     case GW_DO_NEG: return is_negation(f, a) ? negated(f, a) : GW_NONE;
@@ -210,7 +211,7 @@ uint32_t gw_fold_map(gw_ir *ir, const gw_ir_value *map) {
     if (bypassed) return gw_ir_map(ir, map->primitive, map->shape, in[0], in[1], in[2]);
     const uint32_t folded =
         constant ? fold_constant_map(ir, map)
-                 : fold_algebra((folder){ir, map->shape}, map->primitive, in[0], in[1], in[2]);
+                 : fold_algebra((map_folder){ir, map->shape}, map->primitive, in[0], in[1], in[2]);
     return folded == GW_NONE ? GW_NONE : gw_ir_broadcast(ir, folded, map->shape);
 }
 
@@ -293,9 +294,9 @@ uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call) {
     }
     const uint32_t shape = ir->values[links->value].shape;
     if ((op == GW_OP_SUM || op == GW_OP_SUM_AXIS) &&
-        is_negation((folder){ir, shape}, links->value)) {
+        is_negation((map_folder){ir, shape}, links->value)) {
         gw_ir_add_link(ir, (gw_ir_link){gw_ir_operand(ir, links->value, 0), 0});
-        return negation((folder){ir, call->shape},
+        return negation((map_folder){ir, call->shape},
                         gw_ir_add_call(ir, &call->operation, call->shape, 1));
     }
     if (op == GW_OP_SUM_AXIS && gw_ir_method(ir, links->value) == GW_BY_REDUCE)
