@@ -12,6 +12,18 @@
 #include "kernels/elements.h"
 #include "kernels/primitives.h"
 
+/* mingw's long double forms of these are less exact than the library's double forms, and its atanh
+ * raises no flag. */
+#ifdef GW_REPLACES_LIBM
+#undef sin
+#undef cos
+#undef tan
+#undef pow
+#undef acosh
+#undef GW_FAULT_FLAGS
+#define GW_FAULT_FLAGS 0
+#endif
+
 #define FUNCTIONS(X) GW_VECTOR_FUNCTIONS(X) GW_LIBM_FUNCTIONS(X)
 
 enum { VARIANTS = 2 * GW_ISA_COUNT, POINTS = 20003 };
