@@ -2,8 +2,6 @@
 #ifndef GW_CLI_FIT_H
 #define GW_CLI_FIT_H
 
-#include <gradweave/solve.h>
-
 #include "cli/cli.h"
 
 #define CLI_REFUSE(...) (cli_fail(__VA_ARGS__), false)

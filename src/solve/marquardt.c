@@ -13,7 +13,7 @@ bool gw_marquardt_open(gw_marquardt *solver, gw_problem *problem) {
                                 &solver->trial.norms, &solver->scales,   &solver->step,
                                 &solver->spare};
     double **const triangles[] = {&solver->at.triangle, &solver->trial.triangle, &solver->damped};
-    const size_t rows = GW_LENGTH(vectors) + GW_LENGTH(triangles) * order + GW_PANEL_ROWS;
+    const size_t rows = GW_LENGTH(vectors) + GW_LENGTH(triangles) * order + GW_ABSORBED_ROWS;
     solver->problem = problem;
     solver->held = gw_problem_allocate(problem, order, 2 * sizeof(bool));
     double *next = solver->memory = gw_problem_allocate(problem, rows, order * sizeof(double));
@@ -37,7 +37,7 @@ static void fill_panel_from_block(const gw_marquardt *solver, size_t first, size
     double *column = solver->panel;
     for (size_t i = 0, j = 0; i < problem->n_parts; i++) {
         const gw_jacobian_part part = problem->parts[i];
-        for (size_t k = 0; k < part.width; k++, j++, column += GW_PANEL_ROWS) {
+        for (size_t k = 0; k < part.width; k++, j++, column += GW_ABSORBED_ROWS) {
             const double *from = part.slopes + first * part.width + k;
             if (problem->lower[j] == problem->upper[j])
                 memset(column, 0, rows * sizeof *column);
@@ -59,8 +59,8 @@ bool gw_linearize(gw_marquardt *solver, gw_linearization *point) {
     memset(point->triangle, 0, order * order * sizeof(double));
     for (size_t first = 0, rows; first < problem->options.rows; first += rows) {
         rows = gw_problem_run(problem, point->x, first);
-        for (size_t at = 0; at < rows * problem->size; at += GW_PANEL_ROWS) {
-            const size_t count = gw_smaller(GW_PANEL_ROWS, rows * problem->size - at);
+        for (size_t at = 0; at < rows * problem->size; at += GW_ABSORBED_ROWS) {
+            const size_t count = gw_smaller(GW_ABSORBED_ROWS, rows * problem->size - at);
             fill_panel_from_block(solver, at, count);
             gw_triangle_absorb(order, point->triangle, solver->panel, count);
         }
@@ -99,11 +99,11 @@ static double find_damped_step(gw_marquardt *solver, const gw_linearization *poi
             point->norms[j] == 0
                 ? 1
                 : sqrt(lambda) * solver->scales[j] + solver->problem->epsilon * point->norms[j];
-    for (size_t first = 0; first < n; first += GW_PANEL_ROWS) {
-        const size_t rows = gw_smaller(GW_PANEL_ROWS, n - first);
+    for (size_t first = 0; first < n; first += GW_ABSORBED_ROWS) {
+        const size_t rows = gw_smaller(GW_ABSORBED_ROWS, n - first);
         for (size_t j = 0; j < order; j++)
             for (size_t i = 0; i < rows; i++)
-                solver->panel[j * GW_PANEL_ROWS + i] =
+                solver->panel[j * GW_ABSORBED_ROWS + i] =
                     solver->held[j] ? 0 : point->triangle[(first + i) * order + j];
         gw_triangle_absorb(order, solver->damped, solver->panel, rows);
     }

@@ -29,13 +29,13 @@ void gw_triangle_absorb(size_t order, double *r, double *panel, size_t rows) {
     const double underflowing = 1e-290;
     for (size_t k = 0; k < order; k++) {
         double *row = r + k * order;
-        const double *v = panel + k * GW_PANEL_ROWS, below = gw_dot_of_arrays(rows, v, v);
+        const double *v = panel + k * GW_ABSORBED_ROWS, below = gw_dot_of_arrays(rows, v, v);
         if (below < underflowing) continue;
         const double length = copysign(sqrt(row[k] * row[k] + below), row[k]);
         const double head = row[k] + length;
         row[k] = -length;
         for (size_t j = k + 1; j < order; j++) {
-            double *column = panel + j * GW_PANEL_ROWS;
+            double *column = panel + j * GW_ABSORBED_ROWS;
             const double share = (row[j] + gw_dot_of_arrays(rows, v, column) / head) / length;
             row[j] -= share * head;
             gw_add_multiple(rows, column, -share, v);

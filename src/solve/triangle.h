@@ -5,7 +5,7 @@
 #include <gradweave/base.h>
 
 /* A panel holds new rows column by column, each column with room for this many. */
-enum { GW_PANEL_ROWS = 256 };
+enum { GW_ABSORBED_ROWS = 256 };
 
 /* Makes the upper triangle r, of that order, the R of itself with the panel's rows below it. The
  * panel is used up. */

@@ -2,7 +2,6 @@
  * from the formula's text to the standard errors. Usage: fit_rows GRADWEAVE FORMULA TABLE
  * NAME=START... */
 #include <gradweave.h>
-#include <gradweave/solve.h>
 
 #include "bench.h"
 

@@ -8,7 +8,6 @@
 #include <stdio.h>
 
 #include <gradweave.h>
-#include <gradweave/solve.h>
 
 typedef struct {
     const char *name;

@@ -1,8 +1,6 @@
 /* Least squares, L-BFGS and the trainer's use of it, on problems whose answers are known. */
 #include "support.h"
 
-#include <gradweave/solve.h>
-
 #include "base/memory.h"
 #include "bench/mgh_problems.h"
 
