@@ -79,7 +79,7 @@ START_TEST(the_table_lists_each_update) {
     ASSERT_FAILURE(gw_plot_updates(&and_gate, 2, stray, "a.svg", NULL, &failure), GW_ERROR_ARGUMENT,
                    "row");
     ASSERT_FAILURE(gw_plot_updates(&and_gate, 0, stray, "a.svg", NULL, &failure), GW_ERROR_ARGUMENT,
-                   "start");
+                   "initial line");
     ASSERT_FAILURE(gw_plot_perceptron(NULL, "a.svg", NULL, &failure), GW_ERROR_ARGUMENT, "NULL");
 }
 END_TEST
