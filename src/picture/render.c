@@ -130,7 +130,7 @@ static gw_status read_dot_output(FILE *stream, gw_text *picture, const char *pat
 static gw_status render_through_dot(const gw_text *dot, char *layout, gw_text *picture,
                                     const char *path, gw_failure *failure) {
     /* Opened in order, so that no dup2 overwrites a later one when the caller's own are closed. */
-    FILE *streams[DOT_STREAMS];
+    FILE *streams[DOT_STREAMS] = {0};
     size_t opened = 0;
     char folder[GW_PATH_BYTES];
     while (opened < DOT_STREAMS && (streams[opened] = gw_open_scratch_file(folder))) opened++;

@@ -33,7 +33,7 @@ static int spawn_with_streams(char *const *command, FILE *const streams[3], pid_
 }
 
 bool gw_run_program(char *const *command, FILE *const streams[3], gw_program_end *ending) {
-    pid_t child, waited;
+    pid_t child = 0, waited;
     errno = spawn_with_streams(command, streams, &child);
     if (errno) return false;
     int status = 0;

@@ -1,6 +1,7 @@
 #include "support.h"
 
-#include <fcntl.h>
+#ifdef _WIN32
+#include <windows.h>
 
 #include "system/system.h"
 
@@ -28,6 +29,17 @@ FILE *windows_tmpfile(void) {
     char folder[GW_PATH_BYTES];
     return gw_open_scratch_file(folder);
 }
+
+/* These two have their names in UTF-8, as the library does. */
+struct dirent *windows_readdir(_WDIR *folder) {
+    static struct dirent entry;
+    const struct _wdirent *wide = _wreaddir(folder);
+    if (!wide) return NULL;
+    WideCharToMultiByte(CP_UTF8, 0, wide->d_name, -1, entry.d_name, sizeof entry.d_name, 0, 0);
+    return &entry;
+}
+
+int windows_remove(const char *path) { return gw_remove_file(path) ? 0 : -1; }
 
 /* The one stream whose text goes to memory when it is closed. */
 static struct {
@@ -71,3 +83,4 @@ void *memmem(const void *bytes, size_t size, const void *part, size_t length) {
         if (!memcmp((const char *)bytes + at, part, length)) return (char *)bytes + at;
     return NULL;
 }
+#endif

@@ -2,6 +2,7 @@
 #ifndef GW_TESTS_SYSTEM_WINDOWS_SUPPORT_H
 #define GW_TESTS_SYSTEM_WINDOWS_SUPPORT_H
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ char *windows_mkdtemp(char *name);
 int windows_mkstemp(char *name);
 int windows_fclose(FILE *stream);
 FILE *windows_tmpfile(void);
+struct dirent *windows_readdir(_WDIR *folder);
+int windows_remove(const char *path);
 FILE *fmemopen(void *bytes, size_t size, const char *mode);
 FILE *open_memstream(char **text, size_t *size);
 char *strsep(char **rest, const char *separators);
@@ -30,6 +33,11 @@ void *memmem(const void *bytes, size_t size, const void *part, size_t length);
     (memcpy((name) + strlen(name) - (kept)-6, "_named", 6), creat(name, 0600))
 #define fclose windows_fclose
 #define tmpfile windows_tmpfile
+#define DIR _WDIR
+#define opendir(literal) _wopendir(L"" literal)
+#define readdir windows_readdir
+#define closedir _wclosedir
+#define remove windows_remove
 #define mkdir(path, mode) mkdir(path)
 #define stpcpy(to, from) strchr(strcpy(to, from), '\0')
 #define setenv(name, value, replaces) _putenv_s(name, value)

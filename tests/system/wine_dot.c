@@ -1,4 +1,5 @@
 /* A dot.exe for Wine, which hands its work to the Graphviz of the system beneath. */
+#ifdef _WIN32
 #include <fcntl.h>
 #include <io.h>
 #include <stdio.h>
@@ -30,3 +31,4 @@ int main(int argc, char **argv) {
     for (int i = 0; i < 3; i++) remove(files[i]);
     return status;
 }
+#endif
