@@ -233,13 +233,13 @@ static gw_status code_dataset(const gw_coder *coder, const row_use *uses, gw_dat
 gw_status gw_dataset_make(gw_dataset *data, const gw_coder *coder, double held_out, uint64_t seed,
                           gw_failure *failure) {
     const gw_model *model = coder->model;
-    row_use *uses =
-        gw_allocate(&model->allocator, gw_table_inspect(coder->table).rows, sizeof *uses);
     data->moments =
         gw_allocate_zeros(&model->allocator, model->column_count, sizeof *data->moments);
-    gw_status status = uses && data->moments
-                           ? split_rows(coder, held_out, seed, uses, data, failure)
-                           : gw_model_no_memory(failure);
+    if (!data->moments) return gw_model_no_memory(failure);
+    row_use *uses =
+        gw_allocate_zeros(&model->allocator, gw_table_inspect(coder->table).rows, sizeof *uses);
+    if (!uses) return gw_model_no_memory(failure);
+    gw_status status = split_rows(coder, held_out, seed, uses, data, failure);
     if (status == GW_OK && !data->training)
         status = gw_refuse_empty_target(model, coder->table, failure);
     if (status == GW_OK) gather_moments(coder, uses, data->moments);
