@@ -28,6 +28,13 @@ static inline size_t gw_round_up(size_t n, size_t step) { return (n + step - 1) 
 static inline size_t gw_smaller(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t gw_larger(size_t a, size_t b) { return a > b ? a : b; }
 
+/* first + count · width, or else SIZE_MAX, which no allocation gets. */
+static inline size_t gw_bytes_after(size_t first, size_t count, size_t width) {
+    size_t bytes;
+    return __builtin_mul_overflow(count, width, &bytes) || bytes > SIZE_MAX - first ? SIZE_MAX
+                                                                                    : first + bytes;
+}
+
 /* The first aligned address in a block that has GW_ALIGNMENT bytes to spare. */
 static inline char *gw_align(char *block) { return block + (-(uintptr_t)block % GW_ALIGNMENT); }
 

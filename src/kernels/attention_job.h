@@ -2,7 +2,7 @@
 #ifndef GW_KERNELS_ATTENTION_JOB_H
 #define GW_KERNELS_ATTENTION_JOB_H
 
-#include <gradweave/base.h>
+#include "base/memory.h"
 
 /* The kernel takes this many bytes of queries at a time, one in each lane. */
 enum { GW_QUERY_BLOCK_BYTES = 128 };
@@ -21,7 +21,7 @@ typedef struct {
 
 /* For one thread: a block's queries and their gradients, and its weights and theirs. */
 static inline size_t gw_attention_scratch_bytes(const gw_attention_job *job) {
-    return (job->depth + job->width + 2 * job->keys) * GW_QUERY_BLOCK_BYTES;
+    return gw_bytes_after(0, job->depth + job->width + 2 * job->keys, GW_QUERY_BLOCK_BYTES);
 }
 
 #endif

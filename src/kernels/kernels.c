@@ -31,9 +31,11 @@ gw_needs gw_product_needs(const gw_product *product, gw_type type) {
         .threads = gw_product_wants_threads(gw_loop_points(&product->loop), product->k)};
     if (m == 1) return needs;
     /* A packed strip. */
-    needs.each += product->k * gw_smaller(gw_round_up(n * width, GW_ALIGNMENT), GW_STRIP_BYTES);
+    needs.each = gw_bytes_after(needs.each, product->k,
+                                gw_smaller(gw_round_up(n * width, GW_ALIGNMENT), GW_STRIP_BYTES));
     if (product->k_strides[product->swapped] != 1)
-        needs.shared = m * (gw_round_up(product->k * width, GW_ALIGNMENT) + GW_ALIGNMENT);
+        needs.shared =
+            gw_bytes_after(0, m, gw_round_up(product->k * width, GW_ALIGNMENT) + GW_ALIGNMENT);
     return needs;
 }
 
@@ -50,7 +52,8 @@ bool gw_workers_reserve(gw_workers *workers, const gw_allocator *allocator, gw_n
         return true;
     size_t threads = gw_pool_threads(workers->pool);
     if (needs.threads && !has.threads) threads = gw_usable_threads(threads_at_most);
-    char *block = gw_allocate(allocator, 1, GW_ALIGNMENT + needs.shared + threads * needs.each);
+    const size_t shared = gw_bytes_after(GW_ALIGNMENT, 1, needs.shared);
+    char *block = gw_allocate(allocator, 1, gw_bytes_after(shared, threads, needs.each));
     if (block && threads > 1 && !workers->pool) workers->pool = gw_pool_new(allocator, threads);
     if (!block || (threads > 1 && !workers->pool)) {
         gw_release(allocator, block);

@@ -11,7 +11,6 @@ enum {
     GW_STAGED_ROWS = 24,         /* rows of a strip that wait together for a product's epilogue */
     GW_STREAMED_BYTES = 1 << 18, /* an epilogue's arrays of this size are seldom in the cache */
     GW_PRODUCT_RUN = 256,        /* terms that a long product adds to c at a time */
-    GW_FACTORING_BLOCK = 32,     /* columns that a factorization eliminates together */
     GW_FOLD_LEVELS = 4,          /* of partial totals */
     GW_FOLD_TERMS = 32,          /* that a level takes from the one below */
     GW_FOLD_PARTS = 8,           /* that threads may share of a long fold */
@@ -48,7 +47,7 @@ static inline size_t gw_loop_scratch_bytes(const gw_loop *loop) {
 static inline bool gw_loop_wants_threads(const gw_loop *loop) {
     const size_t points = gw_loop_points(loop);
     return points > 64 &&
-           (double)points * (double)(loop->n_code + loop->n_folds) >= GW_THREADED_MAP_WORK;
+           (double)points * (double)(loop->n_code + loop->n_folds) >= (double)GW_THREADED_MAP_WORK;
 }
 
 /* It does not grow when a dimension shrinks. */
@@ -59,7 +58,7 @@ static inline gw_needs gw_loop_needs(const gw_loop *loop) {
 }
 
 static inline bool gw_product_wants_threads(size_t results, size_t k) {
-    return (double)results * (double)k >= GW_THREADED_PRODUCT_WORK;
+    return (double)results * (double)k >= (double)GW_THREADED_PRODUCT_WORK;
 }
 
 static inline char *gw_scratch_of(const gw_workers *workers, size_t thread) {

@@ -140,9 +140,9 @@ gw_needs gw_window_needs(const gw_window_job *job, gw_type type) {
     for (size_t way = 0; way <= can_take_images_as_lanes(job); way++) {
         const gw_window_plan plan =
             plan_with_lanes(job, GW_ALIGNMENT / width, GW_STRIP_BYTES / GW_ALIGNMENT, way);
-        needs =
-            gw_needs_of_both(needs, (gw_needs){plan.table_bytes + plan.parts * plan.packed * width,
-                                               plan.scratch * width, plan.threads});
+        needs = gw_needs_of_both(
+            needs, (gw_needs){gw_bytes_after(plan.table_bytes, plan.packed, plan.parts * width),
+                              gw_bytes_after(0, plan.scratch, width), plan.threads});
     }
     return needs;
 }
