@@ -28,6 +28,10 @@ HEADLINES = [
     Headline("of an LSTM, a GPT, a VAE and a PINN", "JAX, PyTorch", "networks", "^(?!lenet)"),
     Headline("of ten other deep networks", "JAX, PyTorch", "shapes"),
     Headline("a CNN on Fashion-MNIST, whole", "PyTorch", "fashion", "^seconds", "figure"),
+    Headline("a sparse Jacobian or Hessian", "CasADi", "sparse", column="lead"),
+    Headline("solve, Cholesky and logdet, with gradients", "JAX", "linalg", ", n = "),
+    Headline("a Gaussian process and a long ODE, with gradients", "JAX", "linalg", "^[GL]"),
+    Headline("a curve fitted to a million rows", "SciPy", "fitting"),
     Headline("`gradweave train` on Fashion-MNIST", "scikit-learn", "command", "^seconds", "figure"),
 ]
 

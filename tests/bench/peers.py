@@ -26,8 +26,15 @@ LIBRARIES = {
     "ADOL-C": ("adolc", "adolc", "scalar_adolc.cpp"),
     "CasADi": ("casadi", "casadi", "scalar_casadi.cpp"),
     "FANN": ("fann", "fann", "network_fann.c"),
+    "cminpack": ("cminpack", "cminpack", "mgh.c"),
 }
-MODULES = {"JAX": "jax", "PyTorch": "torch", "scikit-learn": "scikit-learn"}
+MODULES = {
+    "JAX": "jax",
+    "PyTorch": "torch",
+    "scikit-learn": "scikit-learn",
+    "SciPy": "scipy",
+    "mpmath": "mpmath",
+}
 
 # CasADi's C gets the first of these that the compiler finishes in so many seconds of CPU time.
 GENERATED_C_ATTEMPTS = (("-O2", 15), ("-O1", 40))

@@ -6,8 +6,12 @@ import peers
 from cells import LINEAR, VERDICT, Row, Target, fastest, geometric_mean, number, numbers, table
 from cliffs import cliffs, training_loops
 from deep import DEEP_PEERS, fashion, networks, shapes
+from factoring import linear_algebra
 from fashion_command import FASHION_MNIST
+from fitting import FITTING_PEERS, fitting
+from real_tables import real_tables
 from runner import BUILD, CORES, EXACT, ROUNDED, SOURCES, Result, agreed_times, gradweave, measure
+from sparse import sparse
 
 SCALAR_WORKLOADS = ("neuron", "rosenbrock", "mlp", "ode")
 SCALAR_PEERS = ["CppAD", "ADOL-C", "CasADi", "CasADi's C"]
@@ -255,7 +259,11 @@ SECTIONS: dict[str, tuple[Callable[[], Iterator[str]], list[str]]] = {
     "networks": (networks, DEEP_PEERS),
     "shapes": (shapes, DEEP_PEERS),
     "fashion": (fashion, ["PyTorch"]),
+    "sparse": (sparse, ["CasADi"]),
+    "linalg": (linear_algebra, ["JAX"]),
+    "fitting": (fitting, FITTING_PEERS),
     "cliffs": (cliffs, []),
     "command": (train_command, ["scikit-learn"]),
+    "tables": (real_tables, ["scikit-learn"]),
     "scaling": (scaling, []),
 }

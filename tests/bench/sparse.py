@@ -45,5 +45,5 @@ def sparse() -> Iterator[str]:
     )
     yield table(["µs a run", "colours", "gradweave", "SX", "MX", "lead", *VERDICT], runs)
     yield "Set-up finds the pattern, colours it, builds the derivative and compiles it."
-    yield table(["ms of set-up", "gradweave", "SX", "MX", "lead", *VERDICT], setups)
+    yield table(["ms of set-up", "gradweave", "SX", "MX", "ratio", *VERDICT], setups)
     yield table(["ms of set-up", "10⁵ equations", "10⁶", "ratio", *VERDICT], growth)
