@@ -377,7 +377,7 @@ static void export_one(const export_case *c, gw_type type, unsigned way, size_t 
 /* The last line lists the ops that no case has. */
 int main(int argc, char **argv) {
     const unsigned way = strcmp(argv[argc - 1], "c") == 0 ? AS_C : AS_ONNX;
-    bool seen[GW_OP_COUNT] = {[GW_OP_DETAILED] = true};
+    bool seen[GW_OP_COUNT] = {[GW_OP_TENSOR] = true};
     for (const export_case *c = cases; c < cases + GW_LENGTH(cases); c++) {
         if (c->ways & way) export_one(c, GW_FLOAT, way, 0, seen);
         if (c->ways & IN_DOUBLE && way == AS_ONNX) export_one(c, GW_DOUBLE, way, 0, seen);

@@ -90,7 +90,7 @@ typedef enum gw_op {
     GW_OP_CONST,
     GW_OP_NUMBER,
     GW_OP_ROW_COUNT,
-    GW_OP_DETAILED, /* used inside the library only */
+    GW_OP_TENSOR, /* used inside the library only */
 #define GW_OP_NAME(NAME, name, form, trait) GW_OP_##NAME,
     GW_ELEMENTWISE_OPS(GW_OP_NAME) GW_TENSOR_OPS(GW_OP_NAME)
 #undef GW_OP_NAME

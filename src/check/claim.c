@@ -257,9 +257,9 @@ static bool prepare_claim_search(claim_search *search, gw_node x, const gw_claim
         !domains_fit(probe, options))
         return false;
     search->seed = options->seed, search->domains = options->domains;
-    for (size_t d = 0; d < probe->graph->n_details; d++)
-        search->has_factorization |= probe->graph->details[d].operation.op == GW_OP_LU ||
-                                     probe->graph->details[d].operation.op == GW_OP_CHOLESKY;
+    for (size_t d = 0; d < probe->graph->n_tensors; d++)
+        search->has_factorization |= probe->graph->tensors[d].operation.op == GW_OP_LU ||
+                                     probe->graph->tensors[d].operation.op == GW_OP_CHOLESKY;
     const size_t affordable = NODE_BUDGET / gw_node_count(probe->graph);
     search->points = options->points
                          ? options->points

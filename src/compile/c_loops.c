@@ -123,16 +123,16 @@ static void put_product_sum(gw_c_writer *w) {
     gw_c_line(w, "const %s v0 = sum;", w->real);
 }
 
-static void put_fold(gw_c_writer *w, size_t f, gw_fold fold, size_t terms) {
-    if (fold.primitive == GW_DO_ADD)
-        gw_c_add(w, gw_c_format("t%zu", f).text, gw_c_format("v%u", (unsigned)fold.slot).text,
+static void put_reduction(gw_c_writer *w, size_t f, gw_reduction reduction, size_t terms) {
+    if (reduction.primitive == GW_DO_ADD)
+        gw_c_add(w, gw_c_format("t%zu", f).text, gw_c_format("v%u", (unsigned)reduction.slot).text,
                  terms);
-    else if (fold.primitive == GW_DO_MUL)
-        gw_c_line(w, "t%zu *= v%u;", f, (unsigned)fold.slot);
+    else if (reduction.primitive == GW_DO_MUL)
+        gw_c_line(w, "t%zu *= v%u;", f, (unsigned)reduction.slot);
     else
-        gw_c_line(w, "if (v%u %c t%zu || isnan(v%u)) t%zu = v%u;", (unsigned)fold.slot,
-                  fold.primitive == GW_DO_MAX ? '>' : '<', f, (unsigned)fold.slot, f,
-                  (unsigned)fold.slot);
+        gw_c_line(w, "if (v%u %c t%zu || isnan(v%u)) t%zu = v%u;", (unsigned)reduction.slot,
+                  reduction.primitive == GW_DO_MAX ? '>' : '<', f, (unsigned)reduction.slot, f,
+                  (unsigned)reduction.slot);
 }
 
 static void put_loop(gw_c_writer *w) {
@@ -144,12 +144,13 @@ static void put_loop(gw_c_writer *w) {
         terms *= gw_is_reduced(loop, axis) ? loop->dims[axis] : 1;
     open_loops(w, loop, false);
     const size_t depth = w->depth;
-    for (size_t f = 0; f < loop->n_folds; f++)
-        gw_c_begin_sum(w, gw_c_format("t%zu", f).text,
-                       loop->continues
-                           ? element_at_point(w, n_slots + f).text
-                           : gw_number_term(gw_fold_identity(loop->folds[f].primitive), type).text,
-                       loop->folds[f].primitive == GW_DO_ADD ? terms : 0);
+    for (size_t f = 0; f < loop->n_reductions; f++)
+        gw_c_begin_sum(
+            w, gw_c_format("t%zu", f).text,
+            loop->continues
+                ? element_at_point(w, n_slots + f).text
+                : gw_number_term(gw_reduction_identity(loop->reductions[f].primitive), type).text,
+            loop->reductions[f].primitive == GW_DO_ADD ? terms : 0);
     open_loops(w, loop, true);
     if (first) put_product_sum(w);
     for (size_t v = first > 0; v < loop->n_slots; v++)
@@ -160,9 +161,9 @@ static void put_loop(gw_c_writer *w) {
     gw_put_loop_code(w->text, type, loop, gw_c_format("%*s", 4 * (int)w->depth, "").text);
     for (size_t v = gw_first_written(w->step) - first; v < n_slots; v++)
         gw_c_line(w, "%s = v%zu;", element_at_point(w, first + v).text, v);
-    for (size_t f = 0; f < loop->n_folds; f++) put_fold(w, f, loop->folds[f], terms);
+    for (size_t f = 0; f < loop->n_reductions; f++) put_reduction(w, f, loop->reductions[f], terms);
     gw_c_close(w, depth);
-    for (size_t f = 0; f < loop->n_folds; f++)
+    for (size_t f = 0; f < loop->n_reductions; f++)
         gw_c_line(w, "%s = t%zu;", element_at_point(w, n_slots + f).text, f);
 }
 

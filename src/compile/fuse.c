@@ -16,7 +16,7 @@ static uint32_t looped_shape(const gw_ir *ir, uint32_t value) {
         .shape;
 }
 
-static bool fold_same_axes(const gw_ir *ir, uint32_t a, uint32_t b) {
+static bool reduce_same_axes(const gw_ir *ir, uint32_t a, uint32_t b) {
     const gw_operation *first = &gw_ir_call_of(ir, a)->operation,
                        *second = &gw_ir_call_of(ir, b)->operation;
     return first->axis == second->axis && first->step == second->step;
@@ -27,20 +27,23 @@ static bool can_take(const fuser *f, uint32_t group, uint32_t value) {
     if (group == GW_NONE || !gw_ir_wants(ir, GW_PASS_FUSE)) return false;
     const gw_group *g = &f->out->groups[group];
     const gw_member *member = &f->out->members[value];
-    const bool is_reader = group == member->first_reader, folds = g->first_fold != GW_NONE;
+    const bool is_reader = group == member->first_reader,
+               reductions = g->first_reduction != GW_NONE;
     if (g->shape != looped_shape(ir, value) || g->call != GW_NONE ||
         g->size >= MOST_MAPS_IN_GROUP || (is_reader && member->first_reads_view))
         return false;
     switch (gw_ir_method(ir, value)) {
-    /* What must be stored anyway is better computed in its product's epilogue than with a fold. */
+    /* What must be stored anyway is better computed in its product's epilogue than with a
+     * reduction. */
     case GW_BY_MAP:
         /* Scalars that wait for no tensor must not be held up by those that do. */
         if (g->shape == 0 && g->first != GW_NONE &&
             f->out->members[g->first].is_early != member->is_early)
             return false;
-        return !folds || !member->follows_product || (is_reader && !member->read_elsewhere);
-    case GW_BY_PRODUCT: return is_reader && !folds && !member->read_elsewhere && g->shape != 0;
-    case GW_BY_REDUCE: return !is_reader && folds && fold_same_axes(ir, g->first_fold, value);
+        return !reductions || !member->follows_product || (is_reader && !member->read_elsewhere);
+    case GW_BY_PRODUCT: return is_reader && !reductions && !member->read_elsewhere && g->shape != 0;
+    case GW_BY_REDUCE:
+        return !is_reader && reductions && reduce_same_axes(ir, g->first_reduction, value);
     default: return false;
     }
 }
@@ -73,7 +76,7 @@ static void join_group(fuser *f, uint32_t value) {
     gw_group *g = &f->out->groups[group];
     const gw_evaluation method = gw_ir_method(f->ir, value);
     if (method == GW_BY_MAP || method == GW_BY_REDUCE) {
-        uint32_t *first = method == GW_BY_MAP ? &g->first : &g->first_fold;
+        uint32_t *first = method == GW_BY_MAP ? &g->first : &g->first_reduction;
         members[value].next = *first;
         *first = value;
         g->size++;

@@ -8,10 +8,10 @@
 
 typedef struct {
     uint32_t shape;
-    uint32_t call;       /* or GW_NONE */
-    uint32_t first;      /* map, or GW_NONE */
-    uint32_t first_fold; /* or GW_NONE */
-    uint32_t finished;   /* the call, or the map that a product's own scale and addend compute */
+    uint32_t call;            /* or GW_NONE */
+    uint32_t first;           /* map, or GW_NONE */
+    uint32_t first_reduction; /* or GW_NONE */
+    uint32_t finished; /* the call, or the map that a product's own scale and addend compute */
     uint32_t scale, addend;
     bool subtract;
     uint32_t size;
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     uint32_t group; /* GW_NONE for a leaf or a view */
-    uint32_t next;  /* map or fold of the group */
+    uint32_t next;  /* map or reduction of the group */
     uint32_t uses;
     uint32_t first_reader; /* the group that runs first of those that read it */
     bool first_reads_view; /* which it can only do from memory */

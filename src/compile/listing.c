@@ -165,9 +165,9 @@ static void list_step(gw_text *text, const gw_program *program, size_t s) {
         const size_t n_slots = loop->n_inputs + loop->n_outputs;
         if (v >= n_slots)
             gw_text_printf(text, "    %s over",
-                           gw_primitives[loop->folds[v - n_slots].primitive].name);
+                           gw_primitives[loop->reductions[v - n_slots].primitive].name);
         gw_text_printf(text, v < n_slots ? "    v%zu" : " v%zu",
-                       v < n_slots ? v : loop->folds[v - n_slots].slot);
+                       v < n_slots ? v : loop->reductions[v - n_slots].slot);
         list_operand(text, program, v < loop->n_inputs ? " reads " : " writes ", first_view + v);
         gw_text_put(text, "\n");
     }

@@ -41,22 +41,22 @@ static uint32_t lower_elementwise(gw_ir *ir, size_t index, uint32_t shape,
 
 static uint32_t lower_node(gw_ir *ir, size_t index, const uint32_t *lowered) {
     const gw_graph *graph = ir->graph;
-    const gw_detail *detail = gw_detail_at(graph, index);
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
     const uint32_t shape = gw_shape_id_at(graph, index);
     const gw_evaluation method = gw_ops[gw_op_of_index(graph, index)].method;
     if (method == GW_BY_LEAF) return lower_leaf(ir, index, shape);
-    if (method == GW_BY_MAP || !detail) return lower_elementwise(ir, index, shape, lowered);
-    if (method == GW_BY_BODY) return lowered[detail->body] - FIRST_VALUE;
-    for (size_t k = 0; k < detail->n_links; k++) {
-        const gw_link link = graph->links[detail->first_link + k];
+    if (method == GW_BY_MAP || !tensor) return lower_elementwise(ir, index, shape, lowered);
+    if (method == GW_BY_BODY) return lowered[tensor->body] - FIRST_VALUE;
+    for (size_t k = 0; k < tensor->n_links; k++) {
+        const gw_link link = graph->links[tensor->first_link + k];
         gw_ir_add_link(ir, (gw_ir_link){lowered[link.node] - FIRST_VALUE, link.begin});
     }
-    const bool is_pad = detail->operation.op == GW_OP_PAD;
+    const bool is_pad = tensor->operation.op == GW_OP_PAD;
     if (is_pad) gw_ir_add_link(ir, (gw_ir_link){gw_ir_number(ir, 0), 0});
-    gw_operation operation = detail->operation;
+    gw_operation operation = tensor->operation;
     /* A body is planned later, when it is known which of the loop's results are used. */
     if (operation.op == GW_OP_SCAN) operation.begin = index;
-    const uint32_t value = gw_ir_add_call(ir, &operation, shape, detail->n_links + is_pad);
+    const uint32_t value = gw_ir_add_call(ir, &operation, shape, tensor->n_links + is_pad);
     if (gw_ir_ok(ir) && gw_ir_is_call(ir, value, GW_OP_BRANCH)) gw_ir_add_check(ir, value);
     return value;
 }

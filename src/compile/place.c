@@ -60,7 +60,7 @@ static bool step_can_overwrite(const gw_tensor_plan *plan, const gw_step *step, 
     const uint32_t *operands = plan->operands + step->first_operand;
     size_t written = gw_first_written(step), read_at = SIZE_MAX;
     while (written < gw_operand_count(step) && operands[written] != next) written++;
-    if (written >= gw_operand_count(step) - step->n_folds || step->band_rows) return false;
+    if (written >= gw_operand_count(step) - step->n_reductions || step->band_rows) return false;
     for (size_t i = 0; i < gw_first_written(step); i++) {
         if (gw_owner_of_operand(plan, step, i) != state) continue;
         const bool adds_onto = gw_is_product(step) ? i == GW_ADDEND
@@ -78,8 +78,8 @@ static bool step_can_overwrite(const gw_tensor_plan *plan, const gw_step *step, 
             if (is_gone && instruction->in[k] == read_at) return false;
         is_gone |= instruction->out == written - step->n_sources;
     }
-    for (size_t f = 0; f < step->n_folds; f++)
-        if (plan->folds[step->first_fold + f].slot == read_at) return false;
+    for (size_t f = 0; f < step->n_reductions; f++)
+        if (plan->reductions[step->first_reduction + f].slot == read_at) return false;
     return true;
 }
 

@@ -94,7 +94,7 @@ typedef struct {
     bool subtract;
     bool is_last; /* it updates the state, after all that reads the old one */
     size_t first_operand, n_sources;
-    size_t n_inputs, n_outputs, n_folds, n_slots, first_code, n_code, first_fold;
+    size_t n_inputs, n_outputs, n_reductions, n_slots, first_code, n_code, first_reduction;
     /* The first step of a band has its steps, and all have the rows of one turn and their axis. */
     size_t band_steps, band_rows, band_axis;
     bool has_passes;
@@ -114,8 +114,8 @@ typedef struct {
     size_t n_code, code_capacity;
     gw_loop_pass *passes; /* beside the code, or NULL */
     gw_native pass_code;
-    gw_fold *folds;
-    size_t n_folds, fold_capacity;
+    gw_reduction *reductions;
+    size_t n_reductions, reduction_capacity;
     char *constant_block; /* aligned within */
     size_t constant_size, buffer_size;
 } gw_tensor_plan;
@@ -129,7 +129,7 @@ static inline bool gw_is_routine(const gw_step *step) {
 }
 
 static inline size_t gw_operand_count(const gw_step *step) {
-    return step->n_sources + step->n_inputs + step->n_outputs + step->n_folds;
+    return step->n_sources + step->n_inputs + step->n_outputs + step->n_reductions;
 }
 
 /* The operands from here on are written. A product without code writes its sum. */

@@ -110,7 +110,7 @@ static gw_step begin_step(const step_writer *w, gw_op op, gw_extent shape) {
                      .shape = shape,
                      .first_operand = w->plan->n_operands,
                      .first_code = w->plan->n_code,
-                     .first_fold = w->plan->n_folds};
+                     .first_reduction = w->plan->n_reductions};
 }
 
 static void end_step(const step_writer *w, const gw_step *step) {
@@ -164,7 +164,7 @@ static void write_loop(const step_writer *w, uint32_t group_id, gw_step *step) {
     const gw_member *members = w->fusion->members;
     gw_tensor_plan *plan = w->plan;
     list_loop_inputs(w, group_id, group->first, step);
-    list_loop_inputs(w, group_id, group->first_fold, step);
+    list_loop_inputs(w, group_id, group->first_reduction, step);
     if (group->call != GW_NONE && gw_is_stored(w->fusion, group->finished)) {
         add_value(w, group->finished);
         add_code(w, step,
@@ -176,18 +176,18 @@ static void write_loop(const step_writer *w, uint32_t group_id, gw_step *step) {
         give_slot(w, map, step->n_inputs + step->n_outputs++);
     }
     write_body(w, group, step);
-    for (uint32_t fold = group->first_fold; fold != GW_NONE;
-         fold = members[fold].next, step->n_folds++) {
-        const gw_operation *operation = &gw_ir_call_of(w->ir, fold)->operation;
+    for (uint32_t reduction = group->first_reduction; reduction != GW_NONE;
+         reduction = members[reduction].next, step->n_reductions++) {
+        const gw_operation *operation = &gw_ir_call_of(w->ir, reduction)->operation;
         step->operation.op = operation->op;
         gw_extent kept = step->shape;
         for (size_t i = 0; i <= operation->step; i++)
-            kept = gw_extent_folded(kept, operation->axis + i);
+            kept = gw_extent_reduced(kept, operation->axis + i);
         add_operand(w, add_plan_array(w, kept, &(gw_operation){.op = GW_OP_RESHAPE},
-                                      array_of_value(w, fold)));
-        if (GW_IR_ROOM(w->ir, plan->folds, plan->n_folds, plan->fold_capacity))
-            plan->folds[plan->n_folds++] =
-                (gw_fold){gw_fold_of(operation->op), w->homes[gw_ir_operand(w->ir, fold, 0)].slot};
+                                      array_of_value(w, reduction)));
+        if (GW_IR_ROOM(w->ir, plan->reductions, plan->n_reductions, plan->reduction_capacity))
+            plan->reductions[plan->n_reductions++] = (gw_reduction){
+                gw_reduction_of(operation->op), w->homes[gw_ir_operand(w->ir, reduction, 0)].slot};
     }
 }
 
@@ -242,7 +242,8 @@ static void write_group(const step_writer *w, uint32_t group_id) {
         add_value(w, group->call);
         step.n_outputs = 1;
     }
-    if (group->first != GW_NONE || group->first_fold != GW_NONE) write_loop(w, group_id, &step);
+    if (group->first != GW_NONE || group->first_reduction != GW_NONE)
+        write_loop(w, group_id, &step);
     end_step(w, &step);
 }
 
@@ -283,8 +284,8 @@ void gw_schedule_tensors(const gw_ir *ir, gw_plan *plan) {
 }
 
 void gw_free_tensor_plan(gw_tensor_plan *plan, const gw_allocator *allocator) {
-    void *const blocks[] = {plan->arrays, plan->steps, plan->operands,
-                            plan->code,   plan->folds, plan->constant_block};
+    void *const blocks[] = {plan->arrays, plan->steps,      plan->operands,
+                            plan->code,   plan->reductions, plan->constant_block};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(allocator, blocks[i]);
     *plan = (gw_tensor_plan){0};
 }

@@ -135,8 +135,8 @@ void gw_join_graph(gw_program *program, bool changes) {
     for (size_t i = 0; self->seen_writes != graph->writes && i < program->plan->n_states; i++) {
         const gw_port *port = &gw_state_ports(program->plan)[i];
         if ((is_ahead && port->is_updated) || !holds_leaf(graph, port)) continue;
-        const gw_detail *detail = gw_detail_at(graph, port->index);
-        if (!detail || detail->revision > self->seen_writes) fetch_leaf(program, graph, port);
+        const gw_tensor_record *tensor = gw_tensor_record_at(graph, port->index);
+        if (!tensor || tensor->revision > self->seen_writes) fetch_leaf(program, graph, port);
     }
     self->seen_writes = graph->writes;
     if (changes) graph->ahead = self;

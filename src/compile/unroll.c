@@ -59,36 +59,37 @@ static uint32_t unrolled_op(const unroller *u, gw_primitive primitive, uint32_t 
     return gw_ir_map(u->to, primitive, 0, a, b, c);
 }
 
-/* A fold of `length` terms for each of `count` results: a[i] · b[i], or a[i] alone. */
+/* A reduction of `length` terms for each of `count` results: a[i] · b[i], or a[i] alone. */
 typedef struct {
-    gw_primitive fold;
+    gw_primitive reduction;
     size_t count, length;
     const uint32_t *a, *b;
     size_t a_next, a_step, b_next, b_step;
-} unrolled_fold;
+} unrolled_reduction;
 
-static uint32_t fold_in(const unroller *u, gw_primitive fold, uint32_t total, uint32_t term) {
-    const uint32_t folded = unrolled_op(u, fold, total, term, 0);
-    return fold == GW_DO_ADD || fold == GW_DO_MUL
-               ? folded
-               : unrolled_op(u, GW_DO_WHERE, unrolled_op(u, GW_DO_EQUAL, total, total, 0), folded,
+static uint32_t reduce_in(const unroller *u, gw_primitive reduction, uint32_t total,
+                          uint32_t term) {
+    const uint32_t reduced = unrolled_op(u, reduction, total, term, 0);
+    return reduction == GW_DO_ADD || reduction == GW_DO_MUL
+               ? reduced
+               : unrolled_op(u, GW_DO_WHERE, unrolled_op(u, GW_DO_EQUAL, total, total, 0), reduced,
                              total);
 }
 
-static void add_term(const unroller *u, const unrolled_fold *f, size_t result, size_t i, bool first,
-                     uint32_t *total) {
+static void add_term(const unroller *u, const unrolled_reduction *f, size_t result, size_t i,
+                     bool first, uint32_t *total) {
     const uint32_t a = f->a[result * f->a_next + i * f->a_step];
     if (!f->b)
-        *total = first ? a : fold_in(u, f->fold, *total, a);
+        *total = first ? a : reduce_in(u, f->reduction, *total, a);
     else
         *total = unrolled_op(u, first ? GW_DO_MUL : GW_DO_FMA, a,
                              f->b[result * f->b_next + i * f->b_step], first ? a : *total);
 }
 
-/* Folds in `ways` partial sums, which shorten the chain. They are made side by side with what is
+/* Reduces in `ways` partial sums, which shorten the chain. They are made side by side with what is
  * adjacent in memory: the results, or else the terms. The totals end up `ways` apart. */
-static void fold_in_ways(const unroller *u, const unrolled_fold *f, bool across_results,
-                         size_t ways, uint32_t *partial) {
+static void reduce_in_ways(const unroller *u, const unrolled_reduction *f, bool across_results,
+                           size_t ways, uint32_t *partial) {
     for (size_t n = 0; n < f->count * f->length; n++) {
         const size_t result = across_results ? n % f->count : n / f->length,
                      i = across_results ? n / f->count : n % f->length;
@@ -98,14 +99,14 @@ static void fold_in_ways(const unroller *u, const unrolled_fold *f, bool across_
         for (size_t n = 0; n < f->count * half; n++) {
             uint32_t *sum = &partial[across_results ? n % f->count * ways + n / f->count
                                                     : n / half * ways + n % half];
-            *sum = fold_in(u, f->fold, sum[0], sum[half]);
+            *sum = reduce_in(u, f->reduction, sum[0], sum[half]);
         }
     }
 }
 
 /* Terms that lie side by side are taken in runs of a power of two, so that all partial sums of a
  * run are alike and fill whole vectors. */
-static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *results) {
+static void unroll_reduction(const unroller *u, const unrolled_reduction *f, uint32_t *results) {
     const bool across_results = f->count > 1 && (f->b ? f->b_next : f->a_next) == 1;
     uint32_t *partial = gw_ir_allocate(u->to, f->count * MOST_PARTIAL_SUMS, sizeof *partial);
     /* Summing the lanes of many short rows would cost more than their scalar work. */
@@ -114,7 +115,7 @@ static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *res
         across_results ? gw_smaller(PARTIAL_SUM_BYTES / gw_type_width(u->to->type) / f->count, 4)
         : stays_scalar ? 1
                        : MOST_PARTIAL_SUMS;
-    unrolled_fold run = *f;
+    unrolled_reduction run = *f;
     for (size_t done = 0; partial && done < f->length; done += run.length) {
         const size_t left = f->length - done;
         size_t ways = 1;
@@ -122,10 +123,10 @@ static void unroll_fold(const unroller *u, const unrolled_fold *f, uint32_t *res
         run.length = across_results ? left : left - left % ways;
         run.a = f->a + done * f->a_step;
         run.b = f->b ? f->b + done * f->b_step : NULL;
-        fold_in_ways(u, &run, across_results, ways, partial);
+        reduce_in_ways(u, &run, across_results, ways, partial);
         for (size_t i = 0; i < f->count; i++)
-            results[i] =
-                done ? fold_in(u, f->fold, results[i], partial[i * ways]) : partial[i * ways];
+            results[i] = done ? reduce_in(u, f->reduction, results[i], partial[i * ways])
+                              : partial[i * ways];
     }
     gw_release(u->to->allocator, partial);
 }
@@ -150,13 +151,13 @@ static void unroll_product(const unroller *u, const gw_step *step, const gw_prod
         return;
     }
     for (size_t row = 0, size = gw_loop_points(loop); row < size; row += n)
-        unroll_fold(
-            u,
-            &(unrolled_fold){GW_DO_ADD, n, p->k,
+        unroll_reduction(u,
+                         &(unrolled_reduction){
+                             GW_DO_ADD, n, p->k,
                              elements_of(u, step, a) + gw_offset_of_point(loop, &views[a], row),
                              elements_of(u, step, b) + gw_offset_of_point(loop, &views[b], row), 0,
                              p->k_strides[a], views[b].strides[0], p->k_strides[b]},
-            sums + row);
+                         sums + row);
     for (size_t i = 0, size = gw_loop_points(loop); addend && i < size; i++) {
         const uint32_t term = addend[gw_offset_of_point(loop, &views[GW_ADDEND], i)];
         sums[i] = scale
@@ -166,8 +167,8 @@ static void unroll_product(const unroller *u, const gw_step *step, const gw_prod
 }
 
 /* The axes are not arranged, so the reduced ones are neighbours. */
-static void unroll_folds(const unroller *u, const gw_step *step, const gw_loop *loop,
-                         const uint32_t *slots) {
+static void unroll_reductions(const unroller *u, const gw_step *step, const gw_loop *loop,
+                              const uint32_t *slots) {
     const size_t size = gw_loop_points(loop);
     size_t inner = 1, length = 1;
     for (size_t axis = 0; axis < loop->rank; axis++) {
@@ -176,13 +177,14 @@ static void unroll_folds(const unroller *u, const gw_step *step, const gw_loop *
         else if (length == 1)
             inner *= loop->dims[axis];
     }
-    for (size_t f = 0; f < loop->n_folds; f++)
+    for (size_t f = 0; f < loop->n_reductions; f++)
         for (size_t at = 0, result = 0; at < size; at += length * inner, result += inner)
-            unroll_fold(u,
-                        &(unrolled_fold){loop->folds[f].primitive, inner, length,
-                                         slots + loop->folds[f].slot * size + at, NULL, 1, inner, 0,
-                                         0},
-                        elements_of(u, step, gw_operand_count(step) - loop->n_folds + f) + result);
+            unroll_reduction(u,
+                             &(unrolled_reduction){loop->reductions[f].primitive, inner, length,
+                                                   slots + loop->reductions[f].slot * size + at,
+                                                   NULL, 1, inner, 0, 0},
+                             elements_of(u, step, gw_operand_count(step) - loop->n_reductions + f) +
+                                 result);
 }
 
 static void unroll_loop(const unroller *u, const gw_step *step, const gw_product *bound) {
@@ -211,7 +213,7 @@ static void unroll_loop(const unroller *u, const gw_step *step, const gw_product
         for (size_t i = 0; i < size; i++)
             to[gw_offset_of_point(loop, &loop->views[v], i)] = slots[v * size + i];
     }
-    if (loop->n_folds) unroll_folds(u, step, loop, slots);
+    if (loop->n_reductions) unroll_reductions(u, step, loop, slots);
     gw_release(u->to->allocator, slots);
 }
 

@@ -14,10 +14,10 @@ typedef struct {
     size_t begin, end; /* the run of nodes that is being swept */
     size_t unvisited;  /* of the listed ones, before that run */
     size_t rule_from;  /* the drafts of the rule that is being applied */
-    size_t found;      /* a detailed node that the sweep has stopped at, or SIZE_MAX */
+    size_t found;      /* a tensor node that the sweep has stopped at, or SIZE_MAX */
 } number_pass;
 
-GW_ALWAYS_INLINE size_t sweep_to_detailed(gw_graph *graph, number_pass *numbers) {
+GW_ALWAYS_INLINE size_t sweep_to_tensor(gw_graph *graph, number_pass *numbers) {
     const uint32_t *listed = graph->gradients.visited.nodes;
     for (;;) {
         const size_t index = gw_sweep_scalars(graph, numbers->begin, numbers->end);
@@ -29,13 +29,13 @@ GW_ALWAYS_INLINE size_t sweep_to_detailed(gw_graph *graph, number_pass *numbers)
     }
 }
 
-static gw_node next_detailed(gw_reverse *pass) {
+static gw_node next_tensor(gw_reverse *pass) {
     number_pass *numbers = (number_pass *)pass;
     size_t index =
-        numbers->found != SIZE_MAX ? numbers->found : sweep_to_detailed(pass->graph, numbers);
+        numbers->found != SIZE_MAX ? numbers->found : sweep_to_tensor(pass->graph, numbers);
     numbers->found = SIZE_MAX;
     while (index != SIZE_MAX && gw_sweep_tensor(pass, index, numbers->with_data))
-        index = gw_reverse_ok(pass) ? sweep_to_detailed(pass->graph, numbers) : SIZE_MAX;
+        index = gw_reverse_ok(pass) ? sweep_to_tensor(pass->graph, numbers) : SIZE_MAX;
     return index == SIZE_MAX ? GW_NO_NODE : gw_handle(pass->graph, index);
 }
 
@@ -95,7 +95,7 @@ static void add_as_numbers(gw_reverse *pass, gw_node x, gw_flow flow) {
 }
 
 __attribute__((noinline)) static void pass_over_tensors(gw_graph *graph, number_pass *numbers) {
-    static const gw_reverse_mode mode = {next_detailed, total_as_numbers, wants_number,
+    static const gw_reverse_mode mode = {next_tensor, total_as_numbers, wants_number,
                                          add_as_numbers};
     const gw_node output = gw_handle(graph, graph->gradients.output);
     numbers->pass = (gw_reverse){.graph = graph, .sweeps_scalars = true};
@@ -173,7 +173,7 @@ gw_status gw_run_backward(gw_node output, bool with_data) {
         number_pass numbers;
         numbers.with_data = with_data, numbers.unvisited = gradients->visited.count;
         numbers.begin = 0, numbers.end = numbers.unvisited ? 0 : gradients->count;
-        numbers.found = sweep_to_detailed(graph, &numbers);
+        numbers.found = sweep_to_tensor(graph, &numbers);
         if (numbers.found != SIZE_MAX) pass_over_tensors(graph, &numbers);
     }
     const gw_status status = graph->failure.status;

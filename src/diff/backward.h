@@ -7,7 +7,7 @@
 /* Tensor ops send nothing to data unless `with_data`: it is rarely read, and often the largest. */
 gw_status gw_run_backward(gw_node output, bool with_data);
 
-/* Sweeps the nodes from `end` - 1 down to `begin`. It stops at the first detailed node that a
+/* Sweeps the nodes from `end` - 1 down to `begin`. It stops at the first tensor node that a
  * gradient has reached, and returns it; or SIZE_MAX. */
 size_t gw_sweep_scalars(gw_graph *graph, size_t begin, size_t end);
 

@@ -26,10 +26,16 @@ static bool step_tensor(gw_node leaf, double rate, void *stepped) {
     gw_view views[] = {
         {&factor, {0}}, {gradient.data, {1}}, {old.data, {1}}, {stepped, {1}}, {&sum, {0}}};
     const gw_instruction code = {GW_DO_FNMA, 3, {0, 1, 2}};
-    if (!gw_run_loop(
-            graph,
-            &(gw_loop){
-                2, {old.size, 1}, 3, 1, 1, 4, 1, views, &code, .folds = &(gw_fold){GW_DO_ADD, 3}}))
+    if (!gw_run_loop(graph, &(gw_loop){2,
+                                       {old.size, 1},
+                                       3,
+                                       1,
+                                       1,
+                                       4,
+                                       1,
+                                       views,
+                                       &code,
+                                       .reductions = &(gw_reduction){GW_DO_ADD, 3}}))
         return false;
     for (size_t i = isfinite(gw_element(old.type, &sum, 0)) ? old.size : 0; i < old.size; i++)
         if (!isfinite(gw_element(old.type, stepped, i)) &&

@@ -89,7 +89,7 @@ static gw_node widened_operand(const gw_directions *d, gw_node y, size_t k) {
 /* The same op, one axis further on. */
 static gw_node widen_along_axis(const gw_directions *d, gw_node y) {
     gw_graph *graph = y.graph;
-    gw_operation operation = gw_detail_at(graph, y.index)->operation;
+    gw_operation operation = gw_tensor_record_at(graph, y.index)->operation;
     const bool is_indexed = operation.op == GW_OP_GATHER || operation.op == GW_OP_SCATTER;
     const size_t n = gw_operand_count_at(graph, y.index), rank = gw_rank_of(y);
     gw_node *x = gw_allocate(gw_allocator_of(graph), n, sizeof *x);
@@ -100,12 +100,13 @@ static gw_node widen_along_axis(const gw_directions *d, gw_node y) {
     operation.axis += !is_indexed;
     bool linked = gw_graph_ok(graph);
     for (size_t k = 0; linked && k < n; k++)
-        linked = gw_append_link(graph, x[k].index,
-                                graph->links[gw_detail_at(graph, y.index)->first_link + k].begin);
+        linked =
+            gw_append_link(graph, x[k].index,
+                           graph->links[gw_tensor_record_at(graph, y.index)->first_link + k].begin);
     gw_release(gw_allocator_of(graph), x);
     if (!linked) return gw_failed(graph);
     const gw_node image =
-        gw_append_detailed(graph, &operation, gw_shape_id(graph, operation.op, shape), n, 0);
+        gw_append_tensor_record(graph, &operation, gw_shape_id(graph, operation.op, shape), n, 0);
     return is_indexed ? rotate_axes(image, rank) : image;
 }
 
@@ -129,7 +130,8 @@ static gw_node widen_node(const gw_directions *d, gw_node y) {
     case GW_OP_TRANSPOSE:
     case GW_OP_PERMUTE:
         for (size_t axis = 1; axis < shape.rank; axis++)
-            order[axis] = (uint8_t)(gw_detail_at(y.graph, y.index)->operation.order[axis - 1] + 1);
+            order[axis] =
+                (uint8_t)(gw_tensor_record_at(y.graph, y.index)->operation.order[axis - 1] + 1);
         return gw_reorder(image, order);
     default: return widen_along_axis(d, y);
     }

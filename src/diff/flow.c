@@ -31,8 +31,9 @@ gw_node gw_flow_value(gw_flow flow) {
 
 static gw_site site_of(gw_node y, gw_node g, size_t k) {
     const bool paired = (k ^ 1) < gw_operand_count_at(y.graph, y.index);
-    return (gw_site){gw_detail_at(y.graph, y.index)->operation,      y, g, k, gw_twin_operand(y, k),
-                     paired ? gw_twin_operand(y, k ^ 1) : GW_NO_NODE};
+    return (gw_site){
+        gw_tensor_record_at(y.graph, y.index)->operation, y, g, k, gw_twin_operand(y, k),
+        paired ? gw_twin_operand(y, k ^ 1) : GW_NO_NODE};
 }
 
 static gw_node apply_elementwise_rule(gw_node y, gw_node g, size_t k) {
@@ -91,7 +92,7 @@ static gw_node mask_of_factor(const gw_site *at, gw_node mask, size_t k) {
     if (lines.rank == 1) return gw_nonzero(gw_sum(mask));
     const int across = k == 0 ? -1 : -2;
     mask = gw_expand(gw_rank_of(other) == 1 ? mask : gw_max_axis(mask, across), across);
-    lines = gw_extent_folded(lines, lines.rank - 1 - k);
+    lines = gw_extent_reduced(lines, lines.rank - 1 - k);
     return gw_broadcast_to(gw_nonzero(gw_sum_to(mask, lines)), gw_extent_of(factor));
 }
 
@@ -123,7 +124,7 @@ gw_flow gw_flow_back(gw_reverse *pass, gw_node y, gw_flow flow, size_t k) {
     const gw_op op = gw_op_of(y);
     const gw_trait trait = gw_ops[op].trait;
     if (gw_ops[op].form != GW_FORM_NONE ||
-        (op == GW_OP_CUSTOM && gw_detail_at(y.graph, y.index)->operation.custom->scalar))
+        (op == GW_OP_CUSTOM && gw_tensor_record_at(y.graph, y.index)->operation.custom->scalar))
         return flow_back_elementwise(pass, y, flow, k);
 
     gw_site site = site_of(y, gw_flow_value(flow), k);

@@ -161,7 +161,7 @@ gw_edge gw_edge_of(gw_node node, size_t k) {
             edge.blocked &= (gw_value_at(condition, i) != 0) != (k == 1);
     }
     if (edge.blocked) return (gw_edge){true, edge.scalar, edge.scalar ? 0 : NAN, 0};
-    if (gw_detail_at(graph, node.index))
+    if (gw_tensor_record_at(graph, node.index))
         measure_tensor_edge(node, k, &edge);
     else
         edge.slope = gw_scalar_slope(graph, node.index, k);

@@ -97,11 +97,12 @@ static uint32_t *stored_piece(gw_reverse *pass, uint32_t piece, bool masks) {
 /* Takes out the pieces with the op, axis and step of the first, and makes them one node. */
 static gw_node merge_like_pieces(gw_reverse *pass, uint32_t first, bool masks) {
     gw_graph *graph = pass->graph;
-    const gw_detail kind = *gw_detail_at(graph, *stored_piece(pass, first, masks) - 1);
+    const gw_tensor_record kind =
+        *gw_tensor_record_at(graph, *stored_piece(pass, first, masks) - 1);
     size_t n_links = 0;
     for (uint32_t next = first; next; next = pass->pieces[next - 1].next) {
         uint32_t *stored = stored_piece(pass, next, masks);
-        const gw_detail *piece = *stored ? gw_detail_at(graph, *stored - 1) : NULL;
+        const gw_tensor_record *piece = *stored ? gw_tensor_record_at(graph, *stored - 1) : NULL;
         if (!piece || piece->operation.op != kind.operation.op ||
             piece->operation.axis != kind.operation.axis ||
             piece->operation.step != kind.operation.step)
@@ -112,7 +113,7 @@ static gw_node merge_like_pieces(gw_reverse *pass, uint32_t first, bool masks) {
         }
         *stored = 0;
     }
-    return gw_append_detailed(graph, &kind.operation, kind.shape, n_links, 0);
+    return gw_append_tensor_record(graph, &kind.operation, kind.shape, n_links, 0);
 }
 
 /* The sum of the pieces' values or masks. */

@@ -35,15 +35,15 @@ typedef struct {
 /* Only counts, until the parts have room. */
 static void add_parts(pass_builder *b, gw_node y, size_t begin,
                       int depth) { /* NOLINT(*recursion) */
-    const gw_detail *detail = gw_detail_at(b->graph, y.index);
+    const gw_tensor_record *tensor = gw_tensor_record_at(b->graph, y.index);
     const gw_op op = gw_op_of(y);
-    const bool is_placed = gw_ops[op].method == GW_BY_PLACE && detail->operation.axis == 0 &&
-                           detail->operation.step <= 1 && (op != GW_OP_PAD || b->opens_pads);
+    const bool is_placed = gw_ops[op].method == GW_BY_PLACE && tensor->operation.axis == 0 &&
+                           tensor->operation.step <= 1 && (op != GW_OP_PAD || b->opens_pads);
     if (depth > 0 && y.index > b->newest_closed && (is_placed || op == GW_OP_RESHAPE)) {
         const size_t entry = is_placed ? gw_extent_split(gw_extent_of(y), 0).inner : 0;
-        for (size_t k = 0; k < detail->n_links; k++)
+        for (size_t k = 0; k < tensor->n_links; k++)
             add_parts(b, gw_twin_operand(y, k),
-                      begin + b->graph->links[detail->first_link + k].begin * entry, depth - 1);
+                      begin + b->graph->links[tensor->first_link + k].begin * entry, depth - 1);
         return;
     }
     if (b->parts) b->parts[b->n_parts] = y, b->places[b->n_parts].begin = begin;

@@ -37,7 +37,8 @@ static set_array viewed_sets(set_array array, const gw_operation *view, gw_exten
     return array;
 }
 
-/* Adds `from` to `to`, element by element. Both are broadcast to the shape, so `to` may fold. */
+/* Adds `from` to `to`, element by element. Both are broadcast to the shape, so `to` may be smaller.
+ */
 static void unite_over(pattern_finder *f, gw_extent shape, set_array to, set_array from) {
     static const gw_operation broadcast = {.op = GW_OP_BROADCAST};
     const gw_layout out = viewed_sets(to, &broadcast, shape).layout,
@@ -53,14 +54,14 @@ static void unite_over(pattern_finder *f, gw_extent shape, set_array to, set_arr
     }
 }
 
-/* Folds `from` to the shape `kept`, and spreads that over `to` as if it had the shape `seen`. */
+/* Reduces `from` to the shape `kept`, and spreads that over `to` as if it had the shape `seen`. */
 static void unite_through(pattern_finder *f, set_array to, set_array from, gw_extent kept,
                           gw_extent seen) {
     const gw_arena_position top = f->arena.top;
-    gw_set_id *folded = gw_scratch(f->graph, &f->arena, gw_extent_size(kept), sizeof *folded);
-    if (!folded) return;
-    unite_over(f, from.shape, dense_sets(folded, kept), from);
-    unite_over(f, to.shape, to, dense_sets(folded, seen));
+    gw_set_id *reduced = gw_scratch(f->graph, &f->arena, gw_extent_size(kept), sizeof *reduced);
+    if (!reduced) return;
+    unite_over(f, from.shape, dense_sets(reduced, kept), from);
+    unite_over(f, to.shape, to, dense_sets(reduced, seen));
     f->arena.top = top;
 }
 
@@ -77,7 +78,7 @@ static void unite_factor(pattern_finder *f, gw_node y, size_t k, set_array to, s
         return;
     }
     const size_t inner = rank > 1 ? rank - 1 - k : 0;
-    const gw_extent kept = gw_extent_folded(from.shape, inner);
+    const gw_extent kept = gw_extent_reduced(from.shape, inner);
     const bool loses_axis = rank == 1 || gw_rank_of(gw_operand_of(y, 1 - k)) == 1;
     unite_through(f, to, from, kept, loses_axis ? gw_extent_without(kept, inner) : kept);
 }
@@ -109,7 +110,7 @@ static void unite_running(pattern_finder *f, const gw_operation *run, set_array 
 
 /* One axis at a time: windows are boxes, and a group's channels all feed each other. */
 static void unite_windows(pattern_finder *f, gw_node y, size_t k, set_array to, set_array from) {
-    const gw_operation window = gw_detail_at(y.graph, y.index)->operation;
+    const gw_operation window = gw_tensor_record_at(y.graph, y.index)->operation;
     const gw_window_role role = gw_role_in_window(window.op, k);
     if (role == GW_AS_KERNEL || window.op == GW_OP_CONV_KERNEL) {
         const gw_extent channels = {to.shape.rank - 1, 0, {from.shape.dims[0], 1, 1, 1}},
@@ -202,7 +203,7 @@ static void unite_diagonal(pattern_finder *f, set_array to, set_array from) {
 
 /* An op that is not named here mixes all its elements, which is always safe to assume. */
 static void unite_operand(pattern_finder *f, gw_node y, size_t k, set_array to, set_array from) {
-    const gw_operation operation = gw_detail_at(f->graph, y.index)->operation;
+    const gw_operation operation = gw_tensor_record_at(f->graph, y.index)->operation;
     const gw_op op = operation.op;
     const gw_evaluation method = gw_ops[op].method;
     if (method == GW_BY_MAP || op == GW_OP_FUSED ||
@@ -214,7 +215,7 @@ static void unite_operand(pattern_finder *f, gw_node y, size_t k, set_array to, 
         const gw_operation slice = gw_place_of_part(&operation, gw_operand_begin(y, k));
         unite_over(f, from.shape, viewed_sets(to, &slice, from.shape), from);
     } else if (op >= GW_OP_SUM && op <= GW_OP_LOG_SOFTMAX) {
-        const gw_extent kept = gw_extent_folded(from.shape, operation.axis);
+        const gw_extent kept = gw_extent_reduced(from.shape, operation.axis);
         unite_through(f, to, from, kept, op > GW_OP_LOGSUMEXP ? kept : to.shape);
     } else if (method == GW_BY_PRODUCT) {
         unite_factor(f, y, k, to, from);

@@ -12,7 +12,7 @@ static bool is_finite_leaf(gw_graph *graph, size_t index) {
     gw_one_element sum;
     gw_view views[] = {{numbers.data, {1}}, {&sum, {0}}};
     const gw_loop loop = {
-        2, {numbers.size, 1}, 1, 0, 1, 1, 0, views, .folds = &(gw_fold){GW_DO_ADD, 0}};
+        2, {numbers.size, 1}, 1, 0, 1, 1, 0, views, .reductions = &(gw_reduction){GW_DO_ADD, 0}};
     return gw_run_loop(graph, &loop) && isfinite(gw_element(numbers.type, &sum, 0));
 }
 
@@ -87,7 +87,7 @@ static bool needs_no_study(const gw_graph *graph, size_t index, const void *cont
     const gw_reverse *pass = context;
     const gw_note *note = gw_known_note(pass, index);
     return (note && note->studied) ||
-           (pass->sweeps_scalars && graph->tape.records[index].op > GW_OP_DETAILED);
+           (pass->sweeps_scalars && graph->tape.records[index].op > GW_OP_TENSOR);
 }
 
 bool gw_is_risky(gw_reverse *pass, gw_node x) {

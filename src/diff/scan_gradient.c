@@ -460,7 +460,7 @@ static gw_node split_into_runs(scan_reverser *r, size_t outer, size_t inner, sca
     for (scan_seed *seed = seeds; seed < seeds + r->n_seeds; seed++) {
         if (seed->op != GW_OP_SCAN_EACH) continue;
         gw_flow *flow = &seed->flow;
-        seed->begin = gw_detail_at(r->graph, (of_all++)->index)->operation.begin;
+        seed->begin = gw_tensor_record_at(r->graph, (of_all++)->index)->operation.begin;
         if (flow->mask.graph)
             flow->mask = cut_into_runs(mask_of_flow(*flow, flow->value), outer, inner);
         flow->value = cut_into_runs(flow->value, outer, inner);
@@ -538,9 +538,9 @@ static void send_from_scan(gw_reverse *pass, const gw_reverse_mode *mode, gw_nod
     for (size_t i = 0; i < pass->n_held; i++) {
         const gw_node result = pass->held[i].result;
         if (gw_twin_operand(result, 0).index != loop.index) continue;
-        seeds[n_seeds++] =
-            (scan_seed){gw_op_of(result), gw_detail_at(loop.graph, result.index)->operation.begin,
-                        pass->held[i].flow};
+        seeds[n_seeds++] = (scan_seed){
+            gw_op_of(result), gw_tensor_record_at(loop.graph, result.index)->operation.begin,
+            pass->held[i].flow};
         pass->held[i--] = pass->held[--pass->n_held];
     }
     const size_t n = gw_scan_inspect(loop).n_leaves;

@@ -88,8 +88,8 @@ size_t gw_sweep_scalars(gw_graph *graph, size_t begin, size_t end) {
     }
             GW_INLINE_OPS(X)
 #undef X
-            if (op == GW_OP_DETAILED) return index;
-            if (op < GW_OP_DETAILED) break;
+            if (op == GW_OP_TENSOR) return index;
+            if (op < GW_OP_TENSOR) break;
             const sent_gradient sent = send_through_called_op(graph, index, g);
             if (!sent.follows) break;
             g = sent.g;

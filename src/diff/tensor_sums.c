@@ -30,10 +30,10 @@ bool gw_add_to_sum(gw_note *note, gw_node flow) {
 void gw_draft_sum(gw_reverse *pass, gw_node y) {
     gw_note *note = gw_known_note(pass, y.index);
     if (!note || !note->sum) return;
-    const gw_node leaf =
-        gw_append_detailed(y.graph, &(gw_operation){.op = GW_OP_CONST}, gw_shape_id_of(y), 0, 0);
+    const gw_node leaf = gw_append_tensor_record(y.graph, &(gw_operation){.op = GW_OP_CONST},
+                                                 gw_shape_id_of(y), 0, 0);
     if (!gw_is_live(leaf)) return;
-    gw_detail_at(y.graph, leaf.index)->data = note->sum, note->sum = NULL;
+    gw_tensor_record_at(y.graph, leaf.index)->data = note->sum, note->sum = NULL;
     gw_add_inflow(pass, y.index, (gw_flow){.value = leaf});
 }
 
@@ -51,7 +51,7 @@ void gw_keep_gradient(gw_graph *graph, size_t index, void *buffer) {
 
 /* Drafts do better where they can be simplified: in steep rules, on their way to one through a
  * sum, and with a gradient that is one number repeated. */
-static bool suits_sweep(gw_graph *graph, const gw_detail *y, const gw_note *note) {
+static bool suits_sweep(gw_graph *graph, const gw_tensor_record *y, const gw_note *note) {
     const gw_op op = y->operation.op;
     if (gw_ops[op].trait != GW_TRAIT_PLAIN || gw_ops[op].form == GW_FORM_NONE || !note ||
         note->mask || note->pieces || !gw_is_current_at(graph, y->node))
@@ -62,7 +62,7 @@ static bool suits_sweep(gw_graph *graph, const gw_detail *y, const gw_note *note
 
 bool gw_sweep_tensor(gw_reverse *pass, size_t index, bool with_data) {
     gw_graph *graph = pass->graph;
-    const gw_detail *y = gw_detail_at(graph, index);
+    const gw_tensor_record *y = gw_tensor_record_at(graph, index);
     gw_note *note = gw_known_note(pass, index);
     if (!suits_sweep(graph, y, note)) return false;
     const gw_link *const links = &graph->links[y->first_link];

@@ -57,8 +57,8 @@ static gw_node append_body_root(const loop_cluster *c) {
         if (box_of_node(c->outer, result) != GW_NONE)
             linked = gw_append_link(body, source_of_result(c, result).index, 0);
     if (!linked || body->n_links == links) return gw_number(body, 0);
-    return gw_append_detailed(body, &(gw_operation){.op = GW_OP_SCAN_LAST}, 0,
-                              body->n_links - links, 0);
+    return gw_append_tensor_record(body, &(gw_operation){.op = GW_OP_SCAN_LAST}, 0,
+                                   body->n_links - links, 0);
 }
 
 /* A root keeps its equation in a loop that never runs. */

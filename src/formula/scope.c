@@ -68,7 +68,7 @@ static gw_meaning subscripted_meaning(const gw_parser *parser, const gw_name_par
     const bool is_delta = strcmp(parts->stem, "δ") == 0 || strcmp(parts->stem, "delta") == 0;
     if (meaning.node.graph)
         meaning.kind = GW_MEANS_NODE;
-    else if (by_letters && count == 2 && is_delta && !*parts->digits && parser->graph->n_details)
+    else if (by_letters && count == 2 && is_delta && !*parts->digits && parser->graph->n_tensors)
         meaning.kind = GW_MEANS_KRONECKER;
     else if (by_letters && usual && may_make && parser->has_series &&
              !find_respelled(parser, parts->stem, parts->digits).graph)
@@ -89,7 +89,7 @@ gw_meaning gw_parser_meaning(const gw_parser *parser, const char *name) {
     if (!has_parts) return (gw_meaning){0};
     /* Among scalars alone, I is one of them. */
     if (strcmp(parts.stem, "I") == 0 && strlen(parts.subscript) == parts.lowered &&
-        parser->graph->n_details)
+        parser->graph->n_tensors)
         return (gw_meaning){.kind = GW_MEANS_IDENTITY};
     return subscripted_meaning(parser, &parts);
 }

@@ -27,13 +27,13 @@ gw_node gw_rebuilt(gw_node node, const gw_node *operands) {
     const gw_op op = gw_op_of(node);
     if (gw_ops[op].form != GW_FORM_NONE)
         return gw_elementwise(op, operands, gw_constant_at(graph, node.index));
-    const gw_detail old = *gw_detail_at(graph, node.index);
+    const gw_tensor_record old = *gw_tensor_record_at(graph, node.index);
     for (size_t k = 0; k < old.n_links; k++)
         if (!gw_is_live(operands[k])) return gw_failed(graph);
     for (size_t k = 0; k < old.n_links; k++)
         if (!gw_append_link(graph, operands[k].index, graph->links[old.first_link + k].begin))
             return gw_failed(graph);
-    return gw_append_detailed(graph, &old.operation, old.shape, old.n_links, old.body);
+    return gw_append_tensor_record(graph, &old.operation, old.shape, old.n_links, old.body);
 }
 
 static gw_expr with_names(const simplifier *s, gw_expr e) {

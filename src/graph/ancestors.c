@@ -92,7 +92,7 @@ bool gw_list_ancestors(gw_graph *graph, size_t n, const gw_node *roots,
         if (options->follows == GW_FOLLOW_BODIES &&
             gw_ops[gw_op_of_index(graph, index)].method == GW_BY_BODY)
             visit_node(&w, gw_viewed_at(graph, index));
-        else if (options->follows == GW_FOLLOW_INPUTS && gw_detail_at(graph, index))
+        else if (options->follows == GW_FOLLOW_INPUTS && gw_tensor_record_at(graph, index))
             for (size_t k = gw_input_count_at(graph, index); k-- > 0;)
                 visit_node(&w, gw_input_at(graph, index, k));
         else

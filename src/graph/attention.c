@@ -83,7 +83,7 @@ static gw_node append_attention(const attention_inputs *in, gw_node g, gw_extent
     const size_t n = GW_SCORE_BIAS + (size_t)(in->bias.graph != NULL) + (g.graph != NULL);
     for (size_t i = graph ? graph->tape.count : 0; i > g.index + 1U && i-- > graph->draft_from;) {
         if (gw_op_of_index(graph, i) != operation.op) continue;
-        const gw_operation *last = &gw_detail_at(graph, i)->operation;
+        const gw_operation *last = &gw_tensor_record_at(graph, i)->operation;
         if (last->begin == operation.begin && last->constant == operation.constant &&
             has_operands(graph, i, n, operands))
             return gw_handle(graph, i);
@@ -177,7 +177,7 @@ gw_node gw_attention(gw_node q, gw_node k, gw_node v, const gw_attention_options
 }
 
 static attention_inputs inputs_of_attention(gw_node y) {
-    const gw_operation *operation = &gw_detail_at(y.graph, y.index)->operation;
+    const gw_operation *operation = &gw_tensor_record_at(y.graph, y.index)->operation;
     gw_node x[GW_SCORE_BIAS + 1] = {{0}};
     for (size_t k = 0; k < gw_operand_count_at(y.graph, y.index); k++)
         x[k] = gw_handle(y.graph, gw_twin_of(y.graph, gw_operand_at(y.graph, y.index, k)));

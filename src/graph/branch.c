@@ -53,7 +53,7 @@ static bool append_branch(gw_node comparison, bool holds, char *label) {
     const gw_node branch =
         has_room ? gw_append_operation(&operation, (gw_extent){0}, 1, &comparison) : GW_NO_NODE;
     if (!gw_is_live(branch)) return gw_drop_buffer(&graph->buffers, label), false;
-    gw_detail_at(graph, branch.index)->data = label;
+    gw_tensor_record_at(graph, branch.index)->data = label;
     graph->branches[graph->n_branches++] = branch.index;
     return true;
 }
@@ -79,7 +79,7 @@ bool gw_repeat_branches(gw_node y) {
     gw_node_list list = {0};
     bool ok = gw_list_ancestors(graph, 1, &y, &(gw_walk_options){.with_branches = true}, &list);
     for (size_t i = 0; ok && i < list.count && list.nodes[i] < ended; i++) {
-        const gw_detail *old = gw_detail_at(graph, list.nodes[i]);
+        const gw_tensor_record *old = gw_tensor_record_at(graph, list.nodes[i]);
         if (old && old->operation.op == GW_OP_BRANCH)
             ok = append_branch(gw_handle(graph, gw_operand_at(graph, old->node, 0)),
                                old->operation.constant != 0, gw_hold_buffer(old->data));

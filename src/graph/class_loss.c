@@ -35,7 +35,7 @@ gw_node gw_class_loss(gw_node logits, gw_node classes) {
         gw_wrap_body(&(gw_operation){.op = GW_OP_CLASS_LOSS, .label = label}, 2, operands,
                      gw_neg(gw_sum(gw_where(chosen, logs, gw_number(graph, 0)))), count);
     if (gw_is_live(loss) && loss.index >= count)
-        gw_detail_at(graph, loss.index)->data = label;
+        gw_tensor_record_at(graph, loss.index)->data = label;
     else
         gw_drop_buffer(&graph->buffers, label);
     return loss;

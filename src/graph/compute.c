@@ -22,7 +22,7 @@ bool gw_run_loop(gw_graph *graph, const gw_loop *loop) {
 /* Runs a loop over the shape that lacks only its axes, with an array for each view. */
 GW_ALWAYS_INLINE bool run_over(gw_graph *graph, gw_loop *loop, const gw_extent *shape,
                                const gw_source *const *arrays) {
-    bool flat = !loop->n_folds;
+    bool flat = !loop->n_reductions;
     const size_t n_views = gw_loop_views(loop);
     for (size_t v = 0; v < n_views; v++) {
         const bool whole = arrays[v]->shape == shape && !arrays[v]->strides;
@@ -73,7 +73,7 @@ bool gw_run_recipe(gw_graph *graph, gw_recipe *recipe, const gw_call *call) {
     }
     gw_view views[GW_RECIPE_STEPS + 1];
     gw_loop loop;
-    loop.n_inputs = n, loop.n_outputs = 1, loop.n_folds = 0, loop.n_slots = last + 1;
+    loop.n_inputs = n, loop.n_outputs = 1, loop.n_reductions = 0, loop.n_slots = last + 1;
     loop.n_code = recipe->n_steps, loop.views = views, loop.code = steps, loop.passes = NULL;
     return run_over(graph, &loop, call->shape, arrays);
 }
@@ -86,10 +86,10 @@ static bool run_map(gw_graph *graph, const gw_call *call) {
 
 static bool run_reduction(gw_graph *graph, const gw_call *call) {
     const gw_extent *from = call->sources[0].shape,
-                    kept = gw_extent_folded(*from, call->operation->axis);
-    const gw_fold fold = {gw_fold_of(call->operation->op), 0};
+                    kept = gw_extent_reduced(*from, call->operation->axis);
+    const gw_reduction reduction = {gw_reduction_of(call->operation->op), 0};
     gw_view views[2];
-    gw_loop loop = {0, {0}, 1, 0, 1, 1, 0, views, .folds = &fold};
+    gw_loop loop = {0, {0}, 1, 0, 1, 1, 0, views, .reductions = &reduction};
     return run_over(
         graph, &loop, from,
         (const gw_source *[]){call->sources, &(gw_source){call->result, &kept, NULL, 0}});

@@ -193,7 +193,7 @@ gw_node gw_max_pick_rule(const gw_site *at) { return gw_max_unpool_rule(at); }
 gw_window_info gw_inspect_window(gw_node node) {
     if (!gw_check_node("inspect_window", node) || !gw_is_windowed(gw_op_of(node)))
         return (gw_window_info){.axes = 0};
-    const gw_operation *operation = &gw_detail_at(node.graph, node.index)->operation;
+    const gw_operation *operation = &gw_tensor_record_at(node.graph, node.index)->operation;
     const gw_extent from = gw_extent_of(gw_operand_of(node, 0)), to = gw_extent_of(node);
     gw_window_info info = {.axes = to.rank - 2, .options.groups = given_or(operation->step, 1)};
     for (size_t i = 0; i < info.axes; i++) {

@@ -27,7 +27,7 @@ uint32_t *gw_reference_at(const gw_graph *graph, size_t index, size_t k) {
     const size_t operands = gw_operand_count_at(graph, index);
     if (k < operands) return gw_operand_place(graph, index, k);
     const bool has_body = gw_ops[gw_op_of_index(graph, index)].method == GW_BY_BODY;
-    return k == operands && has_body ? &gw_detail_at(graph, index)->body : NULL;
+    return k == operands && has_body ? &gw_tensor_record_at(graph, index)->body : NULL;
 }
 
 /* NOLINTBEGIN(clang-analyzer-core.*): arrays that hold drafts are not NULL */
@@ -36,8 +36,9 @@ static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
     gw_tape *tape = &graph->tape;
     const size_t end = tape->count;
     for (size_t i = first; i < end; i++)
-        if (moved[i - first] && gw_detail_at(graph, i) && gw_detail_at(graph, i)->data)
-            gw_hold_buffer(gw_detail_at(graph, i)->data);
+        if (moved[i - first] && gw_tensor_record_at(graph, i) &&
+            gw_tensor_record_at(graph, i)->data)
+            gw_hold_buffer(gw_tensor_record_at(graph, i)->data);
     gw_truncate(graph, first);
     for (size_t i = first; i < end; i++) {
         if (!moved[i - first]) continue;
@@ -46,17 +47,17 @@ static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
         for (size_t k = 0; (reference = gw_reference_at(graph, i, k)); k++)
             if (*reference >= first) *reference = moved[*reference - first];
         gw_record record = tape->records[i];
-        if (record.op == GW_OP_DETAILED) {
-            gw_detail detail = graph->details[record.first];
-            if (detail.n_links)
-                memmove(&graph->links[graph->n_links], &graph->links[detail.first_link],
-                        detail.n_links * sizeof(gw_link));
-            detail.first_link = graph->n_links;
-            detail.node = tape->count;
-            if (detail.owner >= first) detail.owner = moved[detail.owner - first];
-            graph->n_links += detail.n_links;
-            record.first = (uint32_t)graph->n_details;
-            graph->details[graph->n_details++] = detail;
+        if (record.op == GW_OP_TENSOR) {
+            gw_tensor_record tensor = graph->tensors[record.first];
+            if (tensor.n_links)
+                memmove(&graph->links[graph->n_links], &graph->links[tensor.first_link],
+                        tensor.n_links * sizeof(gw_link));
+            tensor.first_link = graph->n_links;
+            tensor.node = tape->count;
+            if (tensor.owner >= first) tensor.owner = moved[tensor.owner - first];
+            graph->n_links += tensor.n_links;
+            record.first = (uint32_t)graph->n_tensors;
+            graph->tensors[graph->n_tensors++] = tensor;
         }
         tape->records[tape->count] = record;
         tape->values[tape->count++] = tape->values[i];
@@ -67,19 +68,19 @@ static void close_gaps(gw_graph *graph, size_t first, uint32_t *moved) {
 /* Lets the inner tensors be freed after their last reader. A loop's results stay, as only the
  * whole loop could compute one again. */
 static void count_draft_readers(gw_graph *graph, size_t first, size_t n, const gw_node *results) {
-    for (size_t d = graph->n_details; d-- > 0 && graph->details[d].node >= first;) {
-        const uint32_t node = graph->details[d].node;
-        for (size_t k = graph->details[d].owner == node ? gw_input_count_at(graph, node) : 0;
+    for (size_t d = graph->n_tensors; d-- > 0 && graph->tensors[d].node >= first;) {
+        const uint32_t node = graph->tensors[d].node;
+        for (size_t k = graph->tensors[d].owner == node ? gw_input_count_at(graph, node) : 0;
              k-- > 0;) {
             const uint32_t input = gw_input_at(graph, node, k);
             if (input >= first && !gw_is_scalar_at(graph, input) &&
                 gw_operand_count_at(graph, input) &&
                 !gw_is_scan_result(gw_op_of_index(graph, input)))
-                gw_detail_at(graph, input)->readers++;
+                gw_tensor_record_at(graph, input)->readers++;
         }
     }
     for (size_t i = 0; i < n; i++) {
-        gw_detail *owner = gw_detail_at(graph, gw_owner_at(graph, results[i].index));
+        gw_tensor_record *owner = gw_tensor_record_at(graph, gw_owner_at(graph, results[i].index));
         if (owner) owner->readers = 0;
     }
     graph->has_derivatives = true;

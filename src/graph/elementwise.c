@@ -90,7 +90,8 @@ gw_node gw_elementwise(gw_op op, const gw_node *operands, double constant) {
     if (!shape) return append_scalar_op(op, operands, constant);
     for (size_t k = 0; k < n; k++)
         if (!gw_append_link(graph, operands[k].index, 0)) return gw_failed(graph);
-    return gw_append_detailed(graph, &(gw_operation){.op = op, .constant = constant}, shape, n, 0);
+    return gw_append_tensor_record(graph, &(gw_operation){.op = op, .constant = constant}, shape, n,
+                                   0);
 }
 
 static gw_node build_from_tape_op(gw_tape_op op, gw_node a, gw_node b, double constant) {

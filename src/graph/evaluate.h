@@ -20,15 +20,15 @@ void gw_catch_up(gw_graph *graph);
 
 /* A current node's elements in the graph's type. A scalar's are put into the cell. */
 GW_ALWAYS_INLINE gw_source gw_source_at(const gw_graph *graph, size_t index, gw_one_element *cell) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    const size_t owner = detail ? detail->owner : index;
-    gw_source source = {cell, gw_shape_at(graph, detail ? detail->shape : 0),
-                        detail && owner != index ? detail->data : NULL, 0};
-    if (!detail || gw_is_scalar_at(graph, owner))
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    const size_t owner = tensor ? tensor->owner : index;
+    gw_source source = {cell, gw_shape_at(graph, tensor ? tensor->shape : 0),
+                        tensor && owner != index ? tensor->data : NULL, 0};
+    if (!tensor || gw_is_scalar_at(graph, owner))
         gw_set_element(graph->options.type, cell, 0, graph->tape.values[owner]);
     else
-        source.data = (char *)gw_detail_at(graph, owner)->data +
-                      detail->offset * gw_type_width(graph->options.type);
+        source.data = (char *)gw_tensor_record_at(graph, owner)->data +
+                      tensor->offset * gw_type_width(graph->options.type);
     return source;
 }
 

@@ -50,7 +50,7 @@ gw_extent gw_extent_with(gw_extent extent, size_t axis, size_t length, bool batc
     return wider;
 }
 
-gw_extent gw_extent_folded(gw_extent extent, size_t axis) {
+gw_extent gw_extent_reduced(gw_extent extent, size_t axis) {
     return axis == GW_ALL_AXES ? (gw_extent){0}
                                : gw_extent_with(gw_extent_without(extent, axis), axis, 1, false);
 }

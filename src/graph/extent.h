@@ -52,7 +52,7 @@ static inline bool gw_extent_identical(gw_extent a, gw_extent b) {
 
 gw_split gw_extent_split(gw_extent extent, size_t axis);
 gw_extent gw_extent_without(gw_extent extent, size_t axis);
-gw_extent gw_extent_folded(gw_extent extent, size_t axis); /* 1 on that axis */
+gw_extent gw_extent_reduced(gw_extent extent, size_t axis); /* 1 on that axis */
 
 /* The rank is below GW_MAX_RANK. */
 gw_extent gw_extent_with(gw_extent extent, size_t axis, size_t length, bool batch);

@@ -53,15 +53,15 @@ void gw_graph_free(gw_graph *graph) {
     gw_free_names(graph);
     gw_drop_scopes(graph, 0, 0);
     gw_free_gradients(graph, &graph->gradients);
-    for (size_t d = 0; d < graph->n_details; d++)
-        gw_drop_buffer(&graph->buffers, graph->details[d].data);
+    for (size_t d = 0; d < graph->n_tensors; d++)
+        gw_drop_buffer(&graph->buffers, graph->tensors[d].data);
     gw_free_buffers(&graph->buffers, &allocator);
     gw_hash_free(&graph->shape_ids, &allocator);
     gw_workers_free(&graph->workers, &allocator);
     void *const blocks[] = {graph->tape.records,
                             graph->tape.values,
                             graph->eras,
-                            graph->details,
+                            graph->tensors,
                             graph->links,
                             graph->scopes,
                             graph->shapes,

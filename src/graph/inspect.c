@@ -24,19 +24,19 @@ gw_node_info gw_inspect(gw_node node) {
                          .has_constant = gw_ops[op].form == GW_FORM_CONSTANT,
                          .constant = gw_constant_at(node.graph, node.index),
                          .blocks_gradient = gw_trait_blocks(gw_ops[op].trait)};
-    const gw_detail *detail = gw_detail_at(node.graph, node.index);
-    if (!detail) return info;
-    info.axis = detail->operation.axis == GW_ALL_AXES ? 0 : detail->operation.axis;
-    info.results = gw_result_count(&detail->operation);
-    info.step = detail->operation.step;
+    const gw_tensor_record *tensor = gw_tensor_record_at(node.graph, node.index);
+    if (!tensor) return info;
+    info.axis = tensor->operation.axis == GW_ALL_AXES ? 0 : tensor->operation.axis;
+    info.results = gw_result_count(&tensor->operation);
+    info.step = tensor->operation.step;
     for (size_t axis = 0; axis < GW_MAX_RANK; axis++)
-        info.order[axis] = detail->operation.order[axis];
-    if (gw_ops[op].method == GW_BY_BODY) info.body = gw_handle(node.graph, detail->body);
-    info.begin = detail->operation.begin;
+        info.order[axis] = tensor->operation.order[axis];
+    if (gw_ops[op].method == GW_BY_BODY) info.body = gw_handle(node.graph, tensor->body);
+    info.begin = tensor->operation.begin;
     info.is_batch = op == GW_OP_CONST && gw_extent_of(node).batch;
-    info.transposed_in_files = detail->transposed_in_files;
+    info.transposed_in_files = tensor->transposed_in_files;
     if (info.is_batch) info.op = "batch";
-    if (op == GW_OP_CUSTOM) info.op = detail->operation.custom->name;
+    if (op == GW_OP_CUSTOM) info.op = tensor->operation.custom->name;
     return info;
 }
 
@@ -48,9 +48,9 @@ gw_node gw_operand(gw_node node, size_t k) {
 }
 
 size_t gw_operand_begin(gw_node node, size_t k) {
-    const gw_detail *detail =
-        gw_is_live(gw_operand(node, k)) ? gw_detail_at(node.graph, node.index) : NULL;
-    return detail ? node.graph->links[detail->first_link + k].begin : 0;
+    const gw_tensor_record *tensor =
+        gw_is_live(gw_operand(node, k)) ? gw_tensor_record_at(node.graph, node.index) : NULL;
+    return tensor ? node.graph->links[tensor->first_link + k].begin : 0;
 }
 
 gw_shape gw_shape_of(gw_node node) {
@@ -68,8 +68,8 @@ bool gw_same(gw_node a, gw_node b) {
 uint64_t gw_revision(gw_node leaf) {
     if (!gw_check_node("revision", leaf)) return 0;
     gw_catch_up(leaf.graph);
-    const gw_detail *detail = gw_detail_at(leaf.graph, leaf.index);
-    return detail ? detail->revision : leaf.graph->writes;
+    const gw_tensor_record *tensor = gw_tensor_record_at(leaf.graph, leaf.index);
+    return tensor ? tensor->revision : leaf.graph->writes;
 }
 
 uint64_t gw_write_count(const gw_graph *graph) { return graph ? graph->writes : 0; }

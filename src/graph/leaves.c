@@ -36,10 +36,11 @@ gw_node gw_row_count(gw_node x) {
 gw_node gw_leaf(gw_graph *graph, gw_op op, gw_extent shape, const double *values) {
     if (shape.rank == 0)
         return gw_append_scalar(graph, (gw_record){.op = (uint16_t)op}, values ? *values : 0);
-    const gw_node leaf =
-        gw_append_detailed(graph, &(gw_operation){.op = op}, gw_shape_id(graph, op, shape), 0, 0);
+    const gw_node leaf = gw_append_tensor_record(graph, &(gw_operation){.op = op},
+                                                 gw_shape_id(graph, op, shape), 0, 0);
     if (!gw_is_live(leaf)) return leaf;
-    if (!(gw_detail_at(graph, leaf.index)->data = gw_take_elements(graph, gw_extent_size(shape))))
+    if (!(gw_tensor_record_at(graph, leaf.index)->data =
+              gw_take_elements(graph, gw_extent_size(shape))))
         return gw_keep_unless_failed(graph, leaf.index, gw_failed(graph));
     const gw_numbers numbers = gw_numbers_at(graph, leaf.index);
     if (values)
@@ -87,6 +88,6 @@ gw_node gw_mark_transposed(gw_node matrix) {
     if (gw_extent_of(matrix).rank != 2)
         return gw_fail(matrix.graph, GW_ERROR_SHAPE, "mark_transposed: %s is not a matrix",
                        gw_describe(matrix).text);
-    gw_detail_at(matrix.graph, matrix.index)->transposed_in_files = true;
+    gw_tensor_record_at(matrix.graph, matrix.index)->transposed_in_files = true;
     return matrix;
 }

@@ -45,11 +45,11 @@ static factored_matrix factor_matrix(gw_op caller, gw_node A) {
     enum { FURTHEST = 256 };
     gw_graph *graph = A.graph;
     const size_t oldest = graph->n_recordings ? graph->recordings[graph->n_recordings - 1].end : 0;
-    for (size_t d = graph->n_details; d-- > 0 && graph->n_details - d <= FURTHEST;) {
-        const gw_detail *detail = &graph->details[d];
-        if (detail->node <= A.index || detail->node < oldest) break;
-        if (detail->operation.op == GW_OP_LU && graph->links[detail->first_link].node == A.index)
-            return (factored_matrix){A, gw_handle(graph, detail->node), false, caller};
+    for (size_t d = graph->n_tensors; d-- > 0 && graph->n_tensors - d <= FURTHEST;) {
+        const gw_tensor_record *tensor = &graph->tensors[d];
+        if (tensor->node <= A.index || tensor->node < oldest) break;
+        if (tensor->operation.op == GW_OP_LU && graph->links[tensor->first_link].node == A.index)
+            return (factored_matrix){A, gw_handle(graph, tensor->node), false, caller};
     }
     const gw_operation lu = {.op = GW_OP_LU, .step = matrix_size(A)};
     const gw_extent stack = without_last_axes(A, 2),
@@ -64,7 +64,7 @@ static factored_matrix transposed_factors(gw_node y, gw_node A) {
     factored_matrix found = {gw_transpose(A), gw_inspect(y).body, true, gw_op_of(y)};
     for (; gw_op_of(found.lu) != GW_OP_LU && gw_op_of(found.lu) != GW_OP_VAR;
          found.lu = gw_operand_of(found.lu, 0)) {
-        const gw_operation *step = &gw_detail_at(y.graph, found.lu.index)->operation;
+        const gw_operation *step = &gw_tensor_record_at(y.graph, found.lu.index)->operation;
         if (step->op == GW_OP_LU_SOLVE)
             found.transposed = step->constant == 0, found.caller = (gw_op)step->begin;
     }

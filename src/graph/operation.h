@@ -26,7 +26,7 @@ typedef struct {
 } gw_operation;
 
 /* How a GW_BY_REDUCE op combines two elements. */
-static inline gw_primitive gw_fold_of(gw_op op) {
+static inline gw_primitive gw_reduction_of(gw_op op) {
     if (op == GW_OP_PROD || op == GW_OP_PROD_AXIS) return GW_DO_MUL;
     return op == GW_OP_MAX_AXIS ? GW_DO_MAX : op == GW_OP_MIN_AXIS ? GW_DO_MIN : GW_DO_ADD;
 }

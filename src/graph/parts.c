@@ -8,8 +8,9 @@ static gw_extent with_length(gw_extent shape, size_t axis, size_t length) {
 
 static gw_node append_pad(gw_node x, gw_extent shape, uint32_t axis, size_t begin, size_t step) {
     if (!gw_is_live(x) || !gw_append_link(x.graph, x.index, begin)) return gw_failed(x.graph);
-    return gw_append_detailed(x.graph, &(gw_operation){.op = GW_OP_PAD, .axis = axis, .step = step},
-                              gw_shape_id(x.graph, GW_OP_PAD, shape), 1, 0);
+    return gw_append_tensor_record(x.graph,
+                                   &(gw_operation){.op = GW_OP_PAD, .axis = axis, .step = step},
+                                   gw_shape_id(x.graph, GW_OP_PAD, shape), 1, 0);
 }
 
 static bool check_range(const char *caller, gw_node x, size_t begin, size_t end, size_t step,
@@ -155,9 +156,9 @@ static gw_node join_parts(gw_op op, size_t n, const gw_node *parts, int along) {
         if (!gw_append_link(graph, parts[k].index, length)) return gw_failed(graph);
         length += stack ? 1 : gw_extent_of(parts[k]).dims[axis];
     }
-    return gw_append_detailed(graph, &(gw_operation){.op = op, .axis = axis, .step = !stack},
-                              gw_shape_id(graph, op, gw_extent_with(rest, axis, length, false)), n,
-                              0);
+    return gw_append_tensor_record(
+        graph, &(gw_operation){.op = op, .axis = axis, .step = !stack},
+        gw_shape_id(graph, op, gw_extent_with(rest, axis, length, false)), n, 0);
 }
 
 gw_node gw_stack(size_t n, const gw_node *parts) { return join_parts(GW_OP_STACK, n, parts, 0); }

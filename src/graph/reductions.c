@@ -1,4 +1,4 @@
-/* Ops that fold an axis or the whole tensor, each beside its rule. Sums, products and extremes
+/* Ops that reduce an axis or the whole tensor, each beside its rule. Sums, products and extremes
  * have kernels; the others take their value from a body of simpler nodes. */
 #include "graph/reductions.h"
 
@@ -14,7 +14,7 @@ gw_node gw_wrap_body(const gw_operation *operation, size_t n, const gw_node *ope
     for (size_t k = 0; ready && k < n; k++) ready = gw_append_link(graph, operands[k].index, 0);
     return gw_keep_unless_failed(
         graph, count,
-        ready ? gw_append_detailed(graph, operation, gw_shape_id_of(body), n, body.index)
+        ready ? gw_append_tensor_record(graph, operation, gw_shape_id_of(body), n, body.index)
               : GW_NO_NODE);
 }
 
@@ -60,12 +60,12 @@ gw_node gw_spread(gw_node reduced, gw_extent shape, int axis) {
 gw_node gw_keep_axis(gw_node reduced) {
     if (!gw_check_node("keep_axis", reduced)) return gw_failed(reduced.graph);
     const gw_op op = gw_op_of(reduced);
-    const gw_detail *detail = gw_detail_at(reduced.graph, reduced.index);
+    const gw_tensor_record *tensor = gw_tensor_record_at(reduced.graph, reduced.index);
     if (op >= GW_OP_SUM && op <= GW_OP_LOGSUMEXP) {
         gw_extent shape = gw_extent_of(gw_operand_of(reduced, 0));
         for (size_t axis = 0; axis < shape.rank; axis++)
-            if (axis == detail->operation.axis || detail->operation.axis == GW_ALL_AXES)
-                shape = gw_extent_folded(shape, axis);
+            if (axis == tensor->operation.axis || tensor->operation.axis == GW_ALL_AXES)
+                shape = gw_extent_reduced(shape, axis);
         return gw_reshape_to(reduced, shape);
     }
     return gw_fail(reduced.graph, GW_ERROR_ARGUMENT,

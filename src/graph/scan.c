@@ -46,7 +46,7 @@ gw_node gw_entry_like(gw_node all) {
 gw_scan_info gw_scan_inspect(gw_node loop) {
     if (!gw_check_node("scan_inspect", loop) || gw_op_of(loop) != GW_OP_SCAN)
         return (gw_scan_info){0};
-    return ((const scan_body *)gw_detail_at(loop.graph, loop.index)->data)->info;
+    return ((const scan_body *)gw_tensor_record_at(loop.graph, loop.index)->data)->info;
 }
 
 gw_status gw_raise_body_error(gw_graph *body, gw_graph *graph) {
@@ -59,11 +59,11 @@ gw_status gw_raise_body_error(gw_graph *body, gw_graph *graph) {
 gw_node gw_next_scan_result(gw_node loop, size_t *place) {
     gw_graph *graph = loop.graph;
     *place = gw_larger(*place, graph->tape.records[loop.index].first);
-    while (++*place < graph->n_details) {
-        const gw_detail *detail = &graph->details[*place];
-        if (gw_is_scan_result(detail->operation.op) &&
-            graph->links[detail->first_link].node == loop.index)
-            return gw_handle(graph, detail->node);
+    while (++*place < graph->n_tensors) {
+        const gw_tensor_record *tensor = &graph->tensors[*place];
+        if (gw_is_scan_result(tensor->operation.op) &&
+            graph->links[tensor->first_link].node == loop.index)
+            return gw_handle(graph, tensor->node);
     }
     return GW_NO_NODE;
 }
@@ -73,7 +73,7 @@ gw_node gw_scan_result(gw_node loop, gw_op op, size_t begin) {
     gw_graph *graph = loop.graph;
     size_t place = 0;
     for (gw_node known; (known = gw_next_scan_result(loop, &place)).graph;)
-        if (gw_op_of(known) == op && graph->details[place].operation.begin == begin) return known;
+        if (gw_op_of(known) == op && graph->tensors[place].operation.begin == begin) return known;
     const gw_scan_info info = gw_scan_inspect(loop);
     gw_extent shape =
         gw_extent_of(op == GW_OP_SCAN_LAST ? info.leaves[begin] : gw_handle(info.body, begin));
@@ -96,8 +96,8 @@ gw_node gw_copy_node(gw_graph *to, gw_node node, gw_image_function *image, void 
     for (size_t k = 0; (reference = gw_reference_at(from, node.index, k)); k++)
         if (!gw_is_live(image(context, *reference))) return gw_failed(to);
     const size_t n = gw_operand_count_at(from, node.index);
-    const gw_detail *detail = gw_detail_at(from, node.index);
-    if (!detail) {
+    const gw_tensor_record *tensor = gw_tensor_record_at(from, node.index);
+    if (!tensor) {
         gw_record record = from->tape.records[node.index];
         for (size_t k = 0; k < n; k++)
             *(k ? &record.rest.others[k - 1] : &record.first) =
@@ -105,19 +105,20 @@ gw_node gw_copy_node(gw_graph *to, gw_node node, gw_image_function *image, void 
         record.flags = n ? GW_UNCOMPUTED : 0;
         return gw_append_scalar(to, record, n ? NAN : gw_tape_value(node));
     }
-    const gw_op op = detail->operation.op;
-    const gw_link *links = n ? &from->links[detail->first_link] : NULL;
+    const gw_op op = tensor->operation.op;
+    const gw_link *links = n ? &from->links[tensor->first_link] : NULL;
     if (gw_is_scan_result(op))
         return gw_scan_result(image(context, gw_operand_at(from, node.index, 0)), op,
-                              detail->operation.begin);
+                              tensor->operation.begin);
     for (size_t k = 0; k < n; k++)
         if (!gw_append_link(to, image(context, links[k].node).index, links[k].begin))
             return gw_failed(to);
-    const gw_node copy = gw_append_detailed(
-        to, &detail->operation, gw_shape_id(to, op, gw_extent_of(node)), n,
-        gw_ops[op].method == GW_BY_BODY ? image(context, detail->body).index : 0);
-    if (gw_is_live(copy) && (n == 0 || op == GW_OP_SCAN) && !gw_detail_at(to, copy.index)->data)
-        gw_detail_at(to, copy.index)->data = gw_hold_buffer(detail->data);
+    const gw_node copy = gw_append_tensor_record(
+        to, &tensor->operation, gw_shape_id(to, op, gw_extent_of(node)), n,
+        gw_ops[op].method == GW_BY_BODY ? image(context, tensor->body).index : 0);
+    if (gw_is_live(copy) && (n == 0 || op == GW_OP_SCAN) &&
+        !gw_tensor_record_at(to, copy.index)->data)
+        gw_tensor_record_at(to, copy.index)->data = gw_hold_buffer(tensor->data);
     return copy;
 }
 
@@ -338,11 +339,11 @@ static gw_node append_scan(scan_builder *b) {
     /* Loops are equal only if they have one body. */
     const gw_operation operation = {.op = GW_OP_SCAN, .begin = (uintptr_t)body};
     const gw_node loop = linked && gw_append_link(graph, length.index, 0)
-                             ? gw_append_detailed(graph, &operation, 0, n + 1, 0)
+                             ? gw_append_tensor_record(graph, &operation, 0, n + 1, 0)
                              : gw_failed(graph);
     if (!gw_is_live(loop)) return gw_drop_buffer(&graph->buffers, body), loop;
     gw_head_of(body)->finish = free_scan_body;
-    gw_detail_at(graph, loop.index)->data = body;
+    gw_tensor_record_at(graph, loop.index)->data = body;
     return loop;
 }
 

@@ -19,7 +19,7 @@ static void store_elements(gw_node node, const void *data) {
     if (gw_rank_of(node) == 0)
         node.graph->tape.values[node.index] = gw_element(node.graph->options.type, data, 0);
     else
-        memcpy(gw_detail_at(node.graph, node.index)->data, data, bytes_of_node(node));
+        memcpy(gw_tensor_record_at(node.graph, node.index)->data, data, bytes_of_node(node));
 }
 
 static bool set_body_leaf(gw_node leaf, const void *data) {
@@ -44,12 +44,12 @@ static bool ready_eager_scan(eager_scan *s) {
                         results->count + 1))
             return gw_out_of_memory(graph);
         results->nodes[results->count++] = result.index;
-        gw_detail *detail = &graph->details[place];
-        detail->revision++;
-        if (!detail->shape) continue;
-        gw_drop_buffer(&graph->buffers, detail->data);
-        if (!(detail->data = gw_take_elements(graph, gw_size(result)))) return false;
-        memset(detail->data, 0, bytes_of_node(result));
+        gw_tensor_record *tensor = &graph->tensors[place];
+        tensor->revision++;
+        if (!tensor->shape) continue;
+        gw_drop_buffer(&graph->buffers, tensor->data);
+        if (!(tensor->data = gw_take_elements(graph, gw_size(result)))) return false;
+        memset(tensor->data, 0, bytes_of_node(result));
     }
     s->operands = gw_allocate_zeros(gw_allocator_of(graph), s->info.n_leaves, sizeof(char *));
     if (!s->operands) return gw_out_of_memory(graph);
@@ -63,7 +63,7 @@ static bool ready_eager_scan(eager_scan *s) {
 static bool collect_eager_turn(const eager_scan *s, size_t t) {
     gw_graph *body = s->info.body;
     for (size_t i = 0; i < s->results.count; i++) {
-        const gw_detail *result = gw_detail_at(s->loop.graph, s->results.nodes[i]);
+        const gw_tensor_record *result = gw_tensor_record_at(s->loop.graph, s->results.nodes[i]);
         if (result->operation.op != GW_OP_SCAN_EACH) continue;
         const size_t bytes = bytes_of_node(gw_handle(body, result->operation.begin));
         char *values = read_body_node(body, result->operation.begin);
@@ -111,7 +111,7 @@ gw_status gw_compute_scan(gw_graph *graph, size_t loop) {
     eager_scan s = {gw_handle(graph, loop), .info = gw_scan_inspect(gw_handle(graph, loop))};
     const bool ran = ready_eager_scan(&s) && take_eager_turns(&s);
     for (size_t i = 0; ran && i < s.results.count; i++) {
-        const gw_detail *result = gw_detail_at(graph, s.results.nodes[i]);
+        const gw_tensor_record *result = gw_tensor_record_at(graph, s.results.nodes[i]);
         if (result->operation.op == GW_OP_SCAN_LAST)
             store_elements(gw_handle(graph, result->node), s.operands[result->operation.begin]);
     }

@@ -28,18 +28,19 @@ static uint64_t constant_bits(const gw_graph *graph, size_t index, gw_op op) {
 }
 
 static uint32_t hash_of_node(const gw_graph *graph, size_t index, gw_op op) {
-    const gw_detail *detail = gw_detail_at(graph, index);
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
     uint64_t mixed = constant_bits(graph, index, op) ^ op;
-    if (detail) mixed += (uint64_t)detail->shape << 40 ^ detail->operation.begin << 8;
+    if (tensor) mixed += (uint64_t)tensor->shape << 40 ^ tensor->operation.begin << 8;
     for (size_t k = gw_operand_count_at(graph, index); k-- > 0;)
         mixed = ((mixed << 29 | mixed >> 35) + shared_operand(graph, index, op, k) +
-                 (detail ? graph->links[detail->first_link + k].begin << 20 : 0)) *
+                 (tensor ? graph->links[tensor->first_link + k].begin << 20 : 0)) *
                 0x9E3779B97F4A7C15U;
     return (uint32_t)((mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U >> 32);
 }
 
 static bool are_equal_nodes(const gw_graph *graph, size_t a, size_t b, gw_op op) {
-    const gw_detail *first = gw_detail_at(graph, a), *second = gw_detail_at(graph, b);
+    const gw_tensor_record *first = gw_tensor_record_at(graph, a),
+                           *second = gw_tensor_record_at(graph, b);
     const size_t n = gw_operand_count_at(graph, a);
     if (gw_op_of_index(graph, b) != op || !first != !second || gw_operand_count_at(graph, b) != n ||
         constant_bits(graph, a, op) != constant_bits(graph, b, op))

@@ -52,8 +52,8 @@ gw_node gw_append_scalar(gw_graph *graph, gw_record record, double value) {
 }
 
 static size_t links_in_use(const gw_graph *graph) {
-    if (graph->n_details == 0) return 0;
-    const gw_detail *last = &graph->details[graph->n_details - 1];
+    if (graph->n_tensors == 0) return 0;
+    const gw_tensor_record *last = &graph->tensors[graph->n_tensors - 1];
     return last->first_link + last->n_links;
 }
 
@@ -108,62 +108,60 @@ void *gw_take_elements(gw_graph *graph, size_t count) {
 }
 
 gw_layout gw_layout_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    if (!detail || !detail->shape) return (gw_layout){0};
-    gw_layout layout = gw_dense_layout(gw_shape_at(graph, detail->shape));
-    layout.offset = detail->offset;
-    if (detail->owner != index && detail->data)
-        memcpy(layout.strides, detail->data, sizeof layout.strides);
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    if (!tensor || !tensor->shape) return (gw_layout){0};
+    gw_layout layout = gw_dense_layout(gw_shape_at(graph, tensor->shape));
+    layout.offset = tensor->offset;
+    if (tensor->owner != index && tensor->data)
+        memcpy(layout.strides, tensor->data, sizeof layout.strides);
     return layout;
 }
 
 /* A view of rank 0 stays its own owner, and takes its one element from the offset. */
-static bool lay_out_view(gw_graph *graph, gw_detail *detail, uint32_t viewed) {
-    const gw_extent *shape = gw_shape_at(graph, detail->shape);
+static bool lay_out_view(gw_graph *graph, gw_tensor_record *tensor, uint32_t viewed) {
+    const gw_extent *shape = gw_shape_at(graph, tensor->shape);
     gw_layout layout = gw_layout_at(graph, viewed);
-    if (!gw_view_layout(&detail->operation, gw_shape_at(graph, gw_shape_id_at(graph, viewed)),
+    if (!gw_view_layout(&tensor->operation, gw_shape_at(graph, gw_shape_id_at(graph, viewed)),
                         shape, &layout))
         return true;
-    detail->offset = layout.offset;
+    tensor->offset = layout.offset;
     if (shape->rank == 0) return true;
-    detail->owner = gw_owner_at(graph, viewed);
+    tensor->owner = gw_owner_at(graph, viewed);
     if (gw_is_dense(shape, layout.strides)) return true;
-    detail->data =
+    tensor->data =
         gw_take_buffer(&graph->buffers, gw_allocator_of(graph), 1, sizeof layout.strides);
-    if (detail->data) memcpy(detail->data, layout.strides, sizeof layout.strides);
-    return detail->data || gw_out_of_memory(graph);
+    if (tensor->data) memcpy(tensor->data, layout.strides, sizeof layout.strides);
+    return tensor->data || gw_out_of_memory(graph);
 }
 
-gw_node gw_append_detailed(gw_graph *graph, const gw_operation *operation, uint32_t shape,
-                           size_t n_links, uint32_t body) {
+gw_node gw_append_tensor_record(gw_graph *graph, const gw_operation *operation, uint32_t shape,
+                                size_t n_links, uint32_t body) {
     const uint32_t index = graph->tape.count;
     const bool fits = shape != GW_NONE && (index < graph->capacity || grow_records(graph)) &&
-                      (GW_RESERVE(gw_allocator_of(graph), graph->details, graph->detail_capacity,
-                                  graph->n_details + 1) ||
+                      (GW_RESERVE(gw_allocator_of(graph), graph->tensors, graph->tensor_capacity,
+                                  graph->n_tensors + 1) ||
                        gw_out_of_memory(graph));
     if (!fits) {
         graph->n_links -= n_links;
         return gw_failed(graph);
     }
     const gw_evaluation method = gw_ops[operation->op].method;
-    const gw_record record = {GW_OP_DETAILED,
-                              method == GW_BY_LEAF ? 0 : GW_UNCOMPUTED,
-                              (uint32_t)graph->n_details,
-                              {{0}}};
+    const gw_record record = {
+        GW_OP_TENSOR, method == GW_BY_LEAF ? 0 : GW_UNCOMPUTED, (uint32_t)graph->n_tensors, {{0}}};
     gw_node node = append_record(graph, record, NAN);
     node.stamp |= shape ? GW_STAMP_TENSOR : 0;
-    gw_detail *detail = &graph->details[graph->n_details++];
-    detail->operation = *operation;
-    detail->node = detail->owner = index, detail->shape = shape, detail->body = body;
-    detail->first_link = graph->n_links - n_links, detail->n_links = (uint32_t)n_links;
-    detail->offset = 0, detail->data = NULL, detail->revision = 0;
-    detail->readers = detail->pending = detail->unread = 0;
-    detail->transposed_in_files = false, detail->varies = operation->op == GW_OP_VAR;
+    gw_tensor_record *tensor = &graph->tensors[graph->n_tensors++];
+    tensor->operation = *operation;
+    tensor->node = tensor->owner = index, tensor->shape = shape, tensor->body = body;
+    tensor->first_link = graph->n_links - n_links, tensor->n_links = (uint32_t)n_links;
+    tensor->offset = 0, tensor->data = NULL, tensor->revision = 0;
+    tensor->readers = tensor->pending = tensor->unread = 0;
+    tensor->transposed_in_files = false, tensor->varies = operation->op == GW_OP_VAR;
     for (size_t k = 0; k < n_links; k++)
-        detail->varies |= !gw_op_blocks(operation->op, k) &&
-                          gw_varies_at(graph, graph->links[detail->first_link + k].node);
+        tensor->varies |= !gw_op_blocks(operation->op, k) &&
+                          gw_varies_at(graph, graph->links[tensor->first_link + k].node);
     if (method == GW_BY_VIEW || method == GW_BY_BODY) {
-        if (!lay_out_view(graph, detail, gw_viewed_at(graph, index))) {
+        if (!lay_out_view(graph, tensor, gw_viewed_at(graph, index))) {
             gw_truncate(graph, index);
             return gw_failed(graph);
         }
@@ -178,13 +176,14 @@ gw_node gw_append_operation(const gw_operation *operation, gw_extent shape, size
         if (!gw_is_live(operands[k])) return gw_failed(graph);
     for (size_t k = 0; k < n; k++)
         if (!gw_append_link(graph, operands[k].index, 0)) return gw_failed(graph);
-    return gw_append_detailed(graph, operation, gw_shape_id(graph, operation->op, shape), n, 0);
+    return gw_append_tensor_record(graph, operation, gw_shape_id(graph, operation->op, shape), n,
+                                   0);
 }
 
 void gw_truncate(gw_graph *graph, size_t count) {
     graph->tape.count = (uint32_t)count;
-    while (graph->n_details > 0 && graph->details[graph->n_details - 1].node >= count)
-        gw_drop_buffer(&graph->buffers, graph->details[--graph->n_details].data);
+    while (graph->n_tensors > 0 && graph->tensors[graph->n_tensors - 1].node >= count)
+        gw_drop_buffer(&graph->buffers, graph->tensors[--graph->n_tensors].data);
     graph->n_links = links_in_use(graph);
     while (graph->slopes.count && graph->slopes.nodes[graph->slopes.count - 1] >= count)
         graph->slopes.count--;

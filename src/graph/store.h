@@ -1,5 +1,6 @@
 /* The node store. Creation order is topological order. A plain scalar is one record and one
- * value; any node that involves a tensor also has a detail, which plain scalars never touch. */
+ * value; any node that involves a tensor also has a tensor record, which plain scalars never touch.
+ */
 #ifndef GW_GRAPH_STORE_H
 #define GW_GRAPH_STORE_H
 
@@ -49,7 +50,7 @@ typedef struct {
      * A value of rank 0 is on the tape. */
     void *data;
     uint64_t revision;
-} gw_detail;
+} gw_tensor_record;
 
 /* Node indices, oldest first. The zero value is empty, and one list serves many walks. */
 typedef struct {
@@ -130,8 +131,8 @@ struct gw_graph {
     gw_era *eras; /* before the present one, which begins at tape.kept_count */
     size_t n_eras, era_capacity;
 
-    gw_detail *details;
-    size_t n_details, detail_capacity;
+    gw_tensor_record *tensors;
+    size_t n_tensors, tensor_capacity;
     gw_link *links;
     size_t n_links, link_capacity;
     gw_extent *shapes; /* shape i is shapes[i - 1], and shape 0 is a scalar */
@@ -192,14 +193,14 @@ static inline void gw_set_gradient_state(gw_graph *graph, gw_gradient_state stat
 }
 
 /* NULL for a plain scalar. Valid until the next node is built. */
-static inline gw_detail *gw_detail_at(const gw_graph *graph, size_t index) {
+static inline gw_tensor_record *gw_tensor_record_at(const gw_graph *graph, size_t index) {
     const gw_record *record = &graph->tape.records[index];
-    return record->op == GW_OP_DETAILED ? &graph->details[record->first] : NULL;
+    return record->op == GW_OP_TENSOR ? &graph->tensors[record->first] : NULL;
 }
 
 static inline gw_op gw_op_of_index(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    return detail ? detail->operation.op : (gw_op)graph->tape.records[index].op;
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    return tensor ? tensor->operation.op : (gw_op)graph->tape.records[index].op;
 }
 
 /* Valid until the next new shape. */
@@ -209,8 +210,8 @@ static inline const gw_extent *gw_shape_at(const gw_graph *graph, uint32_t id) {
 }
 
 static inline uint32_t gw_shape_id_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    return detail ? detail->shape : 0;
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    return tensor ? tensor->shape : 0;
 }
 
 static inline bool gw_is_scalar_at(const gw_graph *graph, size_t index) {
@@ -222,27 +223,27 @@ static inline size_t gw_size_at(const gw_graph *graph, size_t index) {
 }
 
 static inline uint32_t gw_owner_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    return detail ? detail->owner : (uint32_t)index;
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    return tensor ? tensor->owner : (uint32_t)index;
 }
 
 gw_layout gw_layout_at(const gw_graph *graph, size_t index);
 
 static inline double gw_constant_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    if (detail) return detail->operation.constant;
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    if (tensor) return tensor->operation.constant;
     const gw_record *record = &graph->tape.records[index];
     return gw_ops[record->op].form == GW_FORM_CONSTANT ? record->rest.constant : 0;
 }
 
 static inline size_t gw_operand_count_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    return detail ? detail->n_links : gw_form_operands(gw_ops[graph->tape.records[index].op].form);
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    return tensor ? tensor->n_links : gw_form_operands(gw_ops[graph->tape.records[index].op].form);
 }
 
 static inline uint32_t *gw_operand_place(const gw_graph *graph, size_t index, size_t k) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    if (detail) return &graph->links[detail->first_link + k].node;
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    if (tensor) return &graph->links[tensor->first_link + k].node;
     gw_record *record = &graph->tape.records[index];
     return k == 0 ? &record->first : &record->rest.others[k - 1];
 }
@@ -253,16 +254,16 @@ static inline uint32_t gw_operand_at(const gw_graph *graph, size_t index, size_t
 
 /* What a view shows: its operand, or its body. */
 static inline uint32_t gw_viewed_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    return gw_ops[detail->operation.op].method == GW_BY_BODY
-               ? detail->body
-               : graph->links[detail->first_link].node;
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    return gw_ops[tensor->operation.op].method == GW_BY_BODY
+               ? tensor->body
+               : graph->links[tensor->first_link].node;
 }
 
-/* Inputs are what computing a detailed node reads: the owners of its operands, or of its body. */
+/* Inputs are what computing a tensor node reads: the owners of its operands, or of its body. */
 static inline size_t gw_input_count_at(const gw_graph *graph, size_t index) {
-    const gw_detail *detail = gw_detail_at(graph, index);
-    return gw_ops[detail->operation.op].method == GW_BY_BODY ? 1 : detail->n_links;
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, index);
+    return gw_ops[tensor->operation.op].method == GW_BY_BODY ? 1 : tensor->n_links;
 }
 
 static inline uint32_t gw_input_at(const gw_graph *graph, size_t index, size_t k) {
@@ -272,8 +273,8 @@ static inline uint32_t gw_input_at(const gw_graph *graph, size_t index, size_t k
 /* Plain scalar ops count as varying: finding out would cost more than it saves. */
 static inline bool gw_varies_at(const gw_graph *graph, size_t index) {
     const gw_record *record = &graph->tape.records[index];
-    return record->op == GW_OP_DETAILED ? graph->details[record->first].varies
-                                        : record->op == GW_OP_VAR || record->op > GW_OP_DETAILED;
+    return record->op == GW_OP_TENSOR ? graph->tensors[record->first].varies
+                                      : record->op == GW_OP_VAR || record->op > GW_OP_TENSOR;
 }
 
 /* Equal shapes have one number. GW_NONE, with the error recorded in the op's name, on failure. */
@@ -286,8 +287,8 @@ void *gw_take_elements(gw_graph *graph, size_t count);
 gw_node gw_append_scalar(gw_graph *graph, gw_record record, double value);
 
 /* Its operands are the last `n_links` that gw_append_link added. It has no value yet. */
-gw_node gw_append_detailed(gw_graph *graph, const gw_operation *operation, uint32_t shape,
-                           size_t n_links, uint32_t body);
+gw_node gw_append_tensor_record(gw_graph *graph, const gw_operation *operation, uint32_t shape,
+                                size_t n_links, uint32_t body);
 bool gw_append_link(gw_graph *graph, uint32_t node, size_t begin);
 
 /* The two above, for operands that are not placed. A failed operand is passed on. */

@@ -6,7 +6,7 @@
 
 gw_numbers gw_numbers_at(const gw_graph *graph, size_t leaf) {
     if (gw_is_scalar_at(graph, leaf)) return (gw_numbers){GW_DOUBLE, &graph->tape.values[leaf], 1};
-    return (gw_numbers){graph->options.type, gw_detail_at(graph, leaf)->data,
+    return (gw_numbers){graph->options.type, gw_tensor_record_at(graph, leaf)->data,
                         gw_size_at(graph, leaf)};
 }
 
@@ -74,8 +74,8 @@ double gw_value(gw_node node) {
 
 double gw_value_at(gw_node node, size_t i) {
     const gw_graph *graph = node.graph;
-    const gw_detail *dense =
-        gw_shape_id_of(node) && !graph->ahead ? gw_detail_at(graph, node.index) : NULL;
+    const gw_tensor_record *dense =
+        gw_shape_id_of(node) && !graph->ahead ? gw_tensor_record_at(graph, node.index) : NULL;
     const bool at_hand = dense && dense->owner == node.index &&
                          gw_is_current_at(graph, node.index) && i < gw_size_at(graph, node.index);
     return at_hand ? gw_element(graph->options.type, dense->data, i)
@@ -99,11 +99,11 @@ bool gw_check_settable(const char *caller, gw_node leaf) {
 }
 
 void gw_exchange_value(gw_graph *graph, struct gw_held *held) {
-    gw_detail *detail = gw_detail_at(graph, held->node);
+    gw_tensor_record *tensor = gw_tensor_record_at(graph, held->node);
     const struct gw_held was = {held->node, graph->tape.values[held->node],
-                                detail ? detail->data : NULL};
-    if (detail)
-        detail->data = held->buffer;
+                                tensor ? tensor->data : NULL};
+    if (tensor)
+        tensor->data = held->buffer;
     else
         graph->tape.values[held->node] = held->scalar;
     *held = was;
@@ -118,9 +118,9 @@ bool gw_keep_old_value(gw_graph *graph, size_t leaf) {
     if (!GW_RESERVE(gw_allocator_of(graph), gradients->old.items, gradients->old.capacity,
                     gradients->old.count + 1))
         return gw_out_of_memory(graph);
-    const gw_detail *detail = gw_detail_at(graph, leaf);
+    const gw_tensor_record *tensor = gw_tensor_record_at(graph, leaf);
     gradients->old.items[gradients->old.count++] = (struct gw_held){
-        (uint32_t)leaf, graph->tape.values[leaf], detail ? gw_hold_buffer(detail->data) : NULL};
+        (uint32_t)leaf, graph->tape.values[leaf], tensor ? gw_hold_buffer(tensor->data) : NULL};
     gradients->marks[leaf] |= GW_HAS_OLD_VALUE;
     return true;
 }
@@ -128,14 +128,14 @@ bool gw_keep_old_value(gw_graph *graph, size_t leaf) {
 bool gw_begin_write(gw_graph *graph, size_t leaf, bool keeps_values) {
     if (graph->ahead && graph->ahead->changes(graph->ahead, leaf)) gw_catch_up(graph);
     if (!gw_keep_old_value(graph, leaf)) return false;
-    gw_detail *detail = gw_detail_at(graph, leaf);
-    if (!detail || gw_head_of(detail->data)->holders == 1) return true;
+    gw_tensor_record *tensor = gw_tensor_record_at(graph, leaf);
+    if (!tensor || gw_head_of(tensor->data)->holders == 1) return true;
     const gw_numbers shared = gw_numbers_at(graph, leaf);
     void *own = gw_take_elements(graph, shared.size);
     if (!own) return false;
     if (keeps_values) gw_convert(shared.type, own, shared.type, shared.data, shared.size);
     gw_drop_buffer(&graph->buffers, shared.data);
-    detail->data = own;
+    tensor->data = own;
     return true;
 }
 

@@ -300,12 +300,12 @@ bool gw_onnx_uses_body(gw_node node) {
 }
 
 gw_onnx_value gw_onnx_put_op(gw_onnx_file *file, gw_node node, const gw_onnx_value *values) {
-    const gw_detail *detail = gw_detail_at(node.graph, node.index);
+    const gw_tensor_record *tensor = gw_tensor_record_at(node.graph, node.index);
     const gw_op op = gw_op_of(node);
     const onnx_site at = {file,
                           node,
                           gw_extent_of(node),
-                          detail ? detail->operation : (gw_operation){.op = op},
+                          tensor ? tensor->operation : (gw_operation){.op = op},
                           gw_operand_count_at(node.graph, node.index),
                           values};
     for (size_t k = 0; k < gw_smaller(at.n, 3); k++) file->variables[k] = onnx_operand(&at, k);

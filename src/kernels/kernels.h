@@ -17,11 +17,11 @@ typedef struct {
     size_t strides[GW_MAX_RANK];
 } gw_view;
 
-/* Folds a slot with ADD, MUL, MAX or MIN. The last two pass NaN on. */
+/* Reduces a slot with ADD, MUL, MAX or MIN. The last two pass NaN on. */
 typedef struct {
     gw_primitive primitive;
     uint32_t slot;
-} gw_fold;
+} gw_reduction;
 
 enum { GW_PASS_ARRAYS = 11, GW_LONGEST_PASS = 48 };
 
@@ -47,15 +47,15 @@ typedef struct {
 
 /* The one tensor step. It runs the code at every point of `dims`, whose axis 0 is the innermost.
  * The slots are the inputs, the outputs, then temporaries. An output may be an input's array if
- * the code has finished reading that input. After the outputs' views comes one for each fold;
+ * the code has finished reading that input. After the outputs' views comes one for each reduction;
  * the axes on which those have stride 0 are the ones reduced. */
 typedef struct {
     size_t rank, dims[GW_MAX_RANK];
-    size_t n_inputs, n_outputs, n_folds, n_slots, n_code;
+    size_t n_inputs, n_outputs, n_reductions, n_slots, n_code;
     gw_view *views;
     const gw_instruction *code;
-    const gw_fold *folds;
-    bool continues;             /* the folds go on from what their arrays hold */
+    const gw_reduction *reductions;
+    bool continues;             /* the reductions go on from what their arrays hold */
     const gw_loop_pass *passes; /* beside the code, each at its first instruction; or NULL */
 } gw_loop;
 
@@ -78,11 +78,11 @@ static inline gw_view *gw_product_views(const gw_product *product) {
 }
 
 static inline size_t gw_loop_views(const gw_loop *loop) {
-    return loop->n_inputs + loop->n_outputs + loop->n_folds;
+    return loop->n_inputs + loop->n_outputs + loop->n_reductions;
 }
 
 static inline bool gw_is_reduced(const gw_loop *loop, size_t axis) {
-    return loop->n_folds && loop->views[loop->n_inputs + loop->n_outputs].strides[axis] == 0;
+    return loop->n_reductions && loop->views[loop->n_inputs + loop->n_outputs].strides[axis] == 0;
 }
 
 static inline size_t gw_loop_points(const gw_loop *loop) {
@@ -99,8 +99,11 @@ static inline size_t gw_offset_of_point(const gw_loop *loop, const gw_view *view
     return offset;
 }
 
-static inline double gw_fold_identity(gw_primitive fold) {
-    return fold == GW_DO_ADD ? 0 : fold == GW_DO_MUL ? 1 : fold == GW_DO_MAX ? -INFINITY : INFINITY;
+static inline double gw_reduction_identity(gw_primitive reduction) {
+    return reduction == GW_DO_ADD   ? 0
+           : reduction == GW_DO_MUL ? 1
+           : reduction == GW_DO_MAX ? -INFINITY
+                                    : INFINITY;
 }
 
 /* Bytes of scratch memory, and whether threads would pay. */

@@ -9,7 +9,7 @@ libcore_la_SOURCES += \
 	src/kernels/elements.c \
 	src/kernels/elements.h \
 	src/kernels/factoring.h \
-	src/kernels/fold.h \
+	src/kernels/reduce.h \
 	src/kernels/isa.h \
 	src/kernels/kernels.c \
 	src/kernels/kernels.h \

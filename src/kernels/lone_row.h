@@ -144,7 +144,7 @@ GW_ALWAYS_INLINE vec short_dots(const tile *t, size_t first) {
     GW_UNROLL
     for (size_t col = 0; col < LANES; col++)
         dots[col] = vec_fma(a, vec_load_part(t->b + (first + col) * t->b_col, t->k), vec_splat(0));
-    return fold_each(GW_DO_ADD, dots);
+    return reduce_each(GW_DO_ADD, dots);
 }
 
 GW_ALWAYS_INLINE vec long_dots(const tile *t, bool revises, size_t first, size_t width) {
@@ -153,7 +153,7 @@ GW_ALWAYS_INLINE vec long_dots(const tile *t, bool revises, size_t first, size_t
     for (; col + 4 <= width; col += 4) dot_columns(t, revises, first + col, 4, dots + col);
     for (; col < width; col++) dot_columns(t, revises, first + col, 1, dots + col);
     for (; col < LANES; col++) dots[col] = vec_splat(0);
-    return fold_each(GW_DO_ADD, dots);
+    return reduce_each(GW_DO_ADD, dots);
 }
 
 GW_ALWAYS_INLINE void dot_with_columns(const tile *given, bool revises) {

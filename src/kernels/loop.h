@@ -1,5 +1,5 @@
 /* Included per type and instruction set: cuts a loop into blocks, and shares them among threads.
- * The blocks that fold into one tile of totals come one after another. */
+ * The blocks that reduce into one tile of totals come one after another. */
 
 typedef struct {
     const gw_loop *loop;
@@ -34,12 +34,12 @@ static void choose_block(loop_job *job) {
                    transposes && room > LANES * LANES ? room / LANES / 2 / LANES * LANES : room);
     job->cols = gw_larger(job->cols, gw_smaller(loop->dims[0], LANES));
     job->rows = rows_that_fit(room, job->cols);
-    /* A fold of an array as it lies needs no room but for its totals. */
+    /* A reduction of an array as it lies needs no room but for its totals. */
     if (in_place && loop->dims[0] >= 2 * LANES && (across_cols || across_rows)) {
         job->cols = gw_smaller(loop->dims[0], across_cols ? 512 * LANES : room);
         job->rows = gw_smaller(room, 32);
     }
-    if (loop->n_folds && !across_cols && !across_rows)
+    if (loop->n_reductions && !across_cols && !across_rows)
         job->rows = gw_smaller(job->rows, room / gw_round_up(job->cols, LANES));
     if (job->rows > LANES) job->rows -= job->rows % LANES;
 }
@@ -79,8 +79,9 @@ GW_ALWAYS_INLINE void next_block(const loop_job *job, loop_block *block) {
     measure_block(job, block);
 }
 
-static fold_tile tile_of_block(const gw_loop *loop, const loop_block *block) {
-    fold_tile tile = {.across_cols = gw_is_reduced(loop, 0), .across_rows = gw_is_reduced(loop, 1)};
+static reduction_tile tile_of_block(const gw_loop *loop, const loop_block *block) {
+    reduction_tile tile = {.across_cols = gw_is_reduced(loop, 0),
+                           .across_rows = gw_is_reduced(loop, 1)};
     const size_t rows = tile.across_rows ? 1 : block->rows;
     tile.rows = tile.across_cols ? 1 : rows;
     tile.cols = tile.across_cols ? rows : block->cols;
@@ -88,29 +89,32 @@ static fold_tile tile_of_block(const gw_loop *loop, const loop_block *block) {
     return tile;
 }
 
-GW_ALWAYS_INLINE real *totals_of(const gw_loop *loop, char *scratch, size_t fold, size_t level) {
-    return scratch_block(loop, scratch, loop->n_slots + fold * GW_FOLD_LEVELS + level);
+GW_ALWAYS_INLINE real *totals_of(const gw_loop *loop, char *scratch, size_t reduction,
+                                 size_t level) {
+    return scratch_block(loop, scratch, loop->n_slots + reduction * GW_REDUCTION_LEVELS + level);
 }
 
 /* Runs `count` blocks of one tile. Each level of totals takes a few from the level below, as the
  * digits of a counter do, which keeps the rounding error of a long sum small. Returns the level
  * that ends up with all. */
-static size_t fold_run(const loop_job *job, loop_block *block, size_t count, const fold_tile *tile,
-                       char *scratch) {
+static size_t reduce_run(const loop_job *job, loop_block *block, size_t count,
+                         const reduction_tile *tile, char *scratch) {
     const gw_loop *loop = job->loop;
-    size_t terms[GW_FOLD_LEVELS] = {0}, level = 0;
+    size_t terms[GW_REDUCTION_LEVELS] = {0}, level = 0;
     for (size_t left = count; left-- > 0; next_block(job, block)) {
         run_block(loop, block, scratch);
-        for (size_t f = 0; f < loop->n_folds; f++)
-            fold_slot(loop->folds[f].primitive, (block_slot *)scratch + loop->folds[f].slot,
-                      block->rows, block->cols, tile, totals_of(loop, scratch, f, 0), !terms[0]);
+        for (size_t f = 0; f < loop->n_reductions; f++)
+            reduce_slot(loop->reductions[f].primitive,
+                        (block_slot *)scratch + loop->reductions[f].slot, block->rows, block->cols,
+                        tile, totals_of(loop, scratch, f, 0), !terms[0]);
         terms[0]++;
-        for (level = 0; level + 1 < GW_FOLD_LEVELS &&
-                        (left ? terms[level] == GW_FOLD_TERMS : count > GW_FOLD_TERMS);
+        for (level = 0; level + 1 < GW_REDUCTION_LEVELS &&
+                        (left ? terms[level] == GW_REDUCTION_TERMS : count > GW_REDUCTION_TERMS);
              level++) {
-            for (size_t f = 0; f < loop->n_folds; f++)
-                fold_totals(loop->folds[f].primitive, tile, totals_of(loop, scratch, f, level + 1),
-                            totals_of(loop, scratch, f, level), !terms[level + 1]);
+            for (size_t f = 0; f < loop->n_reductions; f++)
+                reduce_totals(loop->reductions[f].primitive, tile,
+                              totals_of(loop, scratch, f, level + 1),
+                              totals_of(loop, scratch, f, level), !terms[level + 1]);
             terms[level] = 0;
             terms[level + 1]++;
         }
@@ -118,22 +122,22 @@ static size_t fold_run(const loop_job *job, loop_block *block, size_t count, con
     return level;
 }
 
-static void write_totals(const gw_loop *loop, size_t fold, const size_t *at, const fold_tile *tile,
-                         real *totals, char *scratch) {
-    const gw_view *view = &loop->views[loop->n_inputs + loop->n_outputs + fold];
+static void write_totals(const gw_loop *loop, size_t reduction, const size_t *at,
+                         const reduction_tile *tile, real *totals, char *scratch) {
+    const gw_view *view = &loop->views[loop->n_inputs + loop->n_outputs + reduction];
     const size_t strides[] = {view->strides[tile->across_cols], view->strides[1]};
     real *home = home_of_block(loop, view, at);
     if (loop->continues) {
         real *earlier = scratch_block(loop, scratch, 0);
         stage_rows(earlier, tile->row, home, strides, tile->rows, tile->cols);
-        fold_totals(loop->folds[fold].primitive, tile, totals, earlier, false);
+        reduce_totals(loop->reductions[reduction].primitive, tile, totals, earlier, false);
     }
     unstage_rows(home, strides, totals, tile->row, tile->rows, tile->cols);
 }
 
-GW_ALWAYS_INLINE real *totals_of_part(const loop_job *job, size_t task, size_t fold) {
+GW_ALWAYS_INLINE real *totals_of_part(const loop_job *job, size_t task, size_t reduction) {
     return (real *)job->workers->shared +
-           (task * job->loop->n_folds + fold) * block_room(job->loop);
+           (task * job->loop->n_reductions + reduction) * block_room(job->loop);
 }
 
 static void run_loop_task(const void *argument, size_t task, size_t thread) {
@@ -150,17 +154,17 @@ static void run_loop_task(const void *argument, size_t task, size_t thread) {
         first = skipped * job->run, tiles = job->tiles * (task + 1) / job->tasks - skipped;
     }
     loop_block block = block_number(job, first);
-    for (; tiles > 0 && !loop->n_folds; tiles--, next_block(job, &block))
+    for (; tiles > 0 && !loop->n_reductions; tiles--, next_block(job, &block))
         run_block(loop, &block, scratch);
     for (; tiles > 0; tiles--) {
         const loop_block start = block;
-        const fold_tile tile = tile_of_block(loop, &start);
-        const size_t level = fold_run(job, &block, count, &tile, scratch);
-        for (size_t f = 0; f < loop->n_folds; f++) {
+        const reduction_tile tile = tile_of_block(loop, &start);
+        const size_t level = reduce_run(job, &block, count, &tile, scratch);
+        for (size_t f = 0; f < loop->n_reductions; f++) {
             real *totals = totals_of(loop, scratch, f, level);
             if (job->parts > 1)
-                fold_totals(loop->folds[f].primitive, &tile, totals_of_part(job, task, f), totals,
-                            true);
+                reduce_totals(loop->reductions[f].primitive, &tile, totals_of_part(job, task, f),
+                              totals, true);
             else
                 write_totals(loop, f, start.at, &tile, totals, scratch);
         }
@@ -171,12 +175,12 @@ static void join_parts(const loop_job *job) {
     const gw_loop *loop = job->loop;
     for (size_t task = 0; task < job->tasks; task += job->parts) {
         const loop_block start = block_number(job, task / job->parts * job->run);
-        const fold_tile tile = tile_of_block(loop, &start);
-        for (size_t f = 0; f < loop->n_folds; f++) {
+        const reduction_tile tile = tile_of_block(loop, &start);
+        for (size_t f = 0; f < loop->n_reductions; f++) {
             real *totals = totals_of_part(job, task, f);
             for (size_t part = 1; part < job->parts; part++)
-                fold_totals(loop->folds[f].primitive, &tile, totals,
-                            totals_of_part(job, task + part, f), false);
+                reduce_totals(loop->reductions[f].primitive, &tile, totals,
+                              totals_of_part(job, task + part, f), false);
             write_totals(loop, f, start.at, &tile, totals, gw_scratch_of(job->workers, 0));
         }
     }
@@ -194,9 +198,9 @@ static void run_blocks(const gw_loop *loop, const gw_workers *workers) {
         }
     }
     if (job.tiles * job.run > 1 && gw_loop_wants_threads(loop)) {
-        /* The parts of a fold do not depend on the threads, and so neither do its bits. */
-        if (job.tiles <= GW_FOLD_PARTS / 2)
-            job.parts = gw_smaller(GW_FOLD_PARTS / job.tiles, job.run);
+        /* The parts of a reduction do not depend on the threads, and so neither do its bits. */
+        if (job.tiles <= GW_REDUCTION_PARTS / 2)
+            job.parts = gw_smaller(GW_REDUCTION_PARTS / job.tiles, job.run);
         if (job.parts > 1 || workers->pool)
             job.tasks = job.parts > 1 ? job.tiles * job.parts
                                       : gw_smaller(job.tiles, 4 * gw_pool_threads(workers->pool));
@@ -207,7 +211,7 @@ static void run_blocks(const gw_loop *loop, const gw_workers *workers) {
 
 static void run_loop(const gw_loop *loop, const gw_workers *workers) {
     const size_t cols = loop->dims[0];
-    if (loop->n_folds || loop->dims[1] > 1 || cols > block_room(loop)) {
+    if (loop->n_reductions || loop->dims[1] > 1 || cols > block_room(loop)) {
         run_blocks(loop, workers);
         return;
     }

@@ -11,9 +11,9 @@ enum {
     GW_STAGED_ROWS = 24,         /* rows of a strip that wait together for a product's epilogue */
     GW_STREAMED_BYTES = 1 << 18, /* an epilogue's arrays of this size are seldom in the cache */
     GW_PRODUCT_RUN = 256,        /* terms that a long product adds to c at a time */
-    GW_FOLD_LEVELS = 4,          /* of partial totals */
-    GW_FOLD_TERMS = 32,          /* that a level takes from the one below */
-    GW_FOLD_PARTS = 8,           /* that threads may share of a long fold */
+    GW_REDUCTION_LEVELS = 4,     /* of partial totals */
+    GW_REDUCTION_TERMS = 32,     /* that a level takes from the one below */
+    GW_REDUCTION_PARTS = 8,      /* that threads may share of a long reduction */
                                  /* Below these, waking a thread costs more than it saves. */
     GW_THREADED_MAP_WORK = 1 << 15,
     GW_THREADED_PRODUCT_WORK = 1 << 18
@@ -41,19 +41,20 @@ static inline size_t gw_block_offset(size_t n_slots, size_t block) {
 }
 
 static inline size_t gw_loop_scratch_bytes(const gw_loop *loop) {
-    return gw_block_offset(loop->n_slots, loop->n_slots + GW_FOLD_LEVELS * loop->n_folds);
+    return gw_block_offset(loop->n_slots, loop->n_slots + GW_REDUCTION_LEVELS * loop->n_reductions);
 }
 
 static inline bool gw_loop_wants_threads(const gw_loop *loop) {
     const size_t points = gw_loop_points(loop);
-    return points > 64 &&
-           (double)points * (double)(loop->n_code + loop->n_folds) >= (double)GW_THREADED_MAP_WORK;
+    return points > 64 && (double)points * (double)(loop->n_code + loop->n_reductions) >=
+                              (double)GW_THREADED_MAP_WORK;
 }
 
 /* It does not grow when a dimension shrinks. */
 static inline gw_needs gw_loop_needs(const gw_loop *loop) {
     const bool threads = gw_loop_wants_threads(loop);
-    return (gw_needs){threads * loop->n_folds * GW_FOLD_PARTS * gw_block_bytes(loop->n_slots),
+    return (gw_needs){threads * loop->n_reductions * GW_REDUCTION_PARTS *
+                          gw_block_bytes(loop->n_slots),
                       gw_loop_scratch_bytes(loop), threads};
 }
 

@@ -52,7 +52,8 @@
 #include "kernels/lanes.h"
 
 #include "kernels/block.h"
-#include "kernels/fold.h"
+#include "kernels/reduce.h"
+
 #include "kernels/loop.h"
 #include "kernels/tile.h"
 

@@ -118,7 +118,7 @@ static gw_window_plan plan_with_lanes(const gw_window_job *given, size_t lanes, 
     plan.parts = job->form == GW_CONVOLVE;
     if (job->form == GW_CORRELATE)
         plan.parts =
-            gw_smaller(gw_smaller(plan.boxes, GW_FOLD_PARTS),
+            gw_smaller(gw_smaller(plan.boxes, GW_REDUCTION_PARTS),
                        gw_larger(PARTIAL_SUM_ELEMENTS / (given->groups * from * to * taps), 1));
     plan.packed = plan.blocks * plan.vectors * lanes * from * taps;
     plan.threads =

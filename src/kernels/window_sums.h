@@ -114,7 +114,7 @@ GW_ALWAYS_INLINE void take_maxima(pooled_planes p) {
         const real *window = p.wide + p.points[i];
         vec most = vec_load(window);
         _Pragma("GCC unroll 4") for (size_t t = 1; t < p.n_taps; t++) most =
-            fold_pair(GW_DO_MAX, most, vec_load(window + p.taps[t]));
+            reduce_pair(GW_DO_MAX, most, vec_load(window + p.taps[t]));
         vec_store(p.narrow + i * LANES, most);
     }
 }

@@ -69,7 +69,7 @@ static void sum_kernel_plane(const void *argument, size_t task, size_t thread) {
     real *sum = packed_plane(w, block, plane);
     for (size_t k = 0; k < w->plan.terms && (count > 1 || w->plan.shares_kernel);
          k++, sum += LANES) {
-        vec_store(sum, fold_vectors(GW_DO_ADD, sum, count, w->plan.packed / sharers, LANES));
+        vec_store(sum, reduce_vectors(GW_DO_ADD, sum, count, w->plan.packed / sharers, LANES));
         for (size_t i = 1; w->plan.shares_kernel && i < LANES; i++) *sum += sum[i];
     }
     if (w->plan.shares_kernel) lanes.count = 1;

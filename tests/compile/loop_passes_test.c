@@ -24,7 +24,7 @@ static gw_node random_op(gw_random *random, const gw_node *nodes, size_t count) 
 }
 
 /* Bodies with more arrays and more live values than there are registers, on scalars, rows, columns
- * and transposes, as an epilogue, with a fold and with state that is updated in place. */
+ * and transposes, as an epilogue, with a reduction and with state that is updated in place. */
 START_TEST(machine_code_gives_the_bits_of_the_kernels) {
     gw_random random = {(uint64_t)_i};
     gw_graph *g = gw_graph_new_with(&(gw_graph_options){.type = _i % 2 ? GW_FLOAT : GW_DOUBLE});

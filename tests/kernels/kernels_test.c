@@ -156,32 +156,33 @@ START_TEST(loops_follow_their_strides) {
 }
 END_TEST
 
-static double fold_by_hand(gw_primitive fold, double total, double x) {
-    return isnan(total) ? total : gw_primitive_value(fold, total, x, 0);
+static double reduce_by_hand(gw_primitive reduction, double total, double x) {
+    return isnan(total) ? total : gw_primitive_value(reduction, total, x, 0);
 }
 
-static void fold_with_plain_loops(gw_loop loop, size_t size, size_t room, double *expected) {
+static void reduce_with_plain_loops(gw_loop loop, size_t size, size_t room, double *expected) {
     const gw_view *views = loop.views;
-    const gw_fold fold = *loop.folds;
+    const gw_reduction reduction = *loop.reductions;
     const bool has_body = loop.n_code;
     for (size_t i = 0; i < room; i++)
-        expected[i] = loop.continues ? at(views[2].data, i) : gw_fold_identity(fold.primitive);
+        expected[i] =
+            loop.continues ? at(views[2].data, i) : gw_reduction_identity(reduction.primitive);
     for (size_t i = 0; i < size; i++) {
         double *total = &expected[gw_offset_of_point(&loop, &views[2], i)];
         *total =
-            fold_by_hand(fold.primitive, *total,
-                         gw_rounded(kernels->type, at_point(&loop, 0, i) -
-                                                       (has_body ? at_point(&loop, 1, i) : 0)));
+            reduce_by_hand(reduction.primitive, *total,
+                           gw_rounded(kernels->type, at_point(&loop, 0, i) -
+                                                         (has_body ? at_point(&loop, 1, i) : 0)));
     }
 }
 
-START_TEST(folds_match_plain_loops_on_any_thread_count) {
+START_TEST(reductions_match_plain_loops_on_any_thread_count) {
     SKIP_UNLESS(begin_variant(_i), "this CPU lacks the instruction set");
     static const gw_primitive kinds[] = {GW_DO_ADD, GW_DO_MAX, GW_DO_MIN, GW_DO_MUL};
     const gw_instruction code = {GW_DO_SUB, 2, {0, 1, 0}};
     for (size_t round = 0; round < 400; round++) {
         const bool has_body = round / 4 % 2, large = round % 41 < 2;
-        const gw_fold fold = {kinds[round % 4], has_body ? 2 : 0};
+        const gw_reduction reduction = {kinds[round % 4], has_body ? 2 : 0};
         gw_view views[3];
         gw_loop loop = {0,
                         {0},
@@ -192,7 +193,7 @@ START_TEST(folds_match_plain_loops_on_any_thread_count) {
                         has_body,
                         views,
                         &code,
-                        &fold,
+                        &reduction,
                         .continues = !large && round % 3 == 0};
         const size_t size = random_axes(&loop, large ? 300000 : 3000);
         views[0] = random_view(&loop, round % 5 ? 0 : (unsigned)gw_random_below(&chance, 32));
@@ -201,14 +202,14 @@ START_TEST(folds_match_plain_loops_on_any_thread_count) {
         if (round % 7 == 0) gw_set_element(kernels->type, views[0].data, 0, NAN);
         const size_t room = gw_offset_of_point(&loop, &views[2], size - 1) + 1;
         double *expected = calloc(2 * room, sizeof *expected), *alone = expected + room;
-        fold_with_plain_loops(loop, size, room, expected);
+        reduce_with_plain_loops(loop, size, room, expected);
         run_arranged(loop, 1);
         for (size_t i = 0; i < room; i++) alone[i] = at(views[2].data, i);
         if (large) run_arranged(loop, 0);
         for (size_t i = 0; i < size; i++) {
             const size_t place = gw_offset_of_point(&loop, &views[2], i);
             ASSERT_CLOSE(alone[place], at(views[2].data, place), 0);
-            if (fold.primitive != GW_DO_MUL || size < 50 * room)
+            if (reduction.primitive != GW_DO_MUL || size < 50 * room)
                 ASSERT_CLOSE(alone[place], expected[place], 30 * sqrt((double)size) * epsilon());
         }
         for (size_t v = 0; v < 3; v++) free(views[v].data);
@@ -314,7 +315,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, arithmetic_is_within_four_ulp, 0, VARIANTS);
     tcase_add_loop_test(tests, loops_follow_their_strides, 0, VARIANTS);
-    tcase_add_loop_test(tests, folds_match_plain_loops_on_any_thread_count, 0, VARIANTS);
+    tcase_add_loop_test(tests, reductions_match_plain_loops_on_any_thread_count, 0, VARIANTS);
     tcase_add_loop_test(tests, products_match_plain_loops, 0, VARIANTS);
     tcase_add_test(tests, pool_runs_each_task_once);
     tcase_add_test(tests, environment_picks_the_instruction_set);

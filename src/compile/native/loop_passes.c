@@ -38,8 +38,8 @@ static bool outlives_pass(const pass_maker *maker, size_t i) {
         if (next->out == slot) return false;
     }
     bool wanted = slot < step->n_inputs + step->n_outputs;
-    for (size_t f = 0; f < step->n_folds; f++)
-        wanted |= maker->plan->folds[step->first_fold + f].slot == slot;
+    for (size_t f = 0; f < step->n_reductions; f++)
+        wanted |= maker->plan->reductions[step->first_reduction + f].slot == slot;
     return wanted;
 }
 
