@@ -5,7 +5,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/src
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -ffp-contract=off -fno-math-errno -fvisibility=hidden \
-	-fno-plt $(FLOAT_CFLAGS) $(WERROR)
+	$(TARGET_CFLAGS) $(WERROR)
 
 # The tests link libcore, where they also reach the hidden functions.
 noinst_LTLIBRARIES = libcore.la

@@ -13,11 +13,16 @@ LIBS="-lm $LIBS"
 AC_SYS_LARGEFILE
 
 # The x87 unit would keep extra digits, so 32-bit x86 computes with SSE2.
-AC_CHECK_DECL([__i386__], [FLOAT_CFLAGS='-msse2 -mfpmath=sse'])
-AC_SUBST([FLOAT_CFLAGS])
+AC_CHECK_DECL([__i386__], [TARGET_CFLAGS='-msse2 -mfpmath=sse'])
 
 AS_CASE([$host_os], [mingw*], [system=windows], [linux*], [system=linux], [system=other])
 AS_IF([test $system != windows], [AC_SEARCH_LIBS([pthread_create], [pthread])])
+# False warnings: mingw's isnan has one for every double, and newer Clangs for enum constants.
+AS_CASE([$system],
+  [linux], [TARGET_CFLAGS="-fno-plt $TARGET_CFLAGS"],
+  [windows], [TARGET_CFLAGS="-Wno-float-conversion $TARGET_CFLAGS"],
+  [TARGET_CFLAGS="-Wno-enum-float-conversion $TARGET_CFLAGS"])
+AC_SUBST([TARGET_CFLAGS])
 AM_CONDITIONAL([ON_LINUX], [test $system = linux])
 AM_CONDITIONAL([ON_WINDOWS], [test $system = windows])
 

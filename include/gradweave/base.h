@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What stands between these two is exported; the rest of the library is hidden. */
+/* Declarations between these two are exported. The rest of the library is hidden. */
 #ifdef __cplusplus
 #define GW_BEGIN_DECLS                                                                             \
     extern "C" {                                                                                   \
@@ -20,7 +20,11 @@
 #endif
 
 #define GW_INLINE inline __attribute__((always_inline))
+#ifdef __clang__
 #define GW_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#else /* where plain `printf` may mean a dialect without %zu */
+#define GW_PRINTF(format_at, values_at) __attribute__((format(gnu_printf, format_at, values_at)))
+#endif
 
 #define GW_VERSION "0.2.0"
 #define GW_MAX_RANK 8
@@ -32,25 +36,26 @@ GW_BEGIN_DECLS
 
 typedef enum gw_status {
     GW_OK,
-    GW_ERROR_MEMORY,   /* the allocator refused */
+    GW_ERROR_MEMORY,   /* out of memory */
     GW_ERROR_HANDLE,   /* a NULL graph, or a zeroed, dropped or foreign node */
     GW_ERROR_SHAPE,    /* shapes that do not fit the op */
     GW_ERROR_ARGUMENT, /* any other argument that makes no sense */
-    GW_ERROR_STATE,    /* a call that needs another before it */
+    GW_ERROR_STATE,    /* a call that came too early, such as gw_grad before gw_backward */
     GW_ERROR_LIMIT,    /* past a documented limit */
     GW_ERROR_FORMAT,   /* a formula or file that cannot be understood */
     GW_ERROR_SYSTEM,   /* a file or another program failed */
-    GW_ERROR_DIVERGED, /* training left the finite numbers */
-    GW_ERROR_BRANCH    /* a comparison that gw_branch recorded now comes out otherwise */
+    GW_ERROR_DIVERGED, /* the loss or a weight became NaN or infinite */
+    GW_ERROR_BRANCH    /* a comparison that gw_branch recorded has changed its result */
 } gw_status;
 
-/* Where calls that have no graph put their error. Zero it first; the first error stays. */
+/* Receives the error of a call that has no graph. Zero it first. It keeps the first error. */
 typedef struct gw_failure {
     gw_status status;
     char message[512];
 } gw_failure;
 
-/* `resize` acts as realloc, and frees when `size` is 0. The zero value uses the C library. */
+/* `resize` acts as realloc, and frees the block when `size` is 0. A zeroed allocator uses the C
+ * library. */
 typedef struct gw_allocator {
     void *(*resize)(void *context, void *block, size_t size);
     void *context;
@@ -58,7 +63,7 @@ typedef struct gw_allocator {
 
 typedef enum gw_type { GW_DOUBLE, GW_FLOAT } gw_type;
 
-/* Dense and row-major. Rank 0 is a scalar. */
+/* The length of each axis. Elements are stored in row-major order. Rank 0 is a scalar. */
 typedef struct gw_shape {
     size_t rank;
     size_t dims[GW_MAX_RANK];

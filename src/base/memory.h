@@ -4,6 +4,8 @@
 
 #include <gradweave/base.h>
 
+#include "system/target.h" /* its corrections of the compiler and libm are for every file */
+
 #define GW_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Arrays that kernels work on start at a cache line. */

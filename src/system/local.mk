@@ -10,7 +10,8 @@ system_sources = \
 	src/system/target.h \
 	src/system/wasm.c \
 	src/system/windows.c \
-	src/system/windows_files.c
+	src/system/windows_files.c \
+	src/system/windows_libm.c
 libcore_la_SOURCES += $(system_sources)
 
 # The shared library hides these functions, so the command links them itself.
@@ -27,9 +28,9 @@ check_PROGRAMS += tests/system/linux_quota_test
 endif
 endif
 
-# A DLL has no hidden symbols, so it is told which to export.
+# A DLL has no hidden symbols, so it is told which to export. It needs no DLL of GCC's.
 if ON_WINDOWS
-libgradweave_la_LDFLAGS += -export-symbols gradweave.sym
+libgradweave_la_LDFLAGS += -export-symbols gradweave.sym -Wc,-static-libgcc
 EXTRA_libgradweave_la_DEPENDENCIES = gradweave.sym
 CLEANFILES += gradweave.sym
 gradweave.sym: $(pkginclude_HEADERS)

@@ -36,6 +36,15 @@ __asm__(".ifndef .Lgw_unaligned\n.set .Lgw_unaligned, 1\n"
         GW_ASSEMBLE_AS(vmovaps, vmovups) GW_ASSEMBLE_AS(vmovapd, vmovupd)
         GW_ASSEMBLE_AS(vmovdqa, vmovdqu) GW_ASSEMBLE_AS(vmovdqa32, vmovdqu32)
         GW_ASSEMBLE_AS(vmovdqa64, vmovdqu64) ".endif");
+
+/* mingw's own versions of these are faulty, so calls go to windows_libm.c instead. */
+#define GW_REPLACES_LIBM
+double (sin)(double) __asm__("gw_windows_sin");
+double (cos)(double) __asm__("gw_windows_cos");
+double (tan)(double) __asm__("gw_windows_tan");
+double (pow)(double, double) __asm__("gw_windows_pow");
+int (fesetexceptflag)(const unsigned short *, int) __asm__("gw_windows_fesetexceptflag");
+double (acosh)(double) __asm__("gw_windows_acosh");
 /* clang-format on */
 #endif
 
