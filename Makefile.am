@@ -15,7 +15,7 @@ libgradweave_la_SOURCES =
 libgradweave_la_LIBADD = libcore.la
 libgradweave_la_LDFLAGS = -version-info 1:0:0 -no-undefined
 
-include_HEADERS = include/gradweave.h
+include_HEADERS = include/gradweave.h include/gradweave.hpp
 pkginclude_HEADERS = \
 	include/gradweave/attention.h \
 	include/gradweave/base.h \
@@ -42,7 +42,10 @@ pkginclude_HEADERS = \
 	include/gradweave/program.h \
 	include/gradweave/random.h \
 	include/gradweave/recurrent.h \
+	include/gradweave/root.h \
 	include/gradweave/scan.h \
+	include/gradweave/solve.h \
+	include/gradweave/sparse.h \
 	include/gradweave/state.h \
 	include/gradweave/table.h \
 	include/gradweave/tape.h \
@@ -71,23 +74,17 @@ include src/plot/local.mk
 include src/check/local.mk
 include src/io/local.mk
 include src/formula/local.mk
+include src/solve/local.mk
 include src/nn/local.mk
 include src/model/local.mk
 include src/cli/local.mk
 include src/package/local.mk
 include examples/local.mk
+include examples/playground/local.mk
 include docs/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/fuzz/local.mk
-include parts/manual.mk
-include parts/playground.mk
-include parts/cross.mk
-include parts/system.mk
-include parts/tables.mk
-include parts/linalg.mk
-include parts/solve.mk
-include parts/sparse.mk
 
 # Draws docs/images again.
 pictures: $(PICTURE_TARGETS)

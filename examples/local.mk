@@ -3,6 +3,7 @@ noinst_PROGRAMS += \
 	examples/custom_network \
 	examples/custom_op \
 	examples/delta_rule \
+	examples/gaussian_process \
 	examples/gpt \
 	examples/gradient_ascent \
 	examples/iris \
@@ -11,6 +12,7 @@ noinst_PROGRAMS += \
 	examples/lstm \
 	examples/neuron \
 	examples/newton \
+	examples/ode_fit \
 	examples/pinn \
 	examples/region \
 	examples/training_loop \
@@ -20,6 +22,7 @@ examples_curve_fit_LDADD = libgradweave.la
 examples_custom_network_LDADD = libgradweave.la
 examples_custom_op_LDADD = libgradweave.la
 examples_delta_rule_LDADD = libgradweave.la
+examples_gaussian_process_LDADD = libgradweave.la
 examples_gpt_LDADD = libgradweave.la
 examples_gradient_ascent_LDADD = libgradweave.la
 examples_iris_LDADD = libgradweave.la
@@ -28,6 +31,7 @@ examples_logic_gates_LDADD = libgradweave.la
 examples_lstm_LDADD = libgradweave.la
 examples_neuron_LDADD = libgradweave.la
 examples_newton_LDADD = libgradweave.la
+examples_ode_fit_LDADD = libgradweave.la
 examples_pinn_LDADD = libgradweave.la
 examples_region_LDADD = libgradweave.la
 examples_training_loop_LDADD = libgradweave.la
@@ -35,7 +39,9 @@ examples_truth_table_LDADD = libgradweave.la
 examples_vae_LDADD = libgradweave.la
 
 if HAVE_GSL
-noinst_PROGRAMS += examples/gsl_minimiser
+noinst_PROGRAMS += examples/grid_newton examples/gsl_minimiser
+examples_grid_newton_CPPFLAGS = $(AM_CPPFLAGS) $(GSL_CFLAGS)
+examples_grid_newton_LDADD = libgradweave.la $(GSL_LIBS)
 examples_gsl_minimiser_CPPFLAGS = $(AM_CPPFLAGS) $(GSL_CFLAGS)
 examples_gsl_minimiser_LDADD = libgradweave.la $(GSL_LIBS)
 endif
@@ -55,13 +61,13 @@ EXTRA_DIST += $(example_tests) examples/lesson.h examples/rosenbrock.h \
 	examples/networks/lenet.h examples/networks/lstm.h examples/networks/network.h \
 	examples/networks/pinn.h examples/networks/vae.h
 
-# The examples that the tutorial shows draw its pictures.
-tutorial_examples = examples/neuron examples/logic_gates examples/gradient_ascent \
+# The examples that the manual shows draw its pictures.
+drawing_examples = examples/neuron examples/logic_gates examples/gradient_ascent \
 	examples/delta_rule examples/curve_fit examples/region examples/custom_network \
-	examples/training_loop
-PICTURE_TARGETS += tutorial-pictures
-tutorial-pictures: $(tutorial_examples)
+	examples/training_loop examples/gaussian_process examples/ode_fit
+PICTURE_TARGETS += example-pictures
+example-pictures: $(drawing_examples)
 	$(MKDIR_P) $(srcdir)/docs/images
-	cd $(srcdir)/docs/images && for example in $(tutorial_examples); do \
+	cd $(srcdir)/docs/images && for example in $(drawing_examples); do \
 		'$(abs_builddir)'/$$example >/dev/null || exit; done
-.PHONY: tutorial-pictures
+.PHONY: example-pictures

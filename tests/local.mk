@@ -6,9 +6,9 @@ AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_to
 TESTS += $(check_PROGRAMS)
 
 project_tests = tests/package/amalgamation_test.sh tests/docs_test.py tests/package/exports_test.sh \
-	tests/layers_test.sh
+	tests/layers_test.sh tests/cpp/templates_test.sh
 TESTS += $(project_tests)
-EXTRA_DIST += $(project_tests) tests/public_functions.sh
+EXTRA_DIST += $(project_tests) tests/public_functions.sh tests/cpp/templates.cpp tests/wasm_support.c
 TESTS += tests/diff/pytorch_graphs_test.py
 EXTRA_DIST += tests/diff/pytorch_graphs_test.py tests/diff/random_graph_json.c tests/programs.py
 EXTRA_DIST += tests/install/CMakeLists.txt tests/install/isa.c
@@ -27,7 +27,7 @@ tests_libsupport_la_SOURCES += tests/hard_points.c tests/hard_points.h
 if ON_WINDOWS
 tests_libsupport_la_SOURCES += tests/system/windows_support.c tests/system/windows_support.h
 endif
-check_PROGRAMS += tests/allocation_test tests/random_graph_test
+check_PROGRAMS += tests/allocation_test tests/portability_test tests/random_graph_test
 else
 # As a prerequisite of the tests, this stops `make check` before any of them runs.
 check_DATA = tests/check-is-missing

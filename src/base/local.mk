@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	src/base/c_names.h \
 	src/base/failure.c \
 	src/base/failure.h \
+	src/base/fault_flags.h \
 	src/base/fold.c \
 	src/base/fold.h \
 	src/base/hash.c \

@@ -24,6 +24,7 @@ libcore_la_SOURCES += \
 	src/compile/listing.c \
 	src/compile/listing.h \
 	src/compile/lower.c \
+	src/compile/native/aarch64.c \
 	src/compile/native/emitter.h \
 	src/compile/native/lanes.c \
 	src/compile/native/loop_passes.c \
@@ -59,7 +60,8 @@ libcore_la_SOURCES += \
 if HAVE_CHECK
 check_PROGRAMS += tests/compile/calls_test tests/compile/compile_test tests/compile/mistakes_test tests/compile/program_test \
 	tests/compile/views_test
-check_PROGRAMS += tests/compile/export_test tests/compile/loop_passes_test
+check_PROGRAMS += tests/compile/export_test tests/compile/long_code_test \
+	tests/compile/loop_passes_test
 endif
 
 TESTS += tests/compile/device_test.py

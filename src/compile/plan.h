@@ -232,7 +232,7 @@ void gw_free_tensor_plan(gw_tensor_plan *plan, const gw_allocator *allocator);
 
 /* Leaves `run` NULL where the CPU has no emitter, or the system refuses executable pages. */
 void gw_make_native(const gw_ir *ir, gw_plan *plan);
-void gw_make_loop_passes(const gw_ir *ir, gw_plan *plan);
+void gw_make_loop_passes(const gw_ir *ir, gw_plan *whole);
 bool gw_has_emitter(gw_isa_id isa);
 
 void gw_plan_release(gw_plan *plan);

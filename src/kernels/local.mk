@@ -9,7 +9,6 @@ libcore_la_SOURCES += \
 	src/kernels/elements.c \
 	src/kernels/elements.h \
 	src/kernels/factoring.h \
-	src/kernels/reduce.h \
 	src/kernels/isa.h \
 	src/kernels/kernels.c \
 	src/kernels/kernels.h \
@@ -17,11 +16,13 @@ libcore_la_SOURCES += \
 	src/kernels/lone_row.h \
 	src/kernels/loop.h \
 	src/kernels/packing.h \
+	src/kernels/panel_sizes.h \
 	src/kernels/panels.h \
 	src/kernels/pool.c \
 	src/kernels/pool.h \
 	src/kernels/primitives.h \
 	src/kernels/product.h \
+	src/kernels/reduce.h \
 	src/kernels/sizes.h \
 	src/kernels/slabs.h \
 	src/kernels/special.h \

@@ -5,6 +5,7 @@ libcore_la_SOURCES += \
 	src/nn/epochs.c \
 	src/nn/feed.c \
 	src/nn/feed.h \
+	src/nn/full_batch.c \
 	src/nn/journal.c \
 	src/nn/journal.h \
 	src/nn/layer.c \

@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	src/plot/field.h \
 	src/plot/marks.c \
 	src/plot/marks.h \
+	src/plot/sparsity.c \
 	src/plot/updates.c
 
 if HAVE_CHECK

@@ -44,3 +44,12 @@ tests_bench_fashion_cnn_LDADD = libgradweave.la
 EXTRA_DIST += tests/bench/convnet.h tests/bench/deep.py tests/bench/deep_jax.py \
 	tests/bench/deep_peer.py tests/bench/deep_torch.py tests/bench/fashion_torch.py \
 	tests/bench/jax_descent.py
+
+BENCHMARKS += tests/bench/factoring tests/bench/fit_rows tests/bench/mgh tests/bench/sparse
+tests_bench_factoring_LDADD = libgradweave.la
+tests_bench_fit_rows_LDADD = libgradweave.la
+tests_bench_mgh_LDADD = libgradweave.la
+tests_bench_sparse_LDADD = libgradweave.la
+EXTRA_DIST += tests/bench/factoring.py tests/bench/factoring_jax.py tests/bench/fit_mpmath.py \
+	tests/bench/fit_scipy.py tests/bench/fitting.py tests/bench/mgh_problems.h \
+	tests/bench/real_tables.py tests/bench/sparse.py tests/bench/sparse_casadi.py

@@ -97,8 +97,7 @@ static trial *random_trial(uint64_t seed) {
 
 START_TEST(engines_agree_on_random_graphs) {
     SKIP_UNLESS(use_isa(_i), "this CPU lacks the instruction set");
-    for (size_t seed = 0; seed < 60; seed++)
-        expect_engines_agree(random_trial(seed), "seed", seed);
+    for (size_t seed = 0; seed < 60; seed++) expect_engines_agree(random_trial(seed), "seed", seed);
 }
 END_TEST
 

@@ -1,1 +1,0 @@
-# Build lists to be merged into the folders' own.
