@@ -6,10 +6,12 @@
 #include <gradweave/inspect.h>
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "solve/problem.h"
 #include "solve/triangle.h"
 
 enum { LBFGS_PAIRS = 20, LBFGS_STEPS = 20000, LINE_TRIALS = 60, LBFGS_QUIET_STEPS = 10 };
+enum { LBFGS_TRIAL_STEPS = 200 };
 
 typedef struct {
     double *x, *gradient;
@@ -25,6 +27,8 @@ typedef struct {
     double *s, *y;     /* rings of LBFGS_PAIRS rows */
     size_t pairs;      /* since the last restart */
     double start_size; /* the largest unknown at the start */
+    double *rest;      /* the last point at which the steps ended */
+    double to_beat;    /* its value, or infinity. A point that is not lower is no step */
     double *memory;
 } lbfgs_solver;
 
@@ -228,7 +232,7 @@ static gw_stop descend_by_lbfgs(lbfgs_solver *solver) {
     const size_t max_steps = problem->options.max_steps ? problem->options.max_steps : LBFGS_STEPS;
     const size_t patience = gw_smaller(problem->n + 2, LBFGS_QUIET_STEPS);
     if (!evaluate_mean(problem, &solver->at)) return GW_STOP_BAD_START;
-    for (size_t restarts = 0;; restarts++) {
+    for (size_t restarts = 0, trials = 0;; restarts++) {
         bool has_moved = restarts == 0;
         restart_lbfgs(solver, restarts % 2);
         for (size_t quiet = 0; quiet < patience;) {
@@ -237,10 +241,47 @@ static gw_stop descend_by_lbfgs(lbfgs_solver *solver) {
             if (!search_line(solver)) break;
             quiet = accept_lbfgs_trial(solver) ? quiet + 1 : 0;
             has_moved |= quiet == 0;
-            if (!gw_problem_step(problem, solver->at.x, solver->at.f)) return GW_STOP_CALLBACK;
+            if (solver->at.f >= solver->to_beat) {
+                if (++trials == LBFGS_TRIAL_STEPS) return GW_STOP_STEP_LIMIT;
+            } else if (!gw_problem_step(problem, solver->at.x, solver->at.f)) {
+                return GW_STOP_CALLBACK;
+            }
         }
         if (!has_moved) return is_at_smooth_minimum(solver) ? GW_STOP_CONVERGED : GW_STOP_STALLED;
     }
+}
+
+static double nudge_size(const gw_problem *problem, double x, double least) {
+    return sqrt(problem->options.tolerance) * (fabs(x) > least ? fabs(x) : 1);
+}
+
+/* The steps also end on a saddle, a peak or a ledge. So it starts again a little way off, and has
+ * converged only if that leads to nothing lower elsewhere. */
+static gw_stop descend_and_confirm(lbfgs_solver *solver) {
+    gw_problem *problem = solver->problem;
+    const size_t n = problem->n;
+    gw_random random = {0};
+    solver->to_beat = INFINITY;
+    gw_stop stop = descend_by_lbfgs(solver);
+    while (stop == GW_STOP_CONVERGED) {
+        const double f = solver->at.f, least = lbfgs_floor(solver), *rest = solver->rest;
+        memcpy(solver->rest, solver->at.x, n * sizeof(double));
+        for (size_t j = 0; j < n; j++) {
+            const double nudge = nudge_size(problem, rest[j], least);
+            solver->at.x[j] =
+                gw_problem_clamp(problem, j, rest[j] + gw_random_between(&random, -nudge, nudge));
+        }
+        solver->to_beat = f - 1000 * problem->epsilon * fabs(f);
+        stop = descend_by_lbfgs(solver);
+        bool has_left = false;
+        for (size_t j = 0; j < n; j++)
+            has_left |= fabs(solver->at.x[j] - rest[j]) > 10 * nudge_size(problem, rest[j], least);
+        if (stop == GW_STOP_CALLBACK || (has_left && solver->at.f < solver->to_beat)) continue;
+        memcpy(solver->at.x, rest, n * sizeof(double));
+        solver->at.f = f;
+        return GW_STOP_CONVERGED;
+    }
+    return stop;
 }
 
 static bool open_lbfgs(lbfgs_solver *solver) {
@@ -248,7 +289,7 @@ static bool open_lbfgs(lbfgs_solver *solver) {
     const size_t n = problem->n;
     double **const vectors[] = {&solver->at.x,           &solver->at.gradient, &solver->trial.x,
                                 &solver->trial.gradient, &solver->direction,   &solver->is_free,
-                                &solver->weights};
+                                &solver->weights,        &solver->rest};
     double *next = solver->memory = gw_problem_allocate(
         problem, n, (GW_LENGTH(vectors) + 2 * (size_t)LBFGS_PAIRS) * sizeof(double));
     if (!next) return false;
@@ -267,7 +308,7 @@ gw_status gw_minimize(gw_node f, const gw_solver_options *options, gw_solver_rep
         gw_fail(f.graph, GW_ERROR_SHAPE, "minimize: the function has %zu elements, not one",
                 gw_size(f));
     if (gw_problem_open(&problem, "minimize", f, options) && open_lbfgs(&solver)) {
-        problem.report.stop = descend_by_lbfgs(&solver);
+        problem.report.stop = descend_and_confirm(&solver);
         problem.report.value = isfinite(solver.at.f) ? solver.at.f : NAN;
     }
     const gw_status status = gw_problem_close(&problem, solver.at.x, report);

@@ -186,6 +186,14 @@ START_TEST(a_function_without_a_minimum_does_not_converge) {
 }
 END_TEST
 
+START_TEST(a_peak_or_a_saddle_is_no_minimum) {
+    static const char *const wells[] = {"(a^2 - 1)^2 + (b^2 - 1)^2", "(a*b - 1)^2",
+                                        "(a^2 - 1)^2 + (b - 3)^2"};
+    ck_assert_int_eq(gw_minimize(from(0, 0, wells[_i]), NULL, &report), GW_OK);
+    ck_assert_double_lt(report.value, 1e-16);
+}
+END_TEST
+
 START_TEST(the_scale_of_the_function_does_not_matter) {
     const gw_node f = from(-1.2, 1, "100*(b - a^2)^2 + (1 - a)^2 + 1");
     ck_assert_int_eq(gw_minimize(gw_scale(f, _i ? 1e30 : 1e-30), NULL, NULL), GW_OK);
@@ -353,6 +361,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_nan_at_a_trial_point_shortens_the_step, 0, 2);
     tcase_add_loop_test(tests, failures_are_not_success, 0, 2);
     tcase_add_loop_test(tests, a_function_without_a_minimum_does_not_converge, 0, 4);
+    tcase_add_loop_test(tests, a_peak_or_a_saddle_is_no_minimum, 0, 3);
     tcase_add_loop_test(tests, the_scale_of_the_function_does_not_matter, 0, 2);
     tcase_add_test(tests, rank_deficiency_names_the_unknowns);
     tcase_add_test(tests, a_term_that_vanishes_leaves_its_rate_undetermined);
