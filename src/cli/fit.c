@@ -158,6 +158,15 @@ static void explain_bad_start(const cli_fit_job *job, gw_node residual) {
     free(values);
 }
 
+static bool both_sides_vanish(const cli_fit_job *job) {
+    if (!job->equation.is_implicit || job->report.value != 0) return false;
+    double *values = cli_fit_values(job, job->equation.observed);
+    bool vanishes = values != NULL;
+    for (size_t row = 0; vanishes && row < job->rows; row++) vanishes = values[row] == 0;
+    free(values);
+    return vanishes;
+}
+
 static cli_status solve_and_report(cli_fit_job *job, const cli_call *call, size_t steps) {
     const cli_equation *equation = &job->equation;
     gw_node residual = gw_sub(equation->observed, equation->fitted);
@@ -183,6 +192,9 @@ static cli_status solve_and_report(cli_fit_job *job, const cli_call *call, size_
     if (job->report.stop == GW_STOP_ERROR) return cli_fail("%s", failure.message);
     gw_error_clear(equation->graph);
     if (job->report.stop == GW_STOP_BAD_START) return explain_bad_start(job, residual), CLI_FAILURE;
+    if (both_sides_vanish(job))
+        return cli_fail("the parameters can make both sides 0, which fits any data. Replace one of "
+                        "them by a number, as in y = b*x for a*y = b*x");
 
     job->r2 = explained_share(job);
     if (job->report.left_start)

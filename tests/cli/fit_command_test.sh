@@ -74,6 +74,7 @@ refuses 'right side is a column of line.csv' 'y = a*t + b' line.csv
 refuses 'left side is a column of line.csv' 'z = a*x' line.csv
 refuses 'mean of a column' 'y = a*(x - mean(x))' line.csv
 refuses 'column 10: this bracket is never closed' 'y = a*exp(x' line.csv
+refuses 'make both sides 0' 'a*y = b*x' line.csv
 refuses 'two sides' 'a*x' line.csv
 refuses 'k has a start, but is not in the formula' 'y = a*x' line.csv k=1
 refuses 'x is a column' 'y = a*x' line.csv x=1
