@@ -33,6 +33,7 @@ HEADLINES = [
     Headline("a Gaussian process and a long ODE, with gradients", "JAX", "linalg", "^[GL]"),
     Headline("a curve fitted to a million rows", "SciPy", "fitting"),
     Headline("`gradweave train` on Fashion-MNIST", "scikit-learn", "command", "^seconds", "figure"),
+    Headline("`gradweave train` on small published tables", "scikit-learn", "tables"),
 ]
 
 

@@ -55,7 +55,7 @@ def real_tables() -> Iterator[str]:
     yield (
         "`gradweave train --target COLUMN` on published tables, saved with the default options of "
         "R, pandas or NumPy. scikit-learn's `MLPClassifier` or `MLPRegressor` gets the same rows, "
-        "cleaned by hand: identifiers dropped, gaps filled, labels one-hot, dates as calendar "
+        "cleaned for it: identifiers dropped, gaps filled, labels one-hot, dates as calendar "
         "numbers, and numbers standardised. A score is the accuracy or R² on a held-out quarter of "
         f"the rows, as the mean of {splits} splits. The times are of the whole command, with its "
         "cross-validation, and of scikit-learn's fit alone, on one core. `--fill` counts the splits "

@@ -1,5 +1,5 @@
 """table_accuracy.py BUILD_FOLDER SPLITS [TABLE...]: `gradweave train --target` on real tables as R,
-pandas and NumPy write them, against scikit-learn's MLP on the same rows, cleaned by hand. Each
+pandas and NumPy write them, against scikit-learn's MLP on the same rows, cleaned for it. Each
 figure is the mean over the splits, each of which holds out a quarter of the rows. Tables from R need
 Rscript and their package, and are left out without them."""
 import json
