@@ -32,9 +32,14 @@ gw_axis gw_axis_around(gw_bounds bounds, double margin, bool logarithmic) {
                      .logarithmic = true};
 }
 
+/* The quotient keeps the digits of a narrow range, but may overflow. */
+static double log_of_ratio(double a, double b) {
+    return isnormal(a / b) ? log(a / b) : log(a) - log(b);
+}
+
 double gw_axis_share(const gw_axis *axis, double value) {
     if (axis->logarithmic)
-        return (log(value) - log(axis->low)) / (log(axis->high) - log(axis->low));
+        return log_of_ratio(value, axis->low) / log_of_ratio(axis->high, axis->low);
     return (axis->reversed ? half_length(value, axis->high) : half_length(axis->low, value)) /
            half_length(axis->low, axis->high);
 }

@@ -6,7 +6,6 @@
 #include "system/system.h"
 
 #undef fclose
-#undef mkstemp
 
 /* Before any test, since they write text and read it back byte for byte. */
 __attribute__((constructor)) static void prepare_for_tests(void) {
@@ -14,9 +13,16 @@ __attribute__((constructor)) static void prepare_for_tests(void) {
     mkdir("/tmp", 0777);
 }
 
+/* mingw's gives every process the same names, so tests that run together would share files. */
 int windows_mkstemp(char *name) {
-    const int made = mkstemp(name);
-    return made < 0 || close(made) != 0 ? -1 : open(name, O_RDWR);
+    static unsigned count;
+    for (unsigned tries = 0; tries < 4096; tries++) {
+        sprintf(name + strlen(name) - 6, "%03lx%03x", GetCurrentProcessId() / 4 % 4096,
+                count++ % 4096);
+        const int made = open(name, O_RDWR | O_CREAT | O_EXCL, 0600);
+        if (made >= 0) return made;
+    }
+    return -1;
 }
 
 char *windows_mkdtemp(char *name) {
