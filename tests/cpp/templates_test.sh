@@ -5,8 +5,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
+# The sanitizer's check of virtual tables needs a runtime that the C driver does not link.
 # shellcheck disable=SC2086 # the flags are lists of words
-cxx() { $CC $CFLAGS -O0 -g0 -I"$SOURCE_DIR/include" -x c++ "$@"; }
+cxx() { $CC $CFLAGS -O0 -g0 -fno-sanitize=vptr -I"$SOURCE_DIR/include" -x c++ "$@"; }
 # shellcheck disable=SC2086
 build() { cxx "$@" -x none "$BUILD_DIR/.libs/libcore.a" $LDFLAGS -lstdc++ $LIBS -o program; }
 
