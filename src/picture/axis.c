@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "picture/markup.h"
+#include "system/target.h" /* for an accurate pow */
 
 void gw_bounds_add(gw_bounds *bounds, double value) {
     if (!isfinite(value)) return;
