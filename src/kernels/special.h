@@ -66,7 +66,7 @@ GW_WITH_TEXT(normal_tail_text,
         double h = 0;
         if (isnan(x)) return x;
         if (x < (k ? -1.5 : -12)) {
-            const double root = sqrt(k) - 19 / x;
+            const double root = sqrt((double)k) - 19 / x;
             for (int j = (int)(root * root) + 12; j > 0 && j >= k; j--) h = j / (h - x);
             return k ? h : h - x;
         }

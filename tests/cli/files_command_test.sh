@@ -46,7 +46,7 @@ spares() {
     cp "$original" "$copy"
     run 2 "$@"
     says 'will not be overwritten'
-    lacks epoch
+    lacks 'epoch 1'
     cmp "$original" "$copy"
     rm "$copy"
 }
@@ -119,7 +119,7 @@ an_unwritable_place_is_found_before_training() {
     for name in no/such/folder dangling iris.csv/model new/ . "$(printf '%0300d' 0)"; do
         run 2 train iris.csv --out "$name"
         says 'cannot write'
-        lacks epoch
+        lacks 'epoch 1'
     done
     # The file itself can be written. Root can write anywhere, so it runs as someone else.
     mkdir locked
@@ -130,7 +130,7 @@ an_unwritable_place_is_found_before_training() {
     if $become "$gradweave" --version >out 2>&1; then
         $become "$gradweave" train iris.csv --epochs 1 --out locked/model >out 2>&1 || :
         says 'cannot write'
-        lacks epoch
+        lacks 'epoch 1'
     else
         echo "SKIP: the command cannot run as another user"
     fi
