@@ -305,12 +305,13 @@ static bool train_model(train_job *job) {
         !make_model(job) || !options_suit_model(job) || !check_train_outputs(job))
         return false;
     gw_model_fill_gaps(job->model, cli_given(call, CLI_FILL));
+    /* Before any output, so that a reader who closes the pipe cannot end the run. */
+    cli_progress_begin(&job->progress, job->training.epochs > 0);
     if (!cli_given(call, TRAIN_JSON)) cli_describe_model(job->model);
     cli_warn_of_giveaways(job->model);
     if (job->training.checkpoint && gw_file_kind_at(job->training.checkpoint) != GW_NO_FILE)
         (void)fprintf(stderr, "Reading the checkpoint %s\n", job->training.checkpoint);
     gw_model_report report;
-    cli_progress_begin(&job->progress, job->training.epochs > 0);
     const gw_status status =
         gw_model_train(job->model, job->table, &job->training, &report, &job->failure);
     cli_progress_end(&job->progress);
