@@ -70,8 +70,9 @@ static bool has_order(gw_primitive function) {
 }
 
 static long double exact_value(gw_primitive function, long double a, long double b) {
-    /* musl's powl drops the sign of a result that underflows. */
-    if (function == GW_DO_POW && pow(a, b) == 0) return pow((double)a, (double)b);
+    /* musl's powl drops the sign of a result that underflows or overflows. */
+    if (function == GW_DO_POW && (pow(a, b) == 0 || isinf(pow(a, b))))
+        return pow((double)a, (double)b);
     switch (function) {
 #define X(NAME, name, n_operands, value)                                                           \
     case GW_DO_##NAME: return value;
