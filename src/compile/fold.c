@@ -29,23 +29,39 @@ static gw_source constant_source(const gw_ir *ir, uint32_t value, gw_one_element
 
 /* NULL on failure. */
 static void *room_for_folding(gw_ir *ir, uint32_t shape) {
-    void *data =
-        gw_arena_take(&ir->folded, ir->allocator, gw_extent_size(*gw_shape_at(ir->graph, shape)),
-                      gw_type_width(ir->type));
-    if (!data) gw_out_of_memory(ir->graph);
-    return data;
+    const size_t size = gw_extent_size(*gw_shape_at(ir->graph, shape));
+    if (!GW_IR_ROOM(ir, ir->folded, ir->n_folded, ir->folded_capacity)) return NULL;
+    void *block = gw_allocate(ir->allocator, size, gw_type_width(ir->type));
+    if (!block) return gw_out_of_memory(ir->graph), NULL;
+    ir->folded[ir->n_folded++] = (struct gw_folded_array){block, GW_NONE};
+    ir->newly_folded += size;
+    return block;
 }
 
-/* Equal elements become one number, and give back the memory from `top` on. A mask that is all 0
- * then removes what it hides. */
-static uint32_t folded_value(gw_ir *ir, uint32_t shape, const char *data, gw_arena_position top) {
-    if (!data || !gw_ir_ok(ir)) return 0;
+void gw_free_folded(gw_ir *ir, const uint32_t *uses) {
+    size_t kept = 0;
+    for (size_t i = 0; i < ir->n_folded; i++) {
+        const struct gw_folded_array array = ir->folded[i];
+        if (uses && array.value != GW_NONE && uses[array.value])
+            ir->folded[kept++] = array;
+        else
+            gw_release(ir->allocator, array.block);
+    }
+    ir->n_folded = kept, ir->newly_folded = 0;
+}
+
+/* Of the newest room. Equal elements become one number, so a mask that is all 0 removes what it
+ * hides. */
+static uint32_t folded_value(gw_ir *ir, uint32_t shape) {
+    if (!gw_ir_ok(ir)) return 0;
+    struct gw_folded_array *array = &ir->folded[ir->n_folded - 1];
+    const char *data = array->block;
     const gw_extent extent = *gw_shape_at(ir->graph, shape);
     const size_t width = gw_type_width(ir->type);
-    if (extent.batch || memcmp(data, data + width, (gw_extent_size(extent) - 1) * width) != 0)
-        return gw_ir_append(ir, (gw_ir_value){.kind = GW_IR_ARRAY, .shape = shape, .data = data});
-    ir->folded.top = top;
-    return gw_ir_broadcast(ir, gw_ir_number(ir, gw_element(ir->type, data, 0)), shape);
+    if (!extent.batch && memcmp(data, data + width, (gw_extent_size(extent) - 1) * width) == 0)
+        return gw_ir_broadcast(ir, gw_ir_number(ir, gw_element(ir->type, data, 0)), shape);
+    return array->value =
+               gw_ir_append(ir, (gw_ir_value){.kind = GW_IR_ARRAY, .shape = shape, .data = data});
 }
 
 static uint32_t fold_constant_map(gw_ir *ir, const gw_ir_value *map) {
@@ -63,13 +79,12 @@ static uint32_t fold_constant_map(gw_ir *ir, const gw_ir_value *map) {
     gw_one_element spare[3];
     gw_source sources[3];
     for (size_t k = 0; k < 3; k++) sources[k] = constant_source(ir, map->in[k], &spare[k]);
-    const gw_arena_position top = ir->folded.top;
     void *result = room_for_folding(ir, map->shape);
     gw_recipe recipe = {.n_steps = 1, .used = 7, .steps = {{map->primitive, 0, {0, 1, 2}}}};
     if (result)
         gw_run_recipe(ir->graph, &recipe,
                       &(gw_call){NULL, sources[widest].shape, sources, 3, result});
-    return folded_value(ir, map->shape, result, top);
+    return folded_value(ir, map->shape);
 }
 
 /* The algebra of one map. Its results may have a smaller shape. */
@@ -233,14 +248,12 @@ static uint32_t fold_constant_call(gw_ir *ir, const gw_ir_call *call) {
     gw_one_element *spare = (gw_one_element *)(sources + call->n_links);
     const gw_op op = call->operation.op;
     const size_t n = call->n_links - (op == GW_OP_PAD);
-    const gw_arena_position top = ir->folded.top;
-    void *result = room_for_folding(ir, call->shape);
-    const gw_arena_position after_result = ir->folded.top;
     for (size_t k = 0; k < n; k++) {
         sources[k] = dense_constant(ir, ir->links[call->first_link + k].value, &spare[k]);
         sources[k].begin = ir->links[call->first_link + k].begin;
     }
-    const gw_call run = {&call->operation, gw_shape_at(ir->graph, call->shape), sources, n, result};
+    const gw_call run = {&call->operation, gw_shape_at(ir->graph, call->shape), sources, n,
+                         room_for_folding(ir, call->shape)};
     gw_layout layout = gw_dense_layout(sources->shape);
     if (gw_ops[op].method == GW_BY_VIEW && gw_ir_ok(ir)) {
         gw_view_layout(&call->operation, sources->shape, run.shape, &layout);
@@ -248,9 +261,8 @@ static uint32_t fold_constant_call(gw_ir *ir, const gw_ir_call *call) {
                                run.shape, layout.strides, 0};
     }
     if (gw_ir_ok(ir)) gw_run_call(ir->graph, &run);
-    ir->folded.top = after_result;
     gw_release(ir->allocator, sources);
-    return folded_value(ir, call->shape, result, top);
+    return folded_value(ir, call->shape);
 }
 
 /* Sums over neighbouring axes become one, so that its loop can join them. Its `step` counts the

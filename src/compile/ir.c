@@ -16,11 +16,12 @@ void gw_ir_begin(gw_ir *ir, gw_graph *graph, unsigned without, size_t rows) {
 }
 
 void gw_ir_free(gw_ir *ir) {
-    void *const blocks[] = {ir->values, ir->calls, ir->links, ir->results, ir->checks, ir->arrays};
+    gw_free_folded(ir, NULL);
+    void *const blocks[] = {ir->values, ir->calls,  ir->links, ir->results,
+                            ir->checks, ir->arrays, ir->folded};
     for (size_t i = 0; i < GW_LENGTH(blocks); i++) gw_release(ir->allocator, blocks[i]);
     gw_interner_free(&ir->attributes);
     gw_interner_free(&ir->shared);
-    gw_arena_free(&ir->folded, ir->allocator);
 }
 
 void *gw_ir_allocate(const gw_ir *ir, size_t count, size_t width) {
@@ -146,13 +147,16 @@ void gw_ir_add_check(gw_ir *ir, uint32_t value) {
         ir->checks[ir->n_checks++] = value;
 }
 
-uint32_t *gw_ir_count_uses(const gw_ir *ir) {
-    uint32_t *uses = gw_ir_allocate(ir, ir->count, sizeof *uses);
-    if (!uses) return NULL;
+void gw_ir_add_uses(const gw_ir *ir, uint32_t *uses) {
     for (size_t i = 0; i < ir->n_results; i++) uses[ir->results[i].value]++;
     for (size_t i = 0; i < ir->n_checks; i++) uses[ir->checks[i]]++;
     for (uint32_t value = (uint32_t)ir->count; value-- > 0;)
         for (size_t k = uses[value] ? gw_ir_operand_count(ir, value) : 0; k-- > 0;)
             uses[gw_ir_operand(ir, value, k)]++;
+}
+
+uint32_t *gw_ir_count_uses(const gw_ir *ir) {
+    uint32_t *uses = gw_ir_allocate(ir, ir->count, sizeof *uses);
+    if (uses) gw_ir_add_uses(ir, uses);
     return uses;
 }

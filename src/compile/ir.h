@@ -80,7 +80,12 @@ typedef struct {
     size_t n_arrays, array_capacity, n_elements;
     bool has_tensors;
     gw_interner attributes, shared;
-    gw_arena folded;
+    struct gw_folded_array {
+        void *block;
+        uint32_t value; /* GW_NONE if it was only needed on the way */
+    } * folded;
+    size_t n_folded, folded_capacity;
+    size_t newly_folded; /* elements, since unused arrays were last freed */
 } gw_ir;
 
 void gw_ir_begin(gw_ir *ir, gw_graph *graph, unsigned without, size_t rows);
@@ -166,6 +171,8 @@ static inline uint32_t gw_ir_owner(const gw_ir *ir, uint32_t value) {
 
 /* How often each value is an operand, a result or a check. NULL on failure. */
 uint32_t *gw_ir_count_uses(const gw_ir *ir);
+/* The same, added to the uses that the caller has counted. */
+void gw_ir_add_uses(const gw_ir *ir, uint32_t *uses);
 
 /* The passes, in order. */
 
@@ -177,6 +184,8 @@ void gw_lower(gw_ir *ir, size_t n_in, const gw_node *in, size_t n_out, const gw_
 /* A simpler value that is equal at every point, hard or not; or GW_NONE. */
 uint32_t gw_fold_map(gw_ir *ir, const gw_ir_value *map);
 uint32_t gw_fold_call(gw_ir *ir, const gw_ir_call *call);
+/* Frees the arrays that folding made for values without uses; all of them, if `uses` is NULL. */
+void gw_free_folded(gw_ir *ir, const uint32_t *uses);
 
 /* An equal value that exists already; otherwise the value, appended. */
 uint32_t gw_share(gw_ir *ir, gw_ir_value value);

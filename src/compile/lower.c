@@ -124,6 +124,30 @@ static void check_targets(gw_ir *ir, size_t n_out, const gw_node *out, const gw_
     gw_release(ir->allocator, is_term);
 }
 
+static void count_use_of_node(const uint32_t *lowered, size_t index, uint32_t *uses) {
+    if (lowered[index] != UNUSED_NODE) uses[lowered[index] - FIRST_VALUE]++;
+}
+
+/* Keeps what the roots and the nodes from `next` on may read. Otherwise a long computation on
+ * constants would hold all its steps at once. */
+static void free_unread_arrays(gw_ir *ir, size_t n_roots, const gw_node *roots,
+                               const gw_node_list *needed, size_t next, const uint32_t *lowered) {
+    const gw_graph *graph = ir->graph;
+    uint32_t *uses = gw_ir_allocate(ir, ir->count, sizeof *uses);
+    if (!uses) return;
+    for (size_t i = 0; i < n_roots; i++) count_use_of_node(lowered, roots[i].index, uses);
+    for (const uint32_t *node = needed->nodes + next; node < needed->nodes + needed->count;
+         node++) {
+        if (gw_ops[gw_op_of_index(graph, *node)].method == GW_BY_BODY)
+            count_use_of_node(lowered, gw_tensor_record_at(graph, *node)->body, uses);
+        for (size_t k = gw_operand_count_at(graph, *node); k-- > 0;)
+            count_use_of_node(lowered, gw_operand_at(graph, *node, k), uses);
+    }
+    gw_ir_add_uses(ir, uses);
+    gw_free_folded(ir, uses);
+    gw_release(ir->allocator, uses);
+}
+
 static void lower_ancestors(gw_ir *ir, size_t n_out, const gw_node *out,
                             const gw_compile_options *options, uint32_t *lowered, gw_op *losses) {
     const size_t n = n_out + options->n_updates;
@@ -139,8 +163,12 @@ static void lower_ancestors(gw_ir *ir, size_t n_out, const gw_node *out,
                                          .context = lowered},
                       &needed);
     check_targets(ir, n_out, out, &needed, lowered, losses);
-    for (size_t i = 0; i < needed.count && gw_ir_ok(ir); i++)
+    for (size_t i = 0; i < needed.count && gw_ir_ok(ir); i++) {
         lowered[needed.nodes[i]] = lower_node(ir, needed.nodes[i], lowered) + FIRST_VALUE;
+        /* Seldom enough to cost less than the folding did. */
+        if (ir->newly_folded / 16 > ir->count + needed.count + ir->graph->n_links)
+            free_unread_arrays(ir, n, roots, &needed, i + 1, lowered);
+    }
     gw_release(ir->allocator, needed.nodes);
     gw_release(ir->allocator, roots);
 }

@@ -86,6 +86,28 @@ START_TEST(a_weight_in_a_loop_has_one_gradient_array) {
 }
 END_TEST
 
+/* The first step is read again at the end, and the middle one through a product with x. */
+START_TEST(folding_holds_only_the_constants_that_are_still_read) {
+    enum { N = 50000, STEPS = 60 };
+    const gw_node x = variable((gw_shape){1, {N}}, 0);
+    const gw_node first = gw_sin(waved(gw_const_tensor(g, NULL, gw_shape_of(x), NULL), 1));
+    gw_node constant = first, middle = x;
+    for (size_t i = 0; i < STEPS; i++) {
+        constant = gw_cos(gw_scale(constant, 2));
+        if (i == STEPS / 2) middle = gw_mul(x, constant);
+    }
+    const gw_node out[] = {gw_add(middle, gw_softmax(gw_sub(constant, first))), first};
+    const size_t before = book.bytes;
+    gw_program *program = gw_compile(1, &x, 2, out);
+    ck_assert_uint_lt(book.peak_bytes - before, sizeof(double[12][N]));
+    double *in = values_of(1, &x), *expected = values_of(2, out),
+           *got = malloc(sizeof(double[2][N]));
+    ck_assert_int_eq(gw_run(program, in, got), GW_OK);
+    for (size_t i = 0; i < (size_t)2 * N; i += 97) ASSERT_CLOSE(got[i], expected[i], 1e-12);
+    gw_program_free(program), free(in), free(expected), free(got);
+}
+END_TEST
+
 START_TEST(long_float_sums_stay_accurate) {
     enum { N = 20000000 };
     use_type(GW_FLOAT);
@@ -241,6 +263,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, eight_axes_work);
     tcase_add_loop_test(tests, a_shared_factor_is_never_repeated, 0, 2);
     tcase_add_test(tests, a_weight_in_a_loop_has_one_gradient_array);
+    tcase_add_test(tests, folding_holds_only_the_constants_that_are_still_read);
     tcase_add_test(tests, long_float_sums_stay_accurate);
     tcase_add_loop_test(tests, the_batch_survives_merging_and_splitting, 0, 4);
     tcase_add_test(tests, batches_of_different_sizes_shrink_in_proportion);
