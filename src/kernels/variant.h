@@ -32,8 +32,11 @@
 #pragma GCC target("avx2,fma")
 #endif
 
-/* Instrumented builds define it empty, and then compile in a fraction of the time. */
-#ifndef GW_UNROLL
+/* Instrumented builds define it empty, and then compile in a fraction of the time. Given a count,
+ * Clang unrolls before inlining has fixed the number of turns, and leaves a loop for the rest. */
+#if !defined(GW_UNROLL) && defined(__clang__)
+#define GW_UNROLL _Pragma("clang loop unroll(full)")
+#elif !defined(GW_UNROLL)
 #define GW_UNROLL _Pragma("GCC unroll 32")
 #endif
 
