@@ -86,20 +86,24 @@ static gw_split_result split_field(gw_scanner *scanner, char mark, gw_field *fie
     return GW_SPLIT_RECORD;
 }
 
-/* The common case in a loop of its own: bare numbers, each with the separator after it. It leaves
- * room for one more field below `room`. */
-static const char *split_bare_numbers(const char *at, char separator, char mark, gw_fields *fields,
-                                      size_t room) {
+/* The common case in a loop of its own: bare numbers. True if they reach the end of the line.
+ * Otherwise it leaves room for one more field below `room`. */
+static bool split_bare_numbers(gw_scanner *scanner, char mark, gw_fields *fields, size_t room) {
+    const char *at = scanner->at, separator = scanner->separator;
     gw_field *field = fields->items + fields->count;
-    for (const gw_field *last = fields->items + room - 1; field < last; field++) {
+    bool is_done = false;
+    for (const gw_field *last = fields->items + room - 1; field < last && !is_done; field++) {
         double number;
         const char *end = gw_scan_decimal(at, mark, &number);
-        if (!end || *end != separator) break;
+        if (!end) break;
+        is_done = *end == '\n' || *end == '\r';
+        if (!is_done && *end != separator) break;
         *field = (gw_field){at, (size_t)(end - at), number, false, false};
-        at = end + 1;
+        at = end + !is_done;
     }
     fields->count = (size_t)(field - fields->items);
-    return at;
+    scanner->at = at;
+    return is_done;
 }
 
 static const char *skip_blanks(const char *at) {
@@ -153,9 +157,8 @@ static gw_split_result split_separated(gw_scanner *scanner, gw_fields *fields) {
     for (const size_t limit = fields->count + GW_MAX_COLUMNS;; scanner->at++) {
         gw_split_result result = add_field(fields, limit);
         if (result != GW_SPLIT_RECORD) return result;
-        if (scanner->separator != '\n')
-            scanner->at = split_bare_numbers(scanner->at, scanner->separator, mark, fields,
-                                             gw_smaller(fields->capacity, limit));
+        if (split_bare_numbers(scanner, mark, fields, gw_smaller(fields->capacity, limit)))
+            return GW_SPLIT_RECORD;
         result = split_field(scanner, mark, &fields->items[fields->count++]);
         if (result != GW_SPLIT_RECORD || *scanner->at != scanner->separator || *scanner->at == '\n')
             return result;
@@ -171,9 +174,8 @@ gw_split_result gw_split_record(gw_scanner *scanner, gw_fields *fields) {
     /* The field may go on, or a CR be half of a CR LF. */
     if (!next.ended && next.at + (*next.at == '\r') == next.end) return GW_SPLIT_NEEDS_MORE;
     next.at += *next.at == '\r';
-    next.at += *next.at == '\n';
-    next.line++;
-    *scanner = next;
+    scanner->at = next.at + (*next.at == '\n');
+    scanner->line = next.line + 1;
     return GW_SPLIT_RECORD;
 }
 

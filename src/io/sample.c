@@ -102,11 +102,13 @@ bool gw_sample_lacks_corner(const gw_sample *sample, size_t row) {
         return false;
     const bool needs_quotes = sample->rows[row].start.separator == ',';
     bool fills_last = false;
+    uint64_t hashes[GW_SAMPLE_ROWS];
     for (size_t other = row + 1; other < sample->count; other++) {
         const gw_field name = sample_cell(sample, other, 0);
-        if ((!name.quoted && (needs_quotes || is_fraction_field(name))) ||
-            recurs_below(sample, other, 0))
-            return false;
+        if (!name.quoted && (needs_quotes || is_fraction_field(name))) return false;
+        hashes[other] = gw_folded_hash(GW_FOLD_ALL, name.text, name.length);
+        for (size_t above = row + 1; above < other; above++)
+            if (hashes[above] == hashes[other] && recurs_below(sample, above, 0)) return false;
         fills_last |= is_filled_field(sample_cell(sample, other, sample->rows[row].width));
     }
     /* Otherwise it is a title, or the rows end in a spare separator. */
