@@ -38,6 +38,8 @@ libcore_la_SOURCES += \
 	src/compile/native/x86_encode.c \
 	src/compile/native/x86_encode.h \
 	src/compile/native/x86_pass.c \
+	src/compile/pace.c \
+	src/compile/pace.h \
 	src/compile/place.c \
 	src/compile/plan.h \
 	src/compile/program.c \
@@ -61,6 +63,7 @@ if HAVE_CHECK
 check_PROGRAMS += tests/compile/calls_test tests/compile/compile_test tests/compile/mistakes_test tests/compile/program_test \
 	tests/compile/views_test
 check_PROGRAMS += tests/compile/export_test tests/compile/long_code_test \
+	tests/compile/pace_test \
 	tests/compile/loop_passes_test
 endif
 

@@ -3,6 +3,7 @@
 #define GW_COMPILE_PROGRAM_H
 
 #include "compile/bind.h"
+#include "compile/pace.h"
 
 /* An operand that lies in one of the user's arrays, `offset` bytes into it. */
 typedef struct {
@@ -20,6 +21,7 @@ struct gw_program {
     gw_plan *plan;
     gw_failure failure;
     gw_workers workers;
+    gw_pace pace;
     char *block;
 
     /* All within the block. The scalar engines' slots begin with the state. */
@@ -56,6 +58,8 @@ gw_needs gw_bound_needs(const gw_program *program);
 
 /* Runs the tensor steps once, on `ports`. If `more_to_come`, they may leave work for the next. */
 gw_status gw_run_steps(gw_program *program, bool more_to_come);
+/* The same for a program that is no body, with or without its threads. */
+gw_status gw_run_paced_steps(gw_program *program, bool more_to_come);
 
 /* The same two for loops. */
 const char *gw_bind_scans(gw_program *program);

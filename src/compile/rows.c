@@ -25,7 +25,7 @@ static gw_status run_tensor_step(gw_program *program, const gw_user_arrays *user
             gw_convert(type, program->ports[i], user->type, array, gw_port_size(plan, i, rows));
     }
     if (program->binding.rows != rows) gw_bind_steps(program, rows);
-    const gw_status status = gw_run_steps(program, more_to_come);
+    const gw_status status = gw_run_paced_steps(program, more_to_come);
     for (size_t i = plan->n_inputs; i < n_ports && stages_outputs && status == GW_OK; i++) {
         char *array = gw_user_array(plan, user, i, step);
         if (array)

@@ -79,7 +79,7 @@ static gw_status run_flat(gw_program *program, const void *in, void *out) {
     for (size_t i = 0; i < plan->n_inputs + plan->n_outputs; i++)
         program->ports[i] = (i < plan->n_inputs ? (char *)in : (char *)out) +
                             plan->ports[i].offset * gw_plan_width(plan);
-    return gw_run_steps(program, false);
+    return gw_run_paced_steps(program, false);
 }
 
 __attribute__((noinline)) static gw_status run_staged(gw_program *program, const double *in,

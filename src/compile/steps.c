@@ -1,6 +1,7 @@
 /* The interpreter of tensor steps. */
 #include "compile/program.h"
 #include "kernels/sizes.h"
+#include "system/system.h"
 
 /* The first element of one of the plan's operands. */
 static char *address_of_operand(const gw_program *program, size_t operand) {
@@ -159,4 +160,16 @@ gw_status gw_run_steps(gw_program *program, bool more_to_come) {
         }
     }
     return GW_OK;
+}
+
+gw_status gw_run_paced_steps(gw_program *program, bool more_to_come) {
+    gw_pool *const pool = program->workers.pool;
+    if (!pool) return gw_run_steps(program, more_to_come);
+    const double start = gw_clock_seconds();
+    if (program->pace.is_alone) program->workers.pool = NULL;
+    const gw_status status = gw_run_steps(program, more_to_come);
+    program->workers.pool = pool;
+    gw_pace_step(&program->pace, gw_clock_seconds() - start, program->binding.rows,
+                 gw_pool_threads(pool));
+    return status;
 }
