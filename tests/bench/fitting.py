@@ -14,6 +14,8 @@ from runner import BUILD, SOURCES, TRIAL, Command, agreed_times, complain, gradw
 
 FITTING_PEERS = ["cminpack", "SciPy", "mpmath"]
 COMMAND = str(BUILD / "gradweave")
+# Otherwise libtool's script around it is timed too. The one around fit_rows finds the library.
+TIMED_COMMAND = next(map(str, BUILD.glob(".libs/gradweave")), COMMAND)
 ROWS = 10**4 if TRIAL else 10**6
 # curve_fit stops at half the digits of the sum of squares.
 CURVE_FIT_AGREES = 1e-4
@@ -96,7 +98,7 @@ def large_fits() -> Iterator[str]:
         for name, (formula, truth, values) in LARGE_FITS.items():
             write_rows(path, formula, truth)
             job = formula, str(path), *(f"{key}={value}" for key, value in zip(truth, values))
-            ours = measure(gradweave("fit_rows", COMMAND, *job))
+            ours = measure(gradweave("fit_rows", TIMED_COMMAND, *job))
             theirs = measure(peers.script("SciPy", "fit_scipy.py", *job), rounds=2)
             whole = agreed_times([ours, theirs], CURVE_FIT_AGREES)
             alone = [result["fit_microseconds"] for result in (ours, theirs)]
