@@ -1,11 +1,12 @@
 ACLOCAL_AMFLAGS = -I build-aux/m4
 
 # CFLAGS belong to the user. Contraction is off so that every compiler rounds as the source
-# says; the kernels ask for FMA by name.
+# says; the kernels ask for FMA by name. In C an enum constant is an int, but recent Clang warns
+# where one meets a double.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/src
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes -ffp-contract=off -fno-math-errno -fvisibility=hidden \
-	$(TARGET_CFLAGS) $(WERROR)
+	-Wmissing-prototypes -Wno-enum-float-conversion -ffp-contract=off -fno-math-errno \
+	-fvisibility=hidden $(TARGET_CFLAGS) $(WERROR)
 
 # The tests link libcore, where they also reach the hidden functions.
 noinst_LTLIBRARIES = libcore.la

@@ -36,6 +36,7 @@
  * Clang unrolls before inlining has fixed the number of turns, and leaves a loop for the rest. */
 #if !defined(GW_UNROLL) && defined(__clang__)
 #define GW_UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed" /* some options keep loops rolled */
 #elif !defined(GW_UNROLL)
 #define GW_UNROLL _Pragma("GCC unroll 32")
 #endif
