@@ -40,14 +40,20 @@ static void flip_if_it_pays(gw_window_plan *plan) {
     plan->job = job, plan->flipped = true;
 }
 
-/* Whether `count` groups or images fill more of a vector than the channels of one do. */
-static bool fills_more_lanes(const gw_window_job *job, size_t count) {
-    return count > job->sides[job->to].channels * gw_divide_up(count, USUAL_LANES);
+/* Whether `count` groups or images fill the vectors better than the channels of one do. They must
+ * beat many channels by a quarter, as they need more copying. */
+static bool fills_more_lanes(const gw_window_job *job, size_t count, size_t lanes) {
+    const size_t channels = job->sides[job->to].channels;
+    return 4 * count * gw_divide_up(channels, lanes) >
+           (channels < USUAL_LANES ? 4 : 5) * channels * gw_divide_up(count, lanes);
 }
 
-static bool can_take_images_as_lanes(const gw_window_job *job) {
-    return job->groups == 1 && job->sides[job->to].channels < USUAL_LANES &&
-           area_of_side(&job->sides[GW_NARROW]) >= FEWEST_POINTS_FOR_IMAGE_LANES;
+/* Each image then has a copy of the kernel, which must not dwarf it. What holds for some lanes
+ * holds for more. */
+static bool can_take_images_as_lanes(const gw_window_job *job, size_t lanes) {
+    return job->groups == 1 && fills_more_lanes(job, lanes, lanes) &&
+           area_of_side(&job->sides[GW_NARROW]) >=
+               gw_larger(FEWEST_POINTS_FOR_IMAGE_LANES, 3 * job->sides[job->to].channels);
 }
 
 /* A box is cut short on one axis only, so the points of a smaller one are its first points. */
@@ -95,7 +101,8 @@ static gw_window_plan plan_with_lanes(const gw_window_job *given, size_t lanes, 
     }
     const size_t from = job->sides[!job->to].channels, to = job->sides[job->to].channels;
     plan.across_groups = (job->form != GW_CONVOLVE && job->form != GW_CORRELATE) ||
-                         images_as_lanes || fills_more_lanes(job, job->groups);
+                         images_as_lanes ||
+                         (to < USUAL_LANES && fills_more_lanes(job, job->groups, USUAL_LANES));
     choose_box(job, &plan);
     plan.blocks = plan.across_groups ? gw_divide_up(job->groups, lanes) : job->groups;
     plan.vectors = plan.across_groups ? to : gw_divide_up(to, lanes);
@@ -129,15 +136,15 @@ static gw_window_plan plan_with_lanes(const gw_window_job *given, size_t lanes, 
 
 gw_window_plan gw_plan_windows(const gw_window_job *job, size_t lanes, size_t strip) {
     return plan_with_lanes(job, lanes, strip,
-                           can_take_images_as_lanes(job) &&
-                               fills_more_lanes(job, job->sides[GW_WIDE].axes[0].length));
+                           can_take_images_as_lanes(job, lanes) &&
+                               fills_more_lanes(job, job->sides[GW_WIDE].axes[0].length, lanes));
 }
 
 /* Those of the widest vectors, and of both ways that a shorter batch may take. */
 gw_needs gw_window_needs(const gw_window_job *job, gw_type type) {
     const size_t width = gw_type_width(type);
     gw_needs needs = {0};
-    for (size_t way = 0; way <= can_take_images_as_lanes(job); way++) {
+    for (size_t way = 0; way <= can_take_images_as_lanes(job, GW_ALIGNMENT / width); way++) {
         const gw_window_plan plan =
             plan_with_lanes(job, GW_ALIGNMENT / width, GW_STRIP_BYTES / GW_ALIGNMENT, way);
         needs = gw_needs_of_both(
