@@ -26,7 +26,8 @@ void gw_release(const gw_allocator *allocator, void *block);
 void *gw_grow(const gw_allocator *allocator, void *items, size_t *capacity, size_t needed,
               size_t width);
 
-static inline size_t gw_round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
+static inline size_t gw_divide_up(size_t n, size_t step) { return (n + step - 1) / step; }
+static inline size_t gw_round_up(size_t n, size_t step) { return gw_divide_up(n, step) * step; }
 static inline size_t gw_smaller(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t gw_larger(size_t a, size_t b) { return a > b ? a : b; }
 

@@ -1,6 +1,6 @@
 #include "compile/pace.h"
 
-#include "kernels/sizes.h"
+#include "base/memory.h"
 
 /* Longer than the system's time slices, so that a spell shows what waiting for a core costs. */
 #define SPELL_SECONDS 0.01

@@ -116,7 +116,7 @@ static void weigh_keys(const query_block *b) {
 static void attend_block(const void *argument, size_t number, size_t thread) {
     const attention_task *task = argument;
     const gw_attention_job *job = task->job;
-    const size_t blocks = (job->queries + QUERY_BLOCK - 1) / QUERY_BLOCK;
+    const size_t blocks = gw_divide_up(job->queries, QUERY_BLOCK);
     const query_block b =
         query_block_at(task, number / blocks, number % blocks * QUERY_BLOCK, thread);
     weigh_keys(&b);
@@ -158,7 +158,7 @@ static void differentiate_head(const void *argument, size_t head, size_t thread)
 }
 
 static void run_attention(const gw_attention_job *job, const gw_workers *workers) {
-    const size_t blocks = job->g ? 1 : (job->queries + QUERY_BLOCK - 1) / QUERY_BLOCK;
+    const size_t blocks = job->g ? 1 : gw_divide_up(job->queries, QUERY_BLOCK);
     const bool threads =
         gw_product_wants_threads(job->count * job->queries, job->keys * (job->depth + job->width));
     gw_pool_run(threads ? workers->pool : NULL, job->count * blocks,

@@ -50,7 +50,7 @@ GW_ALWAYS_INLINE size_t block_step(const loop_job *job, size_t axis) {
 
 GW_ALWAYS_INLINE size_t blocks_along(const loop_job *job, size_t axis) {
     const size_t step = block_step(job, axis), length = job->loop->dims[axis];
-    return step >= length ? 1 : (length + step - 1) / step;
+    return step >= length ? 1 : gw_divide_up(length, step);
 }
 
 GW_ALWAYS_INLINE void measure_block(const loop_job *job, loop_block *block) {

@@ -136,7 +136,7 @@ static void multiply_band(const void *argument, size_t task, size_t thread) {
     const matrix_product *p = &job->product;
     size_t strip = task, row = 0, end = p->m;
     if (job->bands > 1) {
-        const size_t band = gw_round_up((p->m + job->bands - 1) / job->bands, TILE_ROWS);
+        const size_t band = gw_round_up(gw_divide_up(p->m, job->bands), TILE_ROWS);
         strip = task % job->strips;
         row = task / job->strips * band;
         end = gw_smaller(row + band, p->m);
@@ -172,14 +172,14 @@ static void multiply_matrices(const matrix_product *product, const gw_workers *w
         scale_row(product);
         return;
     }
-    const size_t strips = (product->n + strip_width(product) - 1) / strip_width(product);
+    const size_t strips = gw_divide_up(product->n, strip_width(product));
     product_job job = {*product, workers, strips, 1};
     matrix_product *p = &job.product;
     gw_pool *pool =
         workers->pool && gw_product_wants_threads(p->m * p->n, p->k) ? workers->pool : NULL;
 
     if (alone == SIZE_MAX && p->a.col != 1 && p->m > 1 && strips > 4 && p->k > 64) {
-        gw_pool_run(pool, (p->m + STRIP - 1) / STRIP, pack_a_band, &job);
+        gw_pool_run(pool, gw_divide_up(p->m, STRIP), pack_a_band, &job);
         p->a = (matrix_factor){(real *)workers->shared, packed_a_row(p), 1};
     }
     if (pool) {

@@ -19,8 +19,6 @@ enum {
     GW_THREADED_PRODUCT_WORK = 1 << 18
 };
 
-static inline size_t gw_divide_up(size_t n, size_t step) { return (n + step - 1) / step; }
-
 /* Each slot has room for a block of values. Those in use should fit the first-level cache; most
  * inputs and outputs are used in place. */
 static inline size_t gw_block_bytes(size_t n_slots) {

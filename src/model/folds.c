@@ -169,7 +169,7 @@ static bool search_is_over(fold_search *search, double error, double steps) {
 static gw_status run_folds(cross_validation *cv, const gw_train_options *options,
                            gw_model_report *report, gw_best_round *best) {
     /* Batches of one size are faster, and leave out less than a row for each step. */
-    const size_t others = cv->count - (cv->count + FOLD_COUNT - 1) / FOLD_COUNT,
+    const size_t others = cv->count - gw_divide_up(cv->count, FOLD_COUNT),
                  steps = (others - 1) / options->batch + 1;
     cv->taken = others - others % steps;
     const gw_train_options round = {
