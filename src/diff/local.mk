@@ -25,7 +25,9 @@ libcore_la_SOURCES += \
 	src/diff/reverse.h \
 	src/diff/risk.c \
 	src/diff/root.c \
+	src/diff/scan_checkpoints.c \
 	src/diff/scan_gradient.c \
+	src/diff/scan_reverser.h \
 	src/diff/scratch.h \
 	src/diff/sets.c \
 	src/diff/sets.h \

@@ -1,82 +1,15 @@
 /* The gradient of a loop is a loop in the other direction, whose body is the reverse pass over the
  * first one's. It reads what it needs of each turn as sequences, which the first loop collects.
- * If those would be too large, the first loop is split into a loop of loops: the outer one keeps
- * its states as checkpoints, and the inner one runs again from each. */
+ * If those would be too large, scan_checkpoints.c splits the loop first. */
 #include <string.h>
 
-#include "base/arena.h"
-#include "diff/reverse.h"
-#include "graph/evaluate.h"
-#include "graph/scan.h"
+#include "diff/scan_reverser.h"
 
 enum {
     FEWEST_SPLIT_TURNS = 9,
     MOST_RECOMPUTED_ELEMENTS =
         16 /* in plain arithmetic, which is quicker than a load and a store */
 };
-
-/* One operand of the loop, and what it gets. */
-typedef struct {
-    bool is_wanted, is_risky, takes_mask;
-    gw_flow flow;
-} scan_share;
-
-/* The gradient of one result. */
-typedef struct {
-    gw_op op;
-    size_t begin;
-    gw_flow flow;
-} scan_seed;
-
-/* A product's gradient is summed over the turns as one product of its two collected factors. */
-typedef enum { SCAN_VALUE, SCAN_MASK, SCAN_LEFT, SCAN_RIGHT } scan_role;
-
-/* A carry of the new loop has all three nodes, a sequence no root, and a collected node only that.
- * The leaf and the root are in the old body. The result is for operand k. */
-typedef struct {
-    gw_node outside, leaf, root;
-    size_t k;
-    scan_role role;
-    gw_node result;
-} scan_port;
-
-/* A node of the old body, or of its reverse pass. */
-typedef struct {
-    gw_node image, all; /* in the loop's graph; `all` if the image is an entry of it */
-    bool is_varied, is_useful, follows_state, is_needed, is_kept;
-} body_part;
-
-typedef struct {
-    gw_graph *graph;
-    gw_node loop;
-    gw_scan_info info;
-    size_t n_forward; /* nodes of the body */
-    size_t n_seeds;
-    const scan_seed *seeds;
-    scan_share *shares;
-    gw_node length; /* of the turns that ran, or zeroed if all did */
-    bool carry_masks;
-    body_part *parts;
-    scan_port *ports;
-    size_t n_ports, port_capacity;
-    gw_arena arena;
-} scan_reverser;
-
-static void pull_back_scan(gw_node loop, size_t n_seeds, const scan_seed *seeds,
-                           scan_share *shares);
-
-static bool reverser_ok(const scan_reverser *r) {
-    return r->info.body->failure.status == GW_OK && r->graph->failure.status == GW_OK;
-}
-
-/* Zeroed, and NULL after any failure. */
-static void *reverser_array(scan_reverser *r, size_t count, size_t width) {
-    void *array = reverser_ok(r)
-                      ? gw_arena_take(&r->arena, gw_allocator_of(r->graph), count + 1, width)
-                      : NULL;
-    if (!array && reverser_ok(r)) gw_out_of_memory(r->graph);
-    return array ? memset(array, 0, (count + 1) * width) : NULL;
-}
 
 static gw_node add_scan_port(scan_reverser *r, scan_port port) {
     if (GW_RESERVE(gw_allocator_of(r->graph), r->ports, r->port_capacity, r->n_ports + 1))
@@ -144,12 +77,6 @@ static bool needs_carry_masks(const scan_reverser *r, bool is_risky) {
     for (size_t k = 0; is_risky && k < r->info.n_carries; k++)
         needs |= is_active_leaf(r, k) && !seed_of_carry(r, k).value.graph;
     return needs;
-}
-
-/* With the shape of `like`: 1 where the flow reaches. */
-static gw_node mask_of_flow(gw_flow flow, gw_node like) {
-    return gw_broadcast_to(flow.mask.graph ? flow.mask : gw_number(like.graph, !!flow.value.graph),
-                           gw_extent_of(like));
 }
 
 static gw_node value_of_flow(gw_flow flow, gw_node like) {
@@ -300,12 +227,7 @@ static gw_node image_of_part(void *reverser, uint32_t index) {
     return ((const scan_reverser *)reverser)->parts[index].image;
 }
 
-static gw_node leaf_outside(const scan_reverser *r, gw_node like) {
-    return gw_leaf(r->graph, GW_OP_CONST, gw_extent_of(like), NULL);
-}
-
-/* Copies the needed nodes into the loop's graph, but for those that have an image. */
-static void copy_parts_out(scan_reverser *r, size_t count) {
+void gw_copy_parts_out(scan_reverser *r, size_t count) {
     for (size_t k = r->info.n_carries + r->info.n_sequences; k < r->info.n_leaves; k++)
         r->parts[r->info.leaves[k].index].image = gw_operand_of(r->loop, k);
     for (size_t i = 0; i < count && reverser_ok(r); i++) {
@@ -361,7 +283,7 @@ static void build_reverse_loop(scan_reverser *r) {
     gw_node *collect = last + r->n_ports, *collected = collect + r->n_ports;
     scan_port *const end = r->ports + r->n_ports;
     stand_in_for_leaves(r);
-    copy_parts_out(r, count);
+    gw_copy_parts_out(r, count);
     gw_scan_options options = {0,
                                sequences,
                                0,
@@ -390,120 +312,7 @@ static void build_reverse_loop(scan_reverser *r) {
     deliver_port_results(r);
 }
 
-/* From [turns][...] to [outer][inner][...], with zeros at the end. */
-static gw_node cut_into_runs(gw_node all, size_t outer, size_t inner) {
-    const gw_extent shape = gw_extent_of(all);
-    if (!gw_check_rank("scan", all.graph, shape.rank + 1U)) return gw_failed(all.graph);
-    const gw_extent run = gw_extent_with(gw_extent_without(shape, 0), 0, inner, false);
-    return gw_reshape_to(shape.dims[0] < outer * inner ? gw_pad(all, 0, 0, outer * inner) : all,
-                         gw_extent_with(run, 0, outer, false));
-}
-
-static gw_node join_runs(gw_node runs, gw_node like) {
-    gw_extent shape = gw_extent_of(like);
-    if (!gw_is_live(runs)) return runs;
-    const size_t turns = shape.dims[0];
-    shape.dims[0] = gw_extent_of(runs).dims[0] * gw_extent_of(runs).dims[1];
-    runs = gw_reshape_to(runs, shape);
-    return turns < shape.dims[0] ? gw_slice(runs, 0, 0, turns) : runs;
-}
-
-/* One more sequence of the outer loop, which gives the inner one its length. */
-static gw_sequence lengths_of_runs(const scan_reverser *r, size_t outer, size_t inner) {
-    const gw_node begins = gw_leaf(r->graph, GW_OP_CONST, (gw_extent){1, 0, {outer}}, NULL),
-                  turns = gw_number(r->graph, (double)r->info.turns);
-    for (size_t i = 0; gw_is_live(begins) && i < outer; i++)
-        gw_set_element(r->graph->options.type, gw_numbers_at(r->graph, begins.index).data, i,
-                       (double)(i * inner));
-    const gw_node all = gw_sub(r->length.graph ? gw_min(r->length, turns) : turns, begins);
-    return (gw_sequence){gw_stop_gradient(all), gw_const(r->graph, 0)};
-}
-
-/* The same loop as `outer` runs of `inner` turns, with the same carries and sequences first. Gives
- * `seeds` the gradients of its results. */
-static gw_node split_into_runs(scan_reverser *r, size_t outer, size_t inner, scan_seed *seeds) {
-    const gw_scan_info *info = &r->info;
-    const size_t n = info->n_carries, m = info->n_sequences;
-    gw_carry *carries = reverser_array(r, 2 * n, sizeof *carries);
-    gw_sequence *turns = reverser_array(r, 2 * m + 1, sizeof *turns);
-    gw_node *last = reverser_array(r, n + 3 * r->n_seeds, sizeof *last);
-    if (!carries || !turns || !last) return gw_failed(r->graph);
-    gw_sequence *runs = turns + m;
-    gw_node *collect = last + n, *of_run = collect + r->n_seeds, *of_all = of_run + r->n_seeds;
-    for (size_t i = 0; i < r->n_forward; i++) r->parts[i] = (body_part){.is_needed = true};
-    for (size_t k = 0; k < n + m; k++) {
-        const gw_node leaf = r->parts[info->leaves[k].index].image =
-            leaf_outside(r, info->leaves[k]);
-        if (k < n) {
-            carries[n + k] = (gw_carry){gw_operand_of(r->loop, k), .state = gw_state_like(leaf)};
-            carries[k] = (gw_carry){carries[n + k].state, .state = leaf};
-        } else {
-            const gw_node all = cut_into_runs(gw_operand_of(r->loop, k), outer, inner);
-            runs[k - n] = (gw_sequence){all, gw_entry_like(all)};
-            turns[k - n] = (gw_sequence){runs[k - n].entry, leaf};
-        }
-    }
-    runs[m] = lengths_of_runs(r, outer, inner);
-    copy_parts_out(r, r->n_forward);
-    for (size_t k = 0; k < n; k++) carries[k].next = r->parts[info->nexts[k].index].image;
-    gw_scan_options options = {
-        m, turns, 0, collect, of_run, runs[m].entry, .reverse = info->reverse, info->memory};
-    for (size_t i = 0; i < r->n_seeds; i++)
-        if (seeds[i].op == GW_OP_SCAN_EACH)
-            collect[options.n_collected++] = r->parts[seeds[i].begin].image;
-    if (!reverser_ok(r) || gw_scan(inner, n, carries, last, &options) != GW_OK)
-        return gw_failed(r->graph);
-    for (size_t k = 0; k < n; k++) carries[n + k].next = last[k];
-    options = (gw_scan_options){
-        m + 1, runs, options.n_collected, of_run, of_all, .reverse = info->reverse, info->memory};
-    if (gw_scan(outer, n, carries + n, last, &options) != GW_OK) return gw_failed(r->graph);
-    for (scan_seed *seed = seeds; seed < seeds + r->n_seeds; seed++) {
-        if (seed->op != GW_OP_SCAN_EACH) continue;
-        gw_flow *flow = &seed->flow;
-        seed->begin = gw_tensor_record_at(r->graph, (of_all++)->index)->operation.begin;
-        if (flow->mask.graph)
-            flow->mask = cut_into_runs(mask_of_flow(*flow, flow->value), outer, inner);
-        flow->value = cut_into_runs(flow->value, outer, inner);
-    }
-    /* Its first result is a last value, or else a collected one. */
-    return gw_operand_of(n ? last[0] : of_all[-1], 0);
-}
-
-/* The operand of the old loop that operand k of the split one stands for, or SIZE_MAX. */
-static size_t operand_before_split(const scan_reverser *r, gw_node split, size_t k) {
-    const size_t varying = r->info.n_carries + r->info.n_sequences;
-    if (k < varying) return k;
-    for (size_t old = varying; k > varying && old < r->info.n_leaves; old++)
-        if (gw_operand_of(r->loop, old).index == gw_operand_of(split, k).index) return old;
-    return SIZE_MAX;
-}
-
-/* NOLINTBEGIN(misc-no-recursion): each level takes the square root of the turns */
-static void pull_back_through_runs(scan_reverser *r) {
-    const size_t inner = (size_t)ceil(sqrt((double)r->info.turns)),
-                 outer = (r->info.turns + inner - 1) / inner;
-    scan_seed *seeds = reverser_array(r, r->n_seeds, sizeof *seeds);
-    if (!seeds) return;
-    const gw_node split =
-        split_into_runs(r, outer, inner, memcpy(seeds, r->seeds, r->n_seeds * sizeof *seeds));
-    const size_t n = reverser_ok(r) ? gw_scan_inspect(split).n_leaves : 0;
-    scan_share *shares = reverser_array(r, n, sizeof *shares);
-    if (!shares) return;
-    for (size_t k = 0, old; k < n; k++)
-        if ((old = operand_before_split(r, split, k)) != SIZE_MAX) shares[k] = r->shares[old];
-    pull_back_scan(split, r->n_seeds, seeds, shares);
-    for (size_t k = 0, old; k < n; k++) {
-        if ((old = operand_before_split(r, split, k)) == SIZE_MAX) continue;
-        gw_flow *flow = &r->shares[old].flow;
-        *flow = shares[k].flow;
-        if (k < r->info.n_carries || k >= r->info.n_carries + r->info.n_sequences) continue;
-        flow->value = join_runs(flow->value, gw_operand_of(r->loop, k));
-        flow->mask = join_runs(flow->mask, gw_operand_of(r->loop, k));
-    }
-}
-
-static void pull_back_scan(gw_node loop, size_t n_seeds, const scan_seed *seeds,
-                           scan_share *shares) {
+void gw_pull_back_scan(gw_node loop, size_t n_seeds, const scan_seed *seeds, scan_share *shares) {
     const gw_scan_info info = gw_scan_inspect(loop);
     scan_reverser r = {loop.graph,      loop, info, info.body->tape.count, n_seeds, seeds,
                        .shares = shares};
@@ -524,13 +333,12 @@ static void pull_back_scan(gw_node loop, size_t n_seeds, const scan_seed *seeds,
     const size_t bytes = choose_kept_parts(&r) * gw_type_width(r.graph->options.type);
     const bool splits = bytes > info.memory / info.turns && info.turns >= FEWEST_SPLIT_TURNS;
     if (reverser_ok(&r) && r.n_ports > 0)
-        (splits ? pull_back_through_runs : build_reverse_loop)(&r);
+        (splits ? gw_pull_back_through_runs : build_reverse_loop)(&r);
     gw_draft_discard(info.body);
     gw_raise_body_error(info.body, r.graph);
     gw_release(gw_allocator_of(r.graph), r.ports);
     gw_arena_free(&r.arena, gw_allocator_of(r.graph));
 }
-/* NOLINTEND(misc-no-recursion) */
 
 static void send_from_scan(gw_reverse *pass, const gw_reverse_mode *mode, gw_node loop,
                            scan_seed *seeds, scan_share *shares) {
@@ -551,7 +359,7 @@ static void send_from_scan(gw_reverse *pass, const gw_reverse_mode *mode, gw_nod
         const bool masks = gw_operand_count_at(x.graph, x.index) > 0 || (note && note->takes_mask);
         shares[k] = (scan_share){true, masks && gw_is_risky(pass, x), .takes_mask = masks};
     }
-    pull_back_scan(loop, n_seeds, seeds, shares);
+    gw_pull_back_scan(loop, n_seeds, seeds, shares);
     for (size_t k = 0; k < n && gw_reverse_ok(pass); k++) {
         const gw_node x = gw_twin_operand(loop, k);
         gw_flow flow = shares[k].flow;
