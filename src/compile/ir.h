@@ -6,7 +6,6 @@
 
 #include <gradweave/program.h>
 
-#include "base/arena.h"
 #include "base/interner.h"
 #include "graph/attention.h"
 #include "graph/handles.h"

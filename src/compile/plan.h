@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/arena.h"
 #include "compile/ir.h"
 
 /* An input, an output, or a leaf of the state. */
