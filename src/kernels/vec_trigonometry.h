@@ -75,8 +75,7 @@ GW_ALWAYS_INLINE vec vec_acos(vec x) {
 GW_ALWAYS_INLINE vec first_quadrant_angle(vec a, vec b) {
     const vec up = vec_abs(a), along = vec_abs(b);
     const vec_bits steep = (vec_bits)up > (vec_bits)along, level = (vec_bits)(up == along);
-    /* Never 0/0 or ∞/∞. Given a divisor of 1 instead of 2, Clang divides first and selects after.
-     */
+    /* Never 0/0 or ∞/∞. With a divisor of 1, Clang would divide first and select after. */
     const vec rise =
         vec_select(level, 2 * one_where((vec_bits)(along != 0)), vec_select(steep, along, up));
     const vec t = rise / vec_select(level, vec_splat(2), vec_select(steep, up, along)), z = t * t;
