@@ -145,8 +145,9 @@ static bool run_wide_passes(pass_builder *b, gw_passes *passes) {
     gw_deriver_run(&b->deriver, results);
     const size_t widest = gw_study_directions(&directions, b->arena);
     if (widest < 2) return false;
-    const size_t blocks = (b->n_colours - 1) / widest + 1, width = (b->n_colours - 1) / blocks + 1;
-    passes->width = width, passes->n_blocks = (b->n_colours - 1) / width + 1;
+    const size_t blocks = gw_divide_up(b->n_colours, widest),
+                 width = gw_divide_up(b->n_colours, blocks);
+    passes->width = width, passes->n_blocks = gw_divide_up(b->n_colours, width);
     passes->results = gw_scratch(b->graph, b->arena, blocks, n_targets * sizeof(gw_node));
     for (size_t i = 0; i < passes->n_blocks && gw_graph_ok(b->graph); i++)
         gw_widen_pass(&directions, i * width, gw_smaller(width, b->n_colours - i * width),

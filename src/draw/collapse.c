@@ -175,7 +175,8 @@ static void keep_landmarks(elision *plan) {
     }
     for (landmark_kind kind = LANDMARK_SCOPE; kind < LANDMARK_NONE; kind++) {
         const size_t few = plan->survey->options.max_nodes / (kind == LANDMARK_SCOPE ? 5 : 12);
-        const size_t stride = totals[kind] <= few ? 1 : (totals[kind] - 1) / LANDMARK_SAMPLES + 1;
+        const size_t stride =
+            totals[kind] <= few ? 1 : gw_divide_up(totals[kind], LANDMARK_SAMPLES);
         for (size_t place = 0, seen = 0; place < plan->survey->walk.count; place++)
             if (plan->queue[place] == kind && seen++ % stride == 0) keep_landmark(plan, place);
     }

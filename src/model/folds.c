@@ -176,7 +176,7 @@ static gw_status run_folds(cross_validation *cv, const gw_train_options *options
         .optimizer = options->optimizer,
         .schedule = options->epochs ? options->schedule : GW_SCHEDULE_CONSTANT,
         .batch = others / steps,
-        .epochs = options->epochs ? options->epochs : (STEPS_IN_A_ROUND - 1) / steps + 1,
+        .epochs = options->epochs ? options->epochs : gw_divide_up(STEPS_IN_A_ROUND, steps),
         .seed = options->seed,
         .threads = 1};
     gw_status status = GW_OK;
