@@ -13,10 +13,11 @@ TESTS += tests/diff/pytorch_graphs_test.py
 EXTRA_DIST += tests/diff/pytorch_graphs_test.py tests/diff/random_graph_json.c tests/programs.py
 EXTRA_DIST += tests/install/CMakeLists.txt tests/install/isa.c
 
-# The docs test reads every page, so every page is distributed.
+# The docs test reads every page, so every page is distributed. The files keep their dates:
+# a docs/local.mk newer than Makefile.in would make a build from the tarball run automake.
 dist-hook:
 	$(MKDIR_P) $(distdir)/docs
-	cp -Rf $(srcdir)/docs/. $(distdir)/docs
+	cp -Rfp $(srcdir)/docs/. $(distdir)/docs
 
 if HAVE_CHECK
 check_LTLIBRARIES = tests/libsupport.la
